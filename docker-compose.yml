@@ -1,4 +1,4 @@
-# A whole cluster on one Docker host. See docs/deploy.md.
+# A whole cluster on one Docker host. See docs/how-to/deploy.md.
 #
 #   deploy/compose/make-secrets.sh
 #   docker compose up --build --detach --scale worker=4

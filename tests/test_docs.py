@@ -16,8 +16,9 @@ from solverbench.campaign import spec
 from solverbench.cli.main import COMMANDS, main
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+MANUAL = sorted(ROOT.glob("docs/**/*.md"))
+PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL, *sorted(ROOT.glob("examples/*/README.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def blocks(page):
@@ -71,13 +72,16 @@ def test_each_link_leads_somewhere(page):
 
 
 def test_the_reference_names_every_command_key_and_page():
-    commands = (ROOT / "docs/commands.md").read_text()
+    commands = (ROOT / "docs/reference/commands.md").read_text()
     assert [name for name in COMMANDS if not re.search(rf"`{name}[ `]", commands)] == []
-    pages = (ROOT / "docs/campaign-file.md").read_text() + (ROOT / "docs/function-problems.md").read_text()
+    pages = (ROOT / "docs/reference/campaign-file.md").read_text() + (
+        ROOT / "docs/how-to/function-problems.md"
+    ).read_text()
     tables = [one for one in vars(spec).values() if isinstance(one, type) and issubclass(one, BaseModel)]
     keys = {key for table in tables for key in table.model_fields} - {"globs"}
     assert sorted(key for key in keys if not re.search(rf"`\[?{key}[`.\]]|\b{key} =", pages)) == []
-    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()] == []
+    readme = (ROOT / "README.md").read_text()
+    assert [page.name for page in MANUAL if str(page.relative_to(ROOT)) not in readme] == []
 
 
 def test_the_shell_completes_commands_and_options():

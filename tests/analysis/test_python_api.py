@@ -9,7 +9,12 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 def test_the_examples_run():
     names = {}
-    exec("".join(re.findall(r"```python\n(.*?)```", (DOCS / "python-api.md").read_text(), re.DOTALL)), names)
+    exec(
+        "".join(
+            re.findall(r"```python\n(.*?)```", (DOCS / "reference/python-api.md").read_text(), re.DOTALL)
+        ),
+        names,
+    )
     result = names["result"]
     assert analyze(Study(names["runs"], result.protocol)).verdict == result.verdict
     assert names["pilot"].verdict.outcome == "inconclusive" and "fresh instances" in names["pilot"].advice[0]
@@ -17,5 +22,5 @@ def test_the_examples_run():
 
 
 def test_every_metric_is_described():
-    text = (DOCS / "statistics.md").read_text()
+    text = (DOCS / "explanation/statistics.md").read_text()
     assert [name for name in BUILTIN if f"`{name}`" not in text] == []

@@ -268,7 +268,7 @@ def test_a_program_that_cannot_be_loaded_says_why(bench, source, name, cause):
 
 
 def test_the_function_in_the_manual_runs(bench):
-    page = (Path(__file__).parents[2] / "docs/wrap-a-solver.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/how-to/wrap-a-solver.md").read_text()
     program = bench.python(page.split("```python")[1].split("```")[0], "search")
     _, result = bench.run(program, evaluations=500, params={"step": 0.5})
     assert (result.status, result.measures["evaluations"]) == ("ok", 500)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from solverbench_analysis import figures
 
-MANUAL = (Path(__file__).parents[3] / "docs" / "report.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[3] / "docs/reference/report.md").read_text(encoding="utf-8")
 
 
 def test_the_notebook_example_runs(tmp_path, monkeypatch):
