@@ -1,7 +1,7 @@
 """The tuner's regret beside irace's, at equal budgets.
 
 Needs Rscript with irace (conda-forge's r-irace), and minisat for that target. The default is a quick
-look; docs/explanation/tuning.md gives the options of the full comparison.
+look; docs/explanation/benchmarks.md gives the options of the full comparison.
 """
 
 import argparse
