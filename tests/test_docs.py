@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tomllib
 from pathlib import Path
+from typing import get_args
 
 import click
 import pytest
@@ -71,17 +72,57 @@ def test_each_link_leads_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings]
 
 
-def test_the_reference_names_every_command_key_and_page():
+def test_the_reference_names_every_command():
     commands = (ROOT / "docs/reference/commands.md").read_text()
     assert [name for name in COMMANDS if not re.search(rf"`{name}[ `]", commands)] == []
-    pages = (ROOT / "docs/reference/campaign-file.md").read_text() + (
-        ROOT / "docs/how-to/function-problems.md"
-    ).read_text()
-    tables = [one for one in vars(spec).values() if isinstance(one, type) and issubclass(one, BaseModel)]
-    keys = {key for table in tables for key in table.model_fields} - {"globs"}
-    assert sorted(key for key in keys if not re.search(rf"`\[?{key}[`.\]]|\b{key} =", pages)) == []
+
+
+def section_of(annotation):
+    """The model inside an annotation such as `dict[Name, Model]` or `Model | None`, if there is one."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(section_of, get_args(annotation))), None)
+
+
+def keys_of(section):
+    keys = set(section.model_fields)
+    for field in section.model_fields.values():
+        if inner := section_of(field.annotation):
+            keys |= keys_of(inner)
+    return keys
+
+
+def keys_listed_under(heading):
+    """The keys in the first column of the tables under one heading of the campaign file's page."""
+    page = (ROOT / "docs/reference/campaign-file.md").read_text()
+    text = re.search(rf"^## {heading}\n(.*?)(?=^## |\Z)", page, re.M | re.S)[1]
+    first_cells = re.findall(r"^\| (.*?) \|", text, re.M)
+    return set(re.findall(r"`(\w+)`", " ".join(first_cells)))
+
+
+def test_the_reference_lists_exactly_the_keys_of_each_section():
+    top_level = set()
+    for name, field in spec.CampaignFile.model_fields.items():
+        if section := section_of(field.annotation):
+            assert keys_listed_under(rf"`\[{name}(?:\.NAME)?\]`") == keys_of(section), name
+        else:
+            top_level.add(name)
+    assert keys_listed_under("Top level") == top_level
+
+
+def test_the_readme_leads_to_every_page():
     readme = (ROOT / "README.md").read_text()
     assert [page.name for page in MANUAL if str(page.relative_to(ROOT)) not in readme] == []
+
+
+def test_each_page_that_the_source_names_exists():
+    folders = ("analysis", "services", "worker", "benchmarks", "deploy")
+    files = [ROOT / "docker-compose.yml", *(file for name in folders for file in (ROOT / name).rglob("*"))]
+    named = set()
+    for file in files:
+        if file.suffix in (".py", ".sh", ".yml", ".toml", ".service"):
+            named.update(re.findall(r"docs/[\w/-]+\.md", file.read_text()))
+    assert named and [path for path in named if not (ROOT / path).exists()] == []
 
 
 def test_the_shell_completes_commands_and_options():

@@ -22,5 +22,5 @@ def test_the_examples_run():
 
 
 def test_every_metric_is_described():
-    text = (DOCS / "explanation/statistics.md").read_text()
+    text = (DOCS / "reference/metrics.md").read_text()
     assert [name for name in BUILTIN if f"`{name}`" not in text] == []
