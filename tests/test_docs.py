@@ -11,9 +11,11 @@ from typing import get_args
 
 import click
 import pytest
-from pydantic import BaseModel, ValidationError
+import tomli_w
+from pydantic import BaseModel
 
 from solverbench.campaign import spec
+from solverbench.campaign.load import load_campaign
 from solverbench.cli.main import COMMANDS, main
 
 ROOT = Path(__file__).parent.parent
@@ -51,15 +53,89 @@ def test_each_command_shown_has_the_options_shown(page):
         assert {word.partition("=")[0] for word in words if word.startswith("--")} <= known, line
 
 
-@each_page
-def test_each_campaign_shown_has_only_known_keys_and_values(page):
-    for language, text in blocks(page):
-        table = tomllib.loads(text) if language == "toml" else {}
-        if table.keys() & spec.CampaignFile.model_fields.keys():
-            try:
-                spec.CampaignFile.model_validate(table)
-            except ValidationError as error:
-                assert {fault["type"] for fault in error.errors()} == {"missing"}, error
+def campaigns_shown():
+    for page in PAGES:
+        tables = [tomllib.loads(text) for language, text in blocks(page) if language == "toml"]
+        for number, table in enumerate(tables, start=1):
+            if not table.keys() & {"database_url", "tool"}:  # a cluster file, or pyproject.toml
+                yield pytest.param(table, id=f"{page.relative_to(ROOT)}-{number}")
+
+
+def write_stand_ins(folder):
+    """The files that the manual's campaigns name."""
+    instances = [
+        pattern.format(number)
+        for number in range(6)
+        for pattern in (
+            *("tuning/a{}.tsp", "test/b{}.tsp", "tuning/c{}.cnf", "test/d{}.cnf", "small/e{}.cnf"),
+            *("medium/f{}.cnf", "train/g{}.txt", "Instances/h{}.cnf", "benchmarks/gripper/prob{}.pddl"),
+        )
+    ]
+    names = [Path(path).stem for path in instances]
+    files = {path: path for path in instances}
+    files |= {f"fronts/{name}.csv": "0,1\n1,0\n" for name in [*names, "beam-100", "beam-200"]}
+    files |= {
+        "instances.txt": "".join(f"h{number}.cnf\n" for number in range(6)),
+        "best-known.csv": "instance,best_known\n" + "".join(f"{name},100\n" for name in names),
+        "benchmarks/gripper/domain.pddl": "(define (domain gripper))",
+        "parameters.txt": 'temperature "--temperature " r (0.1, 10)\n',
+        "heuristics.py": "def ils(**arguments): ...\ndef search(**arguments): ...\n",
+        "tsp.py": "def tour_length(instance, solution): ...\n",
+        "beams.py": python_shown("docs/how-to/function-problems.md", "def beam("),
+    }
+    programs = ["anneal", "aco", "plan", "planner/plan", "target-runner"]
+    for path, text in (files | dict.fromkeys(programs, "#!/bin/sh\n")).items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text)
+    for path in programs:
+        (folder / path).chmod(0o755)
+
+
+def python_shown(page, words):
+    return next(text for language, text in blocks(ROOT / page) if language == "python" and words in text)
+
+
+def completed(shown):
+    """A whole campaign as it is, or an excerpt with the tables that it leaves to the reader."""
+    if "algorithms" in shown and shown.keys() & {"instances", "problems"} and "race" not in shown:
+        return shown
+    algorithms = shown.get("algorithms", {})
+    analysis = shown.get("analysis", {})
+    on_functions = (
+        shown.keys() & {"problems", "populations"}
+        or "points" in analysis
+        or any("library" in algorithm for algorithm in algorithms.values())
+    )
+    if on_functions:
+        return {
+            "problems": {"zdt": {"library": "pymoo:zdt1"}},
+            "algorithms": {"nsga2": {"library": "pymoo:nsga2"}},
+            "limits": {"evaluations": 1000},
+            "analysis": {"metric": "hypervolume"},
+        } | shown
+    rest = {
+        "objective": "minimize",
+        "instances": {"tuning": "tuning/*.tsp", "test": "test/*.tsp", "best_known": "best-known.csv"},
+        "algorithms": {
+            "ils": {"python": "heuristics:ils", "grid": {"kick": [2, 4]} if "race" in shown else {}},
+            "annealing": {"command": "./anneal {instance}"},
+        },
+    }
+    if "objectives" in shown.get("instances", {}):
+        rest = {"algorithms": rest["algorithms"], "analysis": {"metric": "hypervolume"}}
+    for algorithm in algorithms.values():
+        if algorithm.keys() == {"space"}:
+            algorithm["command"] = "./aco {instance} {params}"
+            rest["race"] = {"budget": 500}
+    return rest | shown
+
+
+@pytest.mark.parametrize("shown", list(campaigns_shown()))
+def test_each_campaign_shown_loads(shown, tmp_path):
+    write_stand_ins(tmp_path)
+    (tmp_path / "campaign.toml").write_text(tomli_w.dumps(completed(shown)))
+    plan = load_campaign(tmp_path / "campaign.toml").plan
+    assert plan.instances and plan.algorithms.keys() >= shown.get("algorithms", {}).keys()
 
 
 @each_page
