@@ -17,7 +17,6 @@ from solverbench.dispatch.jobs import Jobs
 from solverbench.errors import InputError
 from solverbench_analysis.tuning.space import Space
 from solverbench_worker import validation
-from solverbench_worker.problems import catalogue
 from solverbench_worker.slot import Slot
 
 OFFERED = ("instance", "seed", "report", "time_limit", "evaluations", "threads")
@@ -39,7 +38,7 @@ def check_functions(campaign: Campaign) -> None:
         return
     with own_jobs(campaign) as jobs, Slot((min(os.sched_getaffinity(0)),)) as slot, at(campaign.path.name):
         for name, algorithm in functions.items():
-            key = "library" if catalogue.key_of(algorithm.code.python) else "python"
+            key = "library" if algorithm.code.from_library else "python"
             with (
                 at(f"algorithms.{name}: {key}"),
                 libraries.naming_the_extra(),
@@ -64,8 +63,7 @@ def _check_arguments(algorithm: Algorithm, names: Collection[str], required: Col
         if parameter not in names and "**" not in names:
             own = [name for name in names if name not in OFFERED]
             way_out = f"; {suggestion(parameter, own)}" if own else ""
-            function = catalogue.key_of(algorithm.code.python) or algorithm.code.python
-            raise InputError(f'{function} has no argument "{parameter}"{way_out}')
+            raise InputError(f'{algorithm.code.python} has no argument "{parameter}"{way_out}')
     for name in required:
         if name not in given and name not in OFFERED:
             raise InputError(

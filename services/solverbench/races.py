@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 
 from solverbench import fronts, studies
 from solverbench.campaign import entrants
-from solverbench.campaign.cells import Blocks, Identities, Setup, make_setup
+from solverbench.campaign.cells import Blocks, Setup, make_setup, new_cell
 from solverbench.campaign.entrants import RaceEntry
+from solverbench.campaign.identity import CellKeys
 from solverbench.campaign.plan import Plan
 from solverbench.store import campaigns, cells, queue, runs
 from solverbench.store.database import Database
@@ -60,7 +61,7 @@ class Races:
 
     def __init__(self, db: Database, campaign_id: int, plan: Plan) -> None:
         self.db, self.campaign_id, self.plan = db, campaign_id, plan
-        self.protocol, self.blocks, self.identities = plan.protocol(), Blocks(plan), Identities(plan)
+        self.protocol, self.blocks, self.keys = plan.protocol(), Blocks(plan), CellKeys(plan)
         self.heats = [Heat(entry, _screening(plan, entry)) for entry in entrants.races(plan)]
         self.setups: dict[int, Setup] = {}
         self.setup_ids: dict[str, int] = {}
@@ -142,9 +143,7 @@ class Races:
             dict(zip(cells.add_setups(self.db, self.campaign_id, "tuning", setups), setups, strict=True))
         )
         made = [
-            self.identities.cell(
-                self.setup_ids[one.variant.name], *self.blocks[one.block], one.block, one.cap
-            )
+            new_cell(self.keys, self.setup_ids[one.variant.name], *self.blocks[one.block], one.block, one.cap)
             for _, one in new
         ]
         ids = cells.add_to_race(self.db, self.campaign_id, made)
@@ -157,7 +156,7 @@ class Races:
         self.setups |= setups
         for setup_id, setup in setups.items():
             self.setup_ids[setup.name] = setup_id
-            self.identities.add(setup_id, setup)
+            self.keys.add(setup_id, setup)
 
     def _track(self, cell_id: int, spot: Spot, cap: float | None) -> None:
         self.cells[spot].append(Cell(cell_id, cap))

@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from solverbench.campaign import digests, entrants, outside
-from solverbench.campaign.cells import Identities, make_setup, test_grid
+from solverbench.campaign.cells import make_setup, test_grid
 from solverbench.campaign.changes import exploratory_reason
 from solverbench.campaign.file import suggestion
+from solverbench.campaign.identity import CellKeys
 from solverbench.campaign.load import Campaign, load_campaign
 from solverbench.campaign.plan import Plan
+from solverbench.campaign.upgrade import as_continuation
 from solverbench.errors import InputError
 from solverbench.store import campaigns, cells, deletion, files, plans, queue, workers
 from solverbench.store.database import Database, Row
@@ -54,11 +56,17 @@ def knowing_logs(db: Database, campaign: Campaign) -> Campaign:
     return load_campaign(campaign.path) if news else campaign
 
 
+def recognise(db: Database, plan: Plan) -> Plan:
+    """The plan as the store knows it, if an earlier release stored or reported it."""
+    continuations = (as_continuation(plan, stored) for stored in plans.upgraded(db))
+    return next(filter(None, continuations), plan)
+
+
 def submit(
     db: Database, campaign: Campaign, hardware_class: str | None, ship_instances: bool, priority: int = 0
 ) -> int:
     """Returns the campaign's id. The same plan again is the same campaign, and goes on where it was."""
-    plan = campaign.plan
+    plan = recognise(db, campaign.plan)
     shipped = campaign.sources | (_instance_files(plan) if ship_instances and not plan.shared else {})
     files.upload(db, shipped)
     origin = digests.of_value([socket.gethostname(), str(campaign.path)])[:16]
@@ -116,10 +124,10 @@ def begin_confirmation(
         return
     chosen = entrants.test_entrants(plan, finalists)
     setups = [make_setup(plan, variant, name) for name, variant in chosen.items()]
-    identities, ids = Identities(plan), cells.add_setups(db, campaign_id, "test", setups)
+    keys, ids = CellKeys(plan), cells.add_setups(db, campaign_id, "test", setups)
     for setup_id, setup in zip(ids, setups, strict=True):
-        identities.add(setup_id, setup)
-    cells.add_grid(db, campaign_id, test_grid(identities, ids))
+        keys.add(setup_id, setup)
+    cells.add_grid(db, campaign_id, test_grid(plan, keys, ids))
     if hardware_class := campaigns.get(db, campaign_id).hardware_class:
         queue.adopt(db, campaign_id, hardware_class)
 

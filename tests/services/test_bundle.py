@@ -90,7 +90,7 @@ def rewritten(source, target, name, change):
         ("record.json", lambda data: None, "damaged (record.json"),
         ("manifest.json", lambda data: None, "not a bundle"),
         ("manifest.json", lambda data: data[:50], "damaged"),
-        ("manifest.json", lambda data: data.replace(b'"format": 1', b'"format": 2'), "upgrade"),
+        ("manifest.json", lambda data: data.replace(b'"format": 2', b'"format": 3'), "upgrade"),
     ],
 )
 def test_a_damaged_bundle_is_refused(reviewer, name, change, message):

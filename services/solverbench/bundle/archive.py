@@ -12,7 +12,7 @@ from typing import Any
 from solverbench import __version__
 from solverbench.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 KIND = "solverbench bundle"
 MANIFEST = "manifest.json"
 MAX_DOCUMENT = 500_000_000  # of a member that is read whole

@@ -14,6 +14,7 @@ from solverbench.bundle import archive, frames
 from solverbench.campaign import digests
 from solverbench.campaign.cells import Setup
 from solverbench.campaign.plan import Instance, Plan
+from solverbench.campaign.upgrade import read_plan
 from solverbench.errors import InputError
 from solverbench.store import cells, files, runs
 from solverbench.store.database import Database, batches
@@ -128,7 +129,7 @@ def read_bundle(path: Path) -> Bundle:
         setups = TypeAdapter(list[Setup]).validate_python(reader.json("entrants.json"))
         return Bundle(
             study=study,
-            plan=Plan.model_validate(reader.json("plan.json")),
+            plan=read_plan(reader.json("plan.json"), reader.json("record.json")["plan_hash"]),
             setups={setup.name: setup for setup in setups},
             verdict=reader.json("report.json")["verdict"]["text"],
             reader=reader,

@@ -15,7 +15,8 @@ import pandas as pd
 from solverbench import submission
 from solverbench.bundle.contents import Bundle
 from solverbench.campaign import digests, outside
-from solverbench.campaign.cells import Identities
+from solverbench.campaign.cells import new_cell
+from solverbench.campaign.identity import CellKeys
 from solverbench.campaign.plan import Code, Instance, Plan, Task
 from solverbench.dispatch.local import run_here
 from solverbench.errors import InputError, SolverbenchError
@@ -207,7 +208,7 @@ def _run(
         campaign_id = submission.create(db, plan, origin="", priority=0, hardware_class=hardware_class)
         campaigns.update(db, campaign_id, phase="test", changes=list(bundle.study.protocol.changes))
         plans.save(db, campaign_id, plan)
-        identities = Identities(plan)
+        keys = CellKeys(plan)
         ids = dict(
             zip(
                 bundle.setups,
@@ -216,12 +217,12 @@ def _run(
             )
         )
         for name, setup_id in ids.items():
-            identities.add(setup_id, bundle.setups[name])
+            keys.add(setup_id, bundle.setups[name])
         runs = enumerate(chosen[CELL].itertuples(index=False))
         cells.add_grid(
             db,
             campaign_id,
-            (identities.cell(ids[run.algorithm], index[run.instance], int(run.seed), n) for n, run in runs),
+            (new_cell(keys, ids[run.algorithm], index[run.instance], int(run.seed), n) for n, run in runs),
         )
         return campaign_id
 

@@ -38,7 +38,10 @@ def build_algorithm(
     values = [*table.params.values(), *(value for choices in table.grid.values() for value in choices)]
     for name, value in [*table.params.items(), *table.grid.items()]:
         check_value(name, value)
-    code, sources = find_code(table, _texts([values, space.to_json() if space else None]), path, data, names)
+    with at("library"):
+        library = None if table.library is None else libraries.algorithm_code(table, bool(file.problems))
+    texts = _texts([values, space.to_json() if space else None])
+    code, sources = find_code(table, texts, path, data, names, library)
     if file.problems:
         code = libraries.harnessed(code)
         if clash := {"problem", "tasks"}.intersection(names):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from solverbench.campaign import identity
 from solverbench.campaign.plan import Plan
 
 
@@ -26,9 +27,9 @@ def differences(old: Plan, new: Plan) -> list[str]:
         was, now = old.algorithms.get(name), new.algorithms.get(name)
         if was is None or now is None:
             found.append(f"{name} was {'added' if now else 'removed'}")
-        elif was.code.hash != now.code.hash:
+        elif identity.of_code(was.code) != identity.of_code(now.code):
             found.append(f"the code of {name} was edited")
-        elif was.model_dump() != now.model_dump():
+        elif was.model_dump(exclude={"code"}) != now.model_dump(exclude={"code"}):
             found.append(f"the settings of {name} changed")
     before_dump, after_dump = (plan.model_dump(exclude={"instances", "algorithms"}) for plan in (old, new))
     for key in ("claim", "objective", "seed", "limits", "validator", "race", "analysis"):

@@ -24,14 +24,16 @@ def find_code(
     campaign_file: Path,
     data: set[str],
     names: Collection[str] = (),
+    library: Code | None = None,
 ) -> tuple[Code, dict[str, Path]]:
     """A program's code, and where each shipped file is on this machine, by hash.
 
     `names` and `values` are its parameters', which may name files. `data` are the paths of the instances.
+    `library` is a library's algorithm, which stands in place of a command or a function.
     """
-    if (program.command is None) == (program.python is None):
+    if library is None and (program.command is None) == (program.python is None):
         raise InputError('give either command = "..." or python = "module:function"')
-    found = Collector(campaign_file, program.env, data, our_python=program.python is not None)
+    found = Collector(campaign_file, program.env, data, our_python=program.command is None)
     command = None
     try:
         if program.command is not None:
@@ -65,12 +67,14 @@ def find_code(
         raise InputError(f"{error.filename}: {error.strerror}") from None
     code = Code(
         command=command,
-        python=program.python,
+        python=library.python if library else program.python,
+        from_library=library is not None,
+        harness=library.harness if library else {},
         env=program.env,
         inherit_env=tuple(program.inherit_env),
         files=files,
         programs=found.programs,
-        packages=found.packages,
+        packages=library.packages if library else found.packages,
         outside=found.outside,
     )
     return code, {files[name].sha256: path for name, path in found.files.items()}

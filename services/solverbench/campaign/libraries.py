@@ -5,15 +5,15 @@ import importlib.util
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from solverbench.campaign import digests, spec
-from solverbench.campaign.file import at, suggestion
+from solverbench.campaign.file import suggestion
 from solverbench.campaign.plan import Code
 from solverbench.errors import InputError
 from solverbench_worker.errors import SetupError
 from solverbench_worker.problems import catalogue
 
-HARNESS = "solverbench_worker.problems"
 EXTRA = ("pymoo", "ioh", "cma", "optuna")
 
 
@@ -36,51 +36,60 @@ def require(library: str) -> None:
         raise InputError(f"{library} is not installed{install_hint(library)}")
 
 
-def factory(member: str) -> tuple[str, str, str]:
-    """The library, its adapter's factory and the name to give that."""
+def factory(member: str) -> tuple[str, str]:
+    """The library, and the name to give its factory."""
     library, _, name = (part.strip() for part in member.lower().partition(":"))
     if library not in catalogue.FACTORIES or not name:
         raise InputError(f'"{member}" is not of the form "pymoo:zdt1" or "ioh:bbob"')
     require(library)
-    return library, catalogue.FACTORIES[library], name
+    return library, name
 
 
-def code(function: str, library: str) -> Code:
+def factory_code(library: str) -> Code:
     packages = _versions("python", "numpy", library)
-    return Code(
-        command=None, python=function, env={}, inherit_env=(), files={}, programs={}, packages=packages
-    )
+    return _library_code(library, packages, _adapter(f"{library} problems"))
 
 
-def with_functions(file: spec.CampaignFile) -> spec.CampaignFile:
-    """The campaign, with each library's algorithm as the function that runs it."""
-    algorithms = dict(file.algorithms)
-    for name, table in file.algorithms.items():
-        if table.library is None:
-            continue
-        with at(f"algorithms.{name}: library"):
-            if table.python or table.command:
-                raise InputError("give only one of library, python and command")
-            if not file.problems:
-                raise InputError("a library's algorithm needs [problems.NAME] to solve, not instance files")
-            if (key := catalogue.normal(table.library)) not in catalogue.ALGORITHMS:
-                raise InputError(f'"{key}" is unknown; {suggestion(key, catalogue.ALGORITHMS)}')
-            require(key.partition(":")[0])
-            if key == "optuna:gp" and importlib.util.find_spec("torch") is None:
-                raise InputError("optuna:gp needs PyTorch; install it with pip install torch")
-        algorithms[name] = table.model_copy(update={"python": catalogue.function_of(key)})
-    return file.model_copy(update={"algorithms": algorithms})
+def algorithm_code(table: spec.Algorithm, has_problems: bool) -> Code:
+    assert table.library is not None
+    if table.python or table.command:
+        raise InputError("give only one of library, python and command")
+    if not has_problems:
+        raise InputError("a library's algorithm needs [problems.NAME] to solve, not instance files")
+    if (key := catalogue.normal(table.library)) not in catalogue.ALGORITHMS:
+        raise InputError(f'"{key}" is unknown; {suggestion(key, catalogue.ALGORITHMS)}')
+    library = key.partition(":")[0]
+    require(library)
+    packages = _versions("python", "numpy", "scipy", library)
+    if key == "optuna:gp":
+        if importlib.util.find_spec("torch") is None:
+            raise InputError("optuna:gp needs PyTorch; install it with pip install torch")
+        packages |= _versions("torch")
+    return _library_code(key, packages, _adapter(f"{library} algorithms"))
 
 
 def harnessed(algorithm: Code) -> Code:
-    """The harness decides what a function's run records, so it is part of that function's code."""
+    """The harness decides what a function's run records, so its version is part of that function's code."""
     if algorithm.python is None:
         return algorithm
-    packages = algorithm.packages | _versions("numpy", HARNESS)
-    if key := catalogue.key_of(algorithm.python):
-        packages = _versions("python", "numpy", "scipy", HARNESS, key.partition(":")[0])
-        packages |= _versions("torch") if key == "optuna:gp" else {}
-    return Code.model_validate(algorithm.model_dump() | {"packages": packages})
+    packages = algorithm.packages | _versions("numpy")
+    harness = algorithm.harness | {"harness": catalogue.HARNESS_VERSION}
+    return Code.model_validate(algorithm.model_dump() | {"packages": packages, "harness": harness})
+
+
+def _library_code(name: str, packages: dict[str, str], harness: dict[str, int]) -> Code:
+    nothing_else: dict[str, Any] = {
+        "command": None,
+        "env": {},
+        "inherit_env": (),
+        "files": {},
+        "programs": {},
+    }
+    return Code(python=name, from_library=True, packages=packages, harness=harness, **nothing_else)
+
+
+def _adapter(name: str) -> dict[str, int]:
+    return {name: catalogue.ADAPTER_VERSIONS[name]}
 
 
 def _versions(*modules: str) -> dict[str, str]:

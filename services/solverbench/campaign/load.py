@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from solverbench import __version__
-from solverbench.campaign import entrants, libraries, problem_checks, spec, yardsticks
+from solverbench.campaign import entrants, problem_checks, spec, yardsticks
 from solverbench.campaign.algorithms import build_algorithm, check_placeholders
 from solverbench.campaign.code import find_code
 from solverbench.campaign.file import at, parse, read_text, suggestion
@@ -34,7 +34,6 @@ def load_campaign(given: Path) -> Campaign:
     file = parse(text, given)
     path = Path(os.path.abspath(given))
     with at(given):
-        file = libraries.with_functions(file)
         found = find_problems(file, path) if file.problems else Found(find_instances(file, path), {}, {})
         instances = yardsticks.with_tasks(found.instances, file.instances, path.parent)
         file = problem_checks.with_defaults(file, instances)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from solverbench.campaign import digests, spec
+from solverbench.campaign import identity, spec
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.racing.settings import Variant, variant_name
 from solverbench_worker.job import Limits, Reading
@@ -28,17 +28,31 @@ class Code(Frozen):
     """What runs: an algorithm or the validator."""
 
     command: tuple[str, ...] | None
-    python: str | None
+    python: (
+        str | None
+    )  # module:function, or with from_library a public name: "pymoo:nsga2", or "pymoo" as a factory
+    from_library: bool = False
     env: dict[str, str]
     inherit_env: tuple[str, ...]
     files: dict[str, ShippedFile]  # by path within the program's folder
     programs: dict[str, str]  # a name on PATH or an absolute path -> sha256
     packages: dict[str, str]  # top-level module -> version
     outside: dict[str, str] = {}  # a data file by absolute path -> what stands for its content
+    harness: dict[str, int] = {}  # the versions of the harness and the adapters that take part in its runs
+    stored_hash: str | None = None  # what an earlier release, which stored it, called it
+
+    @property
+    def hash(self) -> str:
+        """What runs and reports call it."""
+        return self.stored_hash or self._identity
 
     @cached_property
-    def hash(self) -> str:
-        return digests.of_value(self.model_dump(exclude_defaults=True))
+    def _identity(self) -> str:
+        return identity.of_code(self)
+
+    @property
+    def library(self) -> str | None:
+        return self.python if self.from_library else None
 
 
 class Algorithm(Frozen):
@@ -59,7 +73,7 @@ class Algorithm(Frozen):
 class Problem(Frozen):
     """How a cell makes a function problem."""
 
-    factory: str
+    factory: str  # module:function, or a library's name
     arguments: dict[str, Any]
     code: str  # a key of Plan.factories
     lineage: str  # a hash of the factory's name and all its arguments, which outlives an edit to its file
@@ -96,6 +110,7 @@ class Instance(Frozen):
     features: dict[str, float | str] = {}
     problem: Problem | None = None  # in place of a file
     tasks: tuple[Task, ...] = ()  # a problem's, or one for a file whose solutions are fronts
+    stored_order: str | None = None  # what an earlier release, which stored it, ordered a race's blocks by
 
     @property
     def lineage(self) -> str:
@@ -109,6 +124,8 @@ class Instance(Frozen):
 
 
 class Plan(Frozen):
+    format: Literal[2] = 2
+    stored_hash: str | None = None  # what an earlier release, which stored it, called it
     name: str
     version: str
     source: str
@@ -131,16 +148,14 @@ class Plan(Frozen):
     factories: dict[str, Code] = {}  # of the problems
     populations: spec.Populations | None = None
 
-    @cached_property
+    @property
     def hash(self) -> str:
-        """Covers all that can change a result or a verdict, and no name of a file or order in the file."""
-        cosmetic = {"name", "version", "source", "git", "shared", "stop_early", "report", "instances"}
-        instances = [
-            (one.phase, one.sha256, self.instance_fields(one), one.best_known, one.target, one.features)
-            + tuple(task.model_dump(exclude={"source", "variables"}) for task in one.tasks)
-            for one in self.instances
-        ]
-        return digests.of_value([self.model_dump(exclude=cosmetic, exclude_defaults=True), instances])
+        """What stores and reports know the plan by."""
+        return self.stored_hash or self._identity
+
+    @cached_property
+    def _identity(self) -> str:
+        return identity.of_plan(self)
 
     @cached_property
     def run_limits(self) -> Limits:

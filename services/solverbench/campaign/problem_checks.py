@@ -99,7 +99,7 @@ def _check_algorithms(plan: Plan) -> None:
             raise InputError(
                 f"algorithms.{name}: the harness records its results; leave out parse and preset"
             )
-        if (key := catalogue.key_of(algorithm.code.python)) is None:
+        if (key := algorithm.code.library) is None:
             continue
         method = catalogue.ALGORITHMS[key]
         if key == "pymoo:rvea" and not plan.limits.evaluations:
@@ -127,7 +127,7 @@ def _check_points(plan: Plan) -> None:
             'or "archive" if it too returns its whole archive'
         )
     for name, algorithm in plan.algorithms.items() if analysis.points == "population" else ():
-        key = catalogue.key_of(algorithm.code.python) or "pymoo"
+        key = algorithm.code.library or "pymoo"
         if not key.startswith(("pymoo", "cma", "scipy:differential_evolution")):
             raise InputError(f'analysis.points: {name} ({key}) has no population; use "archive"')
     stepwise = analysis.points == "population" or analysis.metric == "feasible_rate"

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from solverbench.campaign import digests, libraries, spec, yardsticks
+from solverbench.campaign import identity, libraries, spec, yardsticks
 from solverbench.campaign.algorithms import check_value
 from solverbench.campaign.code import find_code
 from solverbench.campaign.file import at
@@ -70,14 +70,14 @@ def find_problems(file: spec.CampaignFile, path: Path) -> Found:
             fields = entry.arguments | {"name": answer["title"] or entry.key}
             tasks = yardsticks.tasks_of(entry.table, answer["tasks"], fields, path.parent)
         numbers[entry.table.phase] += 1
-        lineage = digests.of_value([entry.factory, _plain_numbers(answer["arguments"])])
+        lineage = identity.lineage_of_problem(entry.factory, answer["arguments"])
         known = best.get(name, _optimum(tasks))
         dimension = sum(len(task.variables) for task in tasks)
         instances.append(
             Instance(
                 name=name,
                 phase=entry.table.phase,
-                sha256=digests.of_value([lineage, entry.code.hash]),
+                sha256=identity.of_problem(lineage, entry.code),
                 size=dimension,
                 path="",
                 number=numbers[entry.table.phase],
@@ -91,7 +91,7 @@ def find_problems(file: spec.CampaignFile, path: Path) -> Found:
             )
         )
     _refuse_twins(entries, instances)
-    instances.sort(key=lambda one: (one.phase, one.sha256))
+    instances.sort(key=lambda one: (one.phase, one.lineage))
     return Found(tuple(instances), {entry.code.hash: entry.code for entry in entries}, sources)
 
 
@@ -113,9 +113,9 @@ def _entries(
             arguments = table.params | varied
             if member:
                 with at("library"):
-                    library, factory, name = libraries.factory(member)
-                    codes[library] = code = codes.get(library) or libraries.code(factory, library)
-                yield _Entry(key, table, factory, arguments | {"name": name}, varied, code)
+                    library, name = libraries.factory(member)
+                    codes[library] = code = codes.get(library) or libraries.factory_code(library)
+                yield _Entry(key, table, library, arguments | {"name": name}, varied, code)
                 continue
             # A file that an argument names belongs to that problem alone.
             named = tuple(one for one in _texts(arguments) if os.path.isfile(path.parent / one))
@@ -177,20 +177,13 @@ def _names(entries: list[_Entry], answers: list[dict[str, Any]]) -> list[str]:
     names = []
     for entry, answer in zip(entries, answers, strict=True):
         varied = {key: value for key, value in entry.varied.items() if len(entry.table.grid[key]) > 1}
-        if "ioh_problems" in entry.factory:
+        if entry.factory == "ioh":
             varied.pop("function", None)  # which its title gives
         names.append(variant_name(answer["title"] or entry.key, varied))
     counts = Counter(names)
     return [
         name if counts[name] == 1 else f"{one.key}/{name}" for one, name in zip(entries, names, strict=True)
     ]
-
-
-def _plain_numbers(arguments: dict[str, Any]) -> dict[str, Any]:
-    return {
-        key: int(value) if isinstance(value, float) and value.is_integer() else value
-        for key, value in arguments.items()
-    }
 
 
 def _optimum(tasks: tuple[Task, ...]) -> float | None:

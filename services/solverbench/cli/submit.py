@@ -45,7 +45,7 @@ def submit(
     out = outputs.out_folder(out, campaign.plan.name) if wait or out else None
     db = options.open_cluster(cluster)
     campaign = submission.knowing_logs(db, campaign)
-    plan = campaign.plan
+    plan = submission.recognise(db, campaign.plan)
     chosen = submission.choose_class(db, plan, hardware_class)
     campaign_id = submission.submit(db, campaign, chosen, ship_instances=True, priority=priority)
     where = f"on {chosen}" if chosen else "for the first suitable worker that joins"

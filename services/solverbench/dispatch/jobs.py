@@ -16,6 +16,7 @@ from solverbench.dispatch.cache import FileCache
 from solverbench_worker.errors import SetupError
 from solverbench_worker.execution import Execution
 from solverbench_worker.job import Job, Program
+from solverbench_worker.problems import catalogue
 from solverbench_worker.result import Result, read
 from solverbench_worker.slot import Slot
 
@@ -77,8 +78,9 @@ class Jobs:
     def program(self, code: Code) -> Iterator[Program]:
         self._check_installed(code)
         inherited = {name: os.environ[name] for name in code.inherit_env if name in os.environ}
+        function = catalogue.function_of(code.library) if code.library else code.python
         with self.cache.folder(code.files) as folder:
-            yield Program(folder=folder, command=code.command, python=code.python, env=code.env | inherited)
+            yield Program(folder=folder, command=code.command, python=function, env=code.env | inherited)
 
     def _check_installed(self, code: Code) -> None:
         for word, digest in code.programs.items():

@@ -11,6 +11,7 @@ from solverbench.campaign.plan import Code, Instance, Plan
 from solverbench.errors import InputError
 from solverbench_worker.errors import SlotError
 from solverbench_worker.job import Job
+from solverbench_worker.problems import catalogue
 
 CELL = "solverbench_worker.problems.cell"
 
@@ -58,7 +59,8 @@ def on_problem(job: Job, plan: Plan, instance: Instance) -> Job:
     job = replace(job, reading=replace(job.reading, tasks=tuple(task.shape for task in instance.tasks)))
     if not job.program.python:
         return job
-    modules = sorted({str(factory.python).partition(":")[0] for factory in plan.factories.values()})
+    factories = (catalogue.factory_of(str(factory.python)) for factory in plan.factories.values())
+    modules = sorted({factory.partition(":")[0] for factory in factories})
     frames = plan.populations.model_dump() if plan.populations else {"frames": 0, "points": 1}
     return replace(
         job,

@@ -1,5 +1,6 @@
 """Frozen plans, and the memory of which have had their results reported."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
@@ -8,7 +9,7 @@ from solverbench.campaign.plan import Plan
 from solverbench.errors import InputError
 from solverbench.store import campaigns
 from solverbench.store.database import Database, batches
-from solverbench.store.schema import reported_instances, reported_plans
+from solverbench.store.schema import documents, reported_instances, reported_plans
 
 
 def load(db: Database, campaign_id: int) -> Plan:
@@ -19,6 +20,14 @@ def load(db: Database, campaign_id: int) -> Plan:
 
 def save(db: Database, campaign_id: int, plan: Plan) -> None:
     campaigns.save_document(db, campaign_id, "plan", plan.model_dump_json())
+
+
+def upgraded(db: Database) -> Iterator[Plan]:
+    """The plans that an earlier release stored or reported, each once."""
+    d, marker = documents.c, '{"format":2,"stored_hash":"%'
+    stored = sa.select(d.text).where(d.kind == "plan", d.text.like(marker))
+    reported = sa.select(reported_plans.c.plan).where(reported_plans.c.plan.like(marker))
+    return map(Plan.model_validate_json, db.scalars(sa.union(stored, reported)))
 
 
 def mark_reported(db: Database, plan: Plan) -> None:

@@ -15,7 +15,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0001"  # the newest migration
+REVISION = "0002"  # the newest migration
 
 # Ids are never used twice, since stale messages and caches may still hold them.
 Id = BigInteger().with_variant(Integer, "sqlite")

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from solverbench.campaign import cells
+from solverbench.campaign.identity import CellKeys
 from solverbench.campaign.load import load_campaign
 from support.campaigns import Project
 
@@ -15,10 +16,10 @@ def plan(tmp_path_factory):
 
 
 def grid(plan):
-    identities = cells.Identities(plan)
+    identities = CellKeys(plan)
     for number, name in enumerate(plan.algorithms):
         identities.add(number, cells.make_setup(plan, plan.variants(name)[0], name))
-    return list(cells.test_grid(identities, [0, 1]))
+    return list(cells.test_grid(plan, identities, [0, 1]))
 
 
 @given(st.integers(0, 2**31 - 1))

@@ -7,7 +7,8 @@ import sys
 import pytest
 
 from solverbench.campaign import outside
-from solverbench.campaign.cells import Identities, make_setup
+from solverbench.campaign.cells import make_setup
+from solverbench.campaign.identity import CellKeys
 from solverbench.campaign.load import load_campaign
 from solverbench.errors import InputError
 from solverbench.trial import trials
@@ -206,9 +207,9 @@ def test_a_run_stopped_by_a_line_of_json_is_not_read_again_by_patterns_alone(pro
 
     def key(**more):
         plan = load(project, command="true", **more).plan
-        identities = Identities(plan)
+        identities = CellKeys(plan)
         identities.add(0, make_setup(plan, plan.variants("a")[0], "a"))
-        return identities.cell(0, 0, 1, 0).key
+        return identities.key(0, 0, 1)
 
     assert key() != key(parse={"objective": "a (.*)"}) == key(parse={"objective": "b (.*)"})
 

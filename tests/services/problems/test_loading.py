@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from solverbench.campaign import libraries
-from solverbench.campaign.cells import Identities, make_setup
+from solverbench.campaign.cells import make_setup
 from solverbench.campaign.changes import exploratory_reason
+from solverbench.campaign.identity import CellKeys
 from solverbench.campaign.load import load_campaign
 from solverbench.errors import InputError
 from solverbench.preflight import check_functions
@@ -19,9 +20,9 @@ def plan(folder, **changes):
 
 
 def keys(plan):
-    identities = Identities(plan)
+    identities = CellKeys(plan)
     identities.add(0, make_setup(plan, plan.variants("search")[0], "search"))
-    return {identities.cell(0, index, 1, 0).key for index in range(len(plan.instances))}
+    return {identities.key(0, index, 1) for index in range(len(plan.instances))}
 
 
 def test_a_problem_is_known_by_its_content(tmp_path):

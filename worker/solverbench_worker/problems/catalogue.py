@@ -5,6 +5,18 @@ from typing import Literal, NamedTuple
 _ADAPTERS = "solverbench_worker.problems.adapters"
 INSTALL = 'pip install ".[problems]"'
 
+# Stored runs are reused while these stay the same. Raise one by hand when a change to the harness or to that
+# adapter could make a run come out differently.
+HARNESS_VERSION = 1
+ADAPTER_VERSIONS = {
+    "pymoo problems": 1,
+    "ioh problems": 1,
+    "pymoo algorithms": 1,
+    "scipy algorithms": 1,
+    "cma algorithms": 1,
+    "optuna algorithms": 1,
+}
+
 FACTORIES = {"pymoo": f"{_ADAPTERS}.pymoo_problems:problem", "ioh": f"{_ADAPTERS}.ioh_problems:problem"}
 
 
@@ -58,5 +70,6 @@ def function_of(key: str) -> str:
     return f"{_ADAPTERS}.{library}_algorithms:{name}"
 
 
-def key_of(function: str | None) -> str | None:
-    return next((key for key in ALGORITHMS if function_of(key) == function), None)
+def factory_of(name: str) -> str:
+    """The "module:function" that makes a library's problems. A user's own factory is named so already."""
+    return FACTORIES.get(name, name)

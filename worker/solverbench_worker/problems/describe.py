@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from solverbench_worker.problems import factories
+from solverbench_worker.problems import catalogue, factories
 from solverbench_worker.problems.task import Task, violations
 from solverbench_worker.problems.variables import BadProblem
 from solverbench_worker.supervisor.reporter import plain
@@ -21,7 +21,7 @@ from solverbench_worker.supervisor.reporter import plain
 
 def describe(request: dict[str, Any]) -> dict[str, Any]:
     """A request has factory, arguments, probe, and `fronts`: for each task's name or "*", a function or None."""
-    factory, arguments = request["factory"], request["arguments"]
+    factory, arguments = catalogue.factory_of(request["factory"]), request["arguments"]
     complete = with_defaults(factories.find(factory), arguments)
     made = factories.make(factory, arguments)
     tasks, described = factories.tasks_of(made), []

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from solverbench_worker.problems import catalogue
 from solverbench_worker.problems.task import Task, read_task
 from solverbench_worker.problems.variables import BadProblem
 
@@ -31,7 +32,7 @@ def seed_globals(seed: int) -> None:
 
 def make(factory: str, arguments: Mapping[str, Any]) -> Any:
     """What a factory draws from the global generators is the same in every run."""
-    function = find(factory)
+    function = find(catalogue.factory_of(factory))
     seed_globals(0)
     return function(**arguments)
 

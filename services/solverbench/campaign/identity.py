@@ -1,0 +1,162 @@
+"""What makes two programs, plans or cells the same.
+
+Every hashed field is listed here and hashed with its value, so that neither a changed default nor a renamed
+attribute passes unnoticed. Nothing here depends on solverbench's own source or module paths. A change to these
+lists changes what stores hold, and needs a migration that calls `store.rekey`.
+"""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from solverbench.campaign import digests
+
+if TYPE_CHECKING:
+    from solverbench.campaign.cells import Setup
+    from solverbench.campaign.plan import Algorithm, Code, Instance, Plan
+
+KEY_BYTES = 16
+READING_BYTES = 8
+
+CODE = (
+    "command",
+    "python",
+    "from_library",
+    "env",
+    "inherit_env",
+    "programs",
+    "packages",
+    "outside",
+    "harness",
+)
+ALGORITHM = ("params", "grid", "space", "compare_default", "parse", "ok_exit_codes", "preset")
+INSTANCE = ("phase", "sha256", "best_known", "target", "features")
+TASK = ("name", "senses", "constraints", "optimum", "front", "ideal", "nadir", "reference_point")
+LIMITS = ("time", "cpu_time", "evaluations", "memory", "threads", "output", "grace", "stop_at_target")
+POPULATIONS = ("frames", "points")
+READING = ("sense", "parse", "ok_exit_codes", "preset", "required", "tasks")
+PLAN = ("claim", "objective", "seeds", "seed", "required")
+RACE = (
+    "budget", "cpu_budget", "test", "first_test", "alpha", "scope", "finalists", "round_size", "look_ahead",
+    "capping", "slack", "more_seeds",
+)  # fmt: skip
+ANALYSIS = (
+    "metric", "direction", "control", "over_seeds", "alpha", "alternative", "relevant", "mode", "tolerance", "par",
+    "shift", "at_time", "at_evaluations", "normalise", "points", "target_gap",
+)  # fmt: skip
+
+# What stands for a library in its problems' lineages. Stores remember reported instances by lineage, so these
+# texts are fixed for good. They are never imported.
+LIBRARY_LINEAGES = {
+    "pymoo": "solverbench_worker.problems.adapters.pymoo_problems:problem",
+    "ioh": "solverbench_worker.problems.adapters.ioh_problems:problem",
+}
+
+
+def of_code(code: "Code") -> str:
+    files = {name: [file.sha256, file.executable] for name, file in code.files.items()}
+    return digests.of_value([_fields(code, CODE), files])
+
+
+def lineage_of_problem(factory: str, arguments: Mapping[str, Any]) -> str:
+    """Which problem this is, whatever happens to its code. 2.0 is the same argument as 2."""
+    plain = {
+        name: int(value) if isinstance(value, float) and value.is_integer() else value
+        for name, value in arguments.items()
+    }
+    return digests.of_value([LIBRARY_LINEAGES.get(factory, factory), plain])
+
+
+def of_problem(lineage: str, factory_code: "Code") -> str:
+    """What stands for a function problem's bytes."""
+    return digests.of_value([lineage, of_code(factory_code)])
+
+
+def of_plan(plan: "Plan") -> str:
+    """Covers all that can change a result or a verdict, and no name of a file or order in the file."""
+    instances = sorted(digests.canonical(_instance(plan, instance)) for instance in plan.instances)
+    parts = {
+        "instances": instances,
+        "algorithms": {name: _algorithm(algorithm) for name, algorithm in plan.algorithms.items()},
+        "validator": plan.validator and of_code(plan.validator),
+        "limits": _fields(plan.limits, LIMITS),
+        "populations": _fields(plan.populations, POPULATIONS),
+        "race": _fields(plan.race, RACE),
+        "analysis": _fields(plan.analysis, ANALYSIS),
+    }
+    return digests.of_value([_fields(plan, PLAN), parts])
+
+
+class CellKeys:
+    """Makes cells' keys from content alone: never a name, a path or a position.
+
+    A *key* covers all that decides what the solver does, and a *reading* all that decides how its output is read.
+    """
+
+    def __init__(self, plan: "Plan") -> None:
+        self._plan = plan
+        self._instances = [self._of_instance(instance) for instance in plan.instances]
+        self._setups: dict[int, tuple[str, bytes]] = {}
+
+    def add(self, setup_id: int, setup: "Setup") -> None:
+        self._setups[setup_id] = (self._of_setup(setup), self._of_reading(setup.algorithm))
+
+    def key(self, setup_id: int, instance: int, seed: int) -> bytes:
+        text = f"{self._setups[setup_id][0]}{self._instances[instance]}{seed}"
+        return hashlib.sha256(text.encode()).digest()[:KEY_BYTES]
+
+    def reading(self, setup_id: int) -> bytes:
+        return self._setups[setup_id][1]
+
+    def _of_instance(self, instance: "Instance") -> str:
+        target = instance.target if self._plan.limits.stop_at_target else None
+        return digests.canonical([instance.sha256, self._plan.instance_fields(instance), target])
+
+    def _of_setup(self, setup: "Setup") -> str:
+        plan = self._plan
+        parts = {
+            "code": of_code(plan.algorithms[setup.algorithm].code),
+            "params": setup.params,
+            "switches": setup.switches,
+            "limits": _fields(plan.limits, LIMITS),
+            "populations": _fields(plan.populations, POPULATIONS),
+            "stopping": self._stopping(setup.algorithm),
+        }
+        return digests.of_value(parts)
+
+    def _stopping(self, algorithm: str) -> object:
+        """Where reports can stop a run, how they are parsed is part of what the solver does."""
+        reading, limits = self._plan.reading(algorithm), self._plan.limits
+        if limits.stop_at_target or (limits.evaluations and "evaluations" in reading.parse):
+            return [reading.parse, reading.preset, reading.sense]
+        if limits.evaluations and self._plan.algorithms[algorithm].code.command:
+            counts_in_json_lines = "objective" not in reading.parse and not reading.preset
+            return counts_in_json_lines or None
+        return None
+
+    def _of_reading(self, algorithm: str) -> bytes:
+        plan = self._plan
+        parts = [_fields(plan.reading(algorithm), READING), plan.validator and of_code(plan.validator)]
+        return bytes.fromhex(digests.of_value(parts))[:READING_BYTES]
+
+
+def _algorithm(algorithm: "Algorithm") -> list[object]:
+    return [of_code(algorithm.code), _fields(algorithm, ALGORITHM)]
+
+
+def _instance(plan: "Plan", instance: "Instance") -> list[object]:
+    tasks = [_fields(task, TASK) for task in instance.tasks]
+    return [_fields(instance, INSTANCE), plan.instance_fields(instance), tasks]
+
+
+def _fields(record: object, names: Sequence[str]) -> dict[str, Any] | None:
+    """None is left out, so that a new optional field changes no hash of those who do not use it."""
+    if record is None:
+        return None
+    values = {name: getattr(record, name) for name in names}
+    return {name: _number(value) for name, value in values.items() if value is not None}
+
+
+def _number(value: Any) -> Any:
+    """A default of 10 is the same as a stored 10.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -1,0 +1,91 @@
+"""Stored runs and reported plans are found by these hashes. Changing a literal here needs a migration."""
+
+import dataclasses
+
+import pytest
+
+from solverbench.campaign import identity, plan, spec
+from solverbench.campaign.cells import make_setup
+from solverbench.campaign.load import load_campaign
+from solverbench_worker.job import Reading
+
+CAMPAIGN = """
+objective = "minimize"
+seeds = [3, 7]
+instances.test = "*.txt"
+limits.time = 5
+algorithms.a = { command = "./solver {instance} {seed} {params}", params = { depth = 2 } }
+algorithms.b.command = "./solver {instance}"
+"""
+
+
+@pytest.fixture
+def pinned(tmp_path):
+    (tmp_path / "solver").write_bytes(b"\x7fELF stands for a program")
+    (tmp_path / "solver").chmod(0o755)
+    (tmp_path / "one.txt").write_text("1\n")
+    (tmp_path / "two.txt").write_text("2\n")
+    (tmp_path / "campaign.toml").write_text(CAMPAIGN)
+    return load_campaign(tmp_path / "campaign.toml").plan
+
+
+def test_a_plan_keeps_its_hash(pinned):
+    assert pinned.hash == "fc57f730cd4089f6d6afc4b1f7d3e3c6e71d534f0c231f44ceee97010d558f54"
+
+
+def test_cells_keep_their_keys(pinned):
+    keys = identity.CellKeys(pinned)
+    for number, name in enumerate("ab"):
+        keys.add(number, make_setup(pinned, pinned.variants(name)[0], name))
+    assert keys.key(0, 0, 3).hex() == "4ce6e7235312d10388cc34b1f62a3c68"
+    assert keys.key(1, 1, 7).hex() == "600b0da1dd2f5510fe7a7457f2fbb0cf"
+    assert keys.reading(0).hex() == "47ca39c449d2e916"
+
+
+def test_a_library_problem_keeps_its_lineage_and_names_none_of_our_modules(tmp_path):
+    (tmp_path / "campaign.toml").write_text(
+        'problems.p.library = "pymoo:zdt1"\nalgorithms.a.library = "pymoo:nsga2"\nlimits.evaluations = 100\n'
+        'analysis.metric = "igd"'
+    )
+    loaded = load_campaign(tmp_path / "campaign.toml").plan
+    assert loaded.instances[0].lineage == "b89d7ef49ba2ec8dbbee2aa18390e67a0e2acdc070fe3f04ea07b20273bbbb78"
+    assert "solverbench_worker" not in loaded.model_dump_json()
+
+
+@pytest.mark.parametrize(
+    ("record", "hashed", "apart"),
+    [
+        (plan.Code, identity.CODE, {"files", "stored_hash"}),
+        (plan.Algorithm, identity.ALGORITHM, {"code"}),
+        (plan.Task, identity.TASK, {"variables", "source"}),
+        (
+            plan.Instance,
+            identity.INSTANCE,
+            {"name", "size", "path", "number", "extras", "problem", "tasks", "stored_order"},
+        ),
+        (
+            plan.Plan,
+            identity.PLAN,
+            {"format", "stored_hash", "name", "version", "source", "git", "shared", "stop_early", "report"}
+            | {
+                "instances",
+                "limits",
+                "algorithms",
+                "validator",
+                "race",
+                "analysis",
+                "factories",
+                "populations",
+            },
+        ),
+        (spec.Limits, identity.LIMITS, set()),
+        (spec.Populations, identity.POPULATIONS, set()),
+        (spec.Race, identity.RACE, set()),
+        (spec.Analysis, identity.ANALYSIS, set()),
+        (Reading, identity.READING, {"target"}),
+    ],
+)
+def test_each_field_is_listed_or_known_to_be_hashed_apart_or_not_at_all(record, hashed, apart):
+    is_model = hasattr(record, "model_fields")
+    names = record.model_fields if is_model else [field.name for field in dataclasses.fields(record)]
+    assert set(names) == set(hashed) | apart
