@@ -16,10 +16,11 @@ from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.optimize import minimize
 from pymoo.problems import get_problem
 
-from solverbench_worker.problems import factories, record
+from solverbench_worker.problems import factories
 from solverbench_worker.problems.adapters import pymoo_algorithms
 from solverbench_worker.problems.harness import Run
 from solverbench_worker.problems.journal import Journal
+from solverbench_worker.records import evaluation_log
 
 
 def bare(evaluations, seed, callback=None):
@@ -38,11 +39,12 @@ def harnessed(evaluations, seed, path, frames):
 def recorded(path):
     """The front of all evaluations, and that of the last population."""
     rows = {
-        one.kind: np.frombuffer(one.data).reshape(-1, one.width) for one in record.joined(path.read_bytes())
+        one.kind: np.frombuffer(one.data).reshape(-1, one.width)
+        for one in evaluation_log.joined(path.read_bytes())
     }
-    held = rows[record.POPULATION]
-    last = held[held[:, record.EVALUATIONS] == held[-1, record.EVALUATIONS]]
-    return [front(part[:, record.COSTS :]) for part in (rows[record.TRAIL], last)]
+    held = rows[evaluation_log.POPULATION]
+    last = held[held[:, evaluation_log.EVALUATIONS] == held[-1, evaluation_log.EVALUATIONS]]
+    return [front(part[:, evaluation_log.COSTS :]) for part in (rows[evaluation_log.TRAIL], last)]
 
 
 def front(points):

@@ -17,10 +17,10 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
-from solverbench_worker.execution import Execution
-from solverbench_worker.job import Job, Limits, Program, Reading
-from solverbench_worker.result import read
-from solverbench_worker.slot import Slot
+from solverbench_worker.reading.reader import read
+from solverbench_worker.records.execution import Execution
+from solverbench_worker.records.job import Job, Limits, Program, Reading
+from solverbench_worker.slot.slot import Slot
 
 KNOWN = r"""
 #include <stdio.h>

@@ -5,7 +5,7 @@ import shlex
 from solverbench.campaign.plan import Plan
 from solverbench.store import cells, runs
 from solverbench.store.database import Database, Row
-from solverbench_worker.execution import Execution
+from solverbench_worker.records.execution import Execution
 
 BROKEN = ("crash", "no_result", "invalid", "lost")
 FEWEST_RUNS = 10

@@ -13,10 +13,15 @@ from solverbench.store.database import Database
 from solverbench_analysis.fronts.columns import with_indicator, with_unions
 from solverbench_analysis.fronts.courses import COLUMNS, signs
 from solverbench_analysis.study import Fronts, Study
-from solverbench_worker.problems import record
-from solverbench_worker.problems.returned import blocks_of
+from solverbench_worker.reading.returned_front import blocks_of
+from solverbench_worker.records import evaluation_log
 
-KINDS = {record.TRAIL: "trail", record.POPULATION: "population", record.FRAME: "frame", record.BEST: "best"}
+KINDS = {
+    evaluation_log.TRAIL: "trail",
+    evaluation_log.POPULATION: "population",
+    evaluation_log.FRAME: "frame",
+    evaluation_log.BEST: "best",
+}
 
 
 def front_reader(
@@ -46,7 +51,7 @@ def _parts(db: Database, run: int, instance: Instance, kinds: Sequence[str]) -> 
         if KINDS.get(block.kind) in kinds:
             sign = signs(instance.tasks[block.task].shape)
             rows = np.frombuffer(block.data).reshape(-1, block.width).copy()
-            rows[:, record.COSTS : record.COSTS + len(sign)] *= sign
+            rows[:, evaluation_log.COSTS : evaluation_log.COSTS + len(sign)] *= sign
             names = [*COLUMNS, *(f"f{n + 1}" for n in range(len(sign)))]
             part = pd.DataFrame(
                 rows, columns=[*names, *(f"x{n + 1}" for n in range(block.width - len(names)))]

@@ -16,8 +16,8 @@ from solverbench.dispatch.cache import FileCache
 from solverbench.dispatch.jobs import Jobs
 from solverbench.errors import InputError
 from solverbench_analysis.tuning.space import Space
-from solverbench_worker import validation
-from solverbench_worker.slot import Slot
+from solverbench_worker.slot import validation
+from solverbench_worker.slot.slot import Slot
 
 OFFERED = ("instance", "seed", "report", "time_limit", "evaluations", "threads")
 

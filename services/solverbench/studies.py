@@ -18,7 +18,7 @@ from solverbench.store import campaigns, cells, runs, workers
 from solverbench.store.database import Database, Row
 from solverbench_analysis.metrics import REPORTED
 from solverbench_analysis.study import RECORD_COLUMNS, RUN_COLUMNS, Record, Study, Style, Trajectories
-from solverbench_worker.hardware import outliers
+from solverbench_worker.machine.hardware import outliers
 
 COLUMNS = (*RUN_COLUMNS, *RECORD_COLUMNS)
 FLOATS = ("objective", "wall_time", "cpu_time", "wait_time", "steal_time")

@@ -13,11 +13,11 @@ from solverbench.preflight import own_jobs
 from solverbench_analysis.racing.settings import Variant, variant_name
 from solverbench_analysis.stats.power import fewest_instances
 from solverbench_analysis.tuning.space import Space
-from solverbench_worker.command import placeholders
-from solverbench_worker.execution import Execution
-from solverbench_worker.problems import record
-from solverbench_worker.result import Result
-from solverbench_worker.slot import Slot
+from solverbench_worker.reading.result import Result
+from solverbench_worker.records import evaluation_log
+from solverbench_worker.records.execution import Execution
+from solverbench_worker.slot.command import placeholders
+from solverbench_worker.slot.slot import Slot
 
 SEEDS = 3
 
@@ -108,8 +108,8 @@ def _trace(execution: Execution, result: Result) -> object:
     measures = {
         name: value for name, value in result.measures.items() if "time" not in name and name != "seed"
     }
-    if record.is_record(execution.solution):
-        return record.timeless(execution.solution or b"")
+    if evaluation_log.is_record(execution.solution):
+        return evaluation_log.timeless(execution.solution or b"")
     if result.trajectory or measures:
         return [point[1:] for point in result.trajectory], measures, result.answer, execution.solution
     return lines, execution.solution

@@ -144,7 +144,7 @@ def test_a_false_start_is_not_read_again_for_ever(tmp_path):
 
 def test_a_full_disk_stops_the_run_and_loses_no_cell(project, monkeypatch):
     with monkeypatch.context() as full:
-        full.setattr("solverbench_worker.scratch._FULL_BELOW", 2**70)
+        full.setattr("solverbench_worker.machine.scratch._FULL_BELOW", 2**70)
         assert "is full" in project.run(status=1).stderr
     project.run()
     assert [run["status"] for run in project.runs()] == ["ok"] * 12 and not exploratory(project)

@@ -8,9 +8,10 @@ from click.testing import CliRunner
 
 from solverbench.cli.main import main
 from solverbench_analysis.fronts.courses import Course
-from solverbench_worker.problems import factories, record
+from solverbench_worker.problems import factories
 from solverbench_worker.problems.harness import Run, Stop
 from solverbench_worker.problems.journal import Journal
+from solverbench_worker.records import evaluation_log
 
 FACTORIES = """
 import numpy as np
@@ -82,16 +83,16 @@ class Harnessed:
         self.run.close()
         return contextlib.suppress(Stop).__exit__(*error)
 
-    def rows(self, kind=record.TRAIL, task=0):
-        for block in record.joined(self.path.read_bytes()):
+    def rows(self, kind=evaluation_log.TRAIL, task=0):
+        for block in evaluation_log.joined(self.path.read_bytes()):
             if (block.kind, block.task) == (kind, task):
                 return np.frombuffer(block.data).reshape(-1, block.width)
-        return np.empty((0, record.COSTS + self.tasks[task].n_objectives))
+        return np.empty((0, evaluation_log.COSTS + self.tasks[task].n_objectives))
 
     def course(self, by_population=False):
-        return Course(self.rows(), self.rows(record.POPULATION), by_population)
+        return Course(self.rows(), self.rows(evaluation_log.POPULATION), by_population)
 
     @property
     def fault(self):
-        blocks = record.joined(self.path.read_bytes())
-        return next((block.data.decode() for block in blocks if block.kind == record.FAULT), None)
+        blocks = evaluation_log.joined(self.path.read_bytes())
+        return next((block.data.decode() for block in blocks if block.kind == evaluation_log.FAULT), None)

@@ -6,9 +6,9 @@ import time
 import psutil
 import pytest
 
-from solverbench_worker.job import Job, Limits, Program, Reading
-from solverbench_worker.result import read
-from solverbench_worker.slot import Slot
+from solverbench_worker.reading.reader import read
+from solverbench_worker.records.job import Job, Limits, Program, Reading
+from solverbench_worker.slot.slot import Slot
 
 
 class Bench:

@@ -25,8 +25,8 @@ from solverbench.store.database import Database
 from solverbench_analysis.fronts.names import INDICATORS, column_of
 from solverbench_analysis.result import Analysis
 from solverbench_analysis.stats import ties
-from solverbench_worker import hardware
-from solverbench_worker.cores import Claim
+from solverbench_worker.machine import hardware
+from solverbench_worker.machine.cores import Claim
 
 MACHINE = (
     "cpu_model",

@@ -13,10 +13,10 @@ from solverbench.campaign.quantities import shown
 from solverbench.errors import InputError
 from solverbench_analysis.tuning.parameters_file import read_parameters
 from solverbench_analysis.tuning.space import Space
-from solverbench_worker import presets
-from solverbench_worker.command import placeholders
-from solverbench_worker.job import PLACEHOLDERS
-from solverbench_worker.parsing import compile_pattern
+from solverbench_worker.reading import presets
+from solverbench_worker.reading.parsing import compile_pattern
+from solverbench_worker.records.job import PLACEHOLDERS
+from solverbench_worker.slot.command import placeholders
 
 MAX_GRID = 100_000
 IRACE_PLACEHOLDERS = ("config_id", "instance_id", "bound", "extras")

@@ -10,8 +10,8 @@ from solverbench.campaign.identity import CellKeys
 from solverbench.campaign.plan import Plan
 from solverbench_analysis.racing.settings import Variant
 from solverbench_analysis.tuning.space import Space
-from solverbench_worker import presets
-from solverbench_worker.command import placeholders
+from solverbench_worker.reading import presets
+from solverbench_worker.slot.command import placeholders
 
 
 @dataclass(frozen=True)

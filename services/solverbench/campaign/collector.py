@@ -11,7 +11,7 @@ from pathlib import Path
 from solverbench.campaign import digests, outside, references
 from solverbench.campaign.instances import is_report, is_secret, matching_files
 from solverbench.errors import InputError
-from solverbench_worker.scratch import ABOVE
+from solverbench_worker.machine.scratch import ABOVE
 
 MAX_FILES = 20_000
 MAX_JOINED = 20  # folders of one script, in each of which its other names are looked for

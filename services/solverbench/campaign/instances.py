@@ -13,7 +13,7 @@ from solverbench.campaign.file import at, read_text
 from solverbench.campaign.plan import Instance, Phase
 from solverbench.errors import InputError
 from solverbench_analysis.tables.instance_values import match_instances, read_features, read_instance_values
-from solverbench_worker.parsing import printable
+from solverbench_worker.reading.parsing import printable
 
 SERVED = ("servers.json", "servers.lock", "tls", "postgres", "redis", "postgres.log", "redis.log")
 MAX_INSTANCES = 200_000

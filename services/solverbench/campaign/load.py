@@ -17,7 +17,7 @@ from solverbench.campaign.problems import Found, find_problems
 from solverbench.errors import InputError
 from solverbench_analysis import metrics
 from solverbench_analysis.racing.settings import check_budget
-from solverbench_worker import validation
+from solverbench_worker.slot import validation
 
 MAX_CELLS = 5_000_000
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from solverbench.campaign import identity, spec
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.racing.settings import Variant, variant_name
-from solverbench_worker.job import Limits, Reading
+from solverbench_worker.records.job import Limits, Reading
 
 Phase = Literal["tuning", "test"]
 

@@ -7,7 +7,9 @@ from solverbench.campaign.plan import Instance, Plan, Task
 from solverbench.errors import InputError
 from solverbench_analysis.fronts.names import INDICATORS, depends_on_runs, indicator_named
 from solverbench_analysis.metrics import BUILTIN, Metric
-from solverbench_worker.problems import catalogue, record, result
+from solverbench_worker.problems import catalogue
+from solverbench_worker.reading import problem_result
+from solverbench_worker.records import evaluation_log
 
 PROBLEM_TOLERANCE = 1e-12  # a target may lie 1e-8 from an optimum of 1,000
 
@@ -61,8 +63,8 @@ def required(plan: Plan, metric: Metric) -> tuple[str, ...]:
         )
     _check_points(plan)
     _check_race(plan)
-    needed = (result.POINTS if indicator.needs == "constraints" else result.FEASIBLE_POINTS,)
-    return (*needed, result.POPULATION) if plan.analysis.points == "population" else needed
+    needed = (problem_result.POINTS if indicator.needs == "constraints" else problem_result.FEASIBLE_POINTS,)
+    return (*needed, problem_result.POPULATION) if plan.analysis.points == "population" else needed
 
 
 def _tasks(plan: Plan, several: bool | None = None) -> Iterator[tuple[str, Task]]:
@@ -83,7 +85,7 @@ def _check_limits(plan: Plan) -> None:
     if not plan.factories or not limits.evaluations:
         raise InputError("populations: these are recorded on [problems.NAME], with limits.evaluations")
     for instance in plan.instances:
-        width = sum(record.COSTS + len(task.senses) + len(task.variables) for task in instance.tasks)
+        width = sum(evaluation_log.COSTS + len(task.senses) + len(task.variables) for task in instance.tasks)
         if (size := 8 * width * plan.populations.frames * plan.populations.points) > limits.output / 2:
             raise InputError(
                 f"populations: a run on {instance.name} could store {size / 1e6:.0f} MB, over half of "
@@ -131,11 +133,11 @@ def _check_points(plan: Plan) -> None:
         if not key.startswith(("pymoo", "cma", "scipy:differential_evolution")):
             raise InputError(f'analysis.points: {name} ({key}) has no population; use "archive"')
     stepwise = analysis.points == "population" or analysis.metric == "feasible_rate"
-    steps = record.checkpoints(plan.limits.evaluations) if plan.limits.evaluations else []
+    steps = evaluation_log.checkpoints(plan.limits.evaluations) if plan.limits.evaluations else []
     if smaller and stepwise and analysis.at_evaluations not in steps:
         raise InputError(
             f"analysis.{smaller}: populations and feasible rates are recorded at each "
-            f"{record.CHECKPOINTS}th of limits.evaluations; give one of those as at_evaluations"
+            f"{evaluation_log.CHECKPOINTS}th of limits.evaluations; give one of those as at_evaluations"
             + (f", like {steps[len(steps) // 2]}" if steps else "")
         )
 

@@ -21,7 +21,7 @@ from solverbench.campaign.instances import values_by_name
 from solverbench.campaign.plan import Code, Instance, Problem, Task
 from solverbench.errors import InputError
 from solverbench_analysis.racing.settings import variant_name
-from solverbench_worker.environment import inherited, solver_environment
+from solverbench_worker.slot.environment import inherited, solver_environment
 
 MAX_PROBLEMS = 20_000
 DESCRIBE_SECONDS = 600

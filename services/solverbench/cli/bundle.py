@@ -109,7 +109,7 @@ def reproduce(
     from solverbench.bundle import reproduction
     from solverbench.bundle.contents import read_bundle
     from solverbench.cli.live import LiveProgress
-    from solverbench_worker.cores import claim_cores
+    from solverbench_worker.machine.cores import claim_cores
 
     options.interrupt_on_termination()
     opened, context = read_bundle(bundle), click.get_current_context()

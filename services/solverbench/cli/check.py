@@ -26,7 +26,7 @@ def check(file: Path, seconds: float, trials: bool) -> None:
     from solverbench import trial
     from solverbench.campaign.load import load_campaign
     from solverbench.preflight import check_functions
-    from solverbench_worker.slot import Slot
+    from solverbench_worker.slot.slot import Slot
 
     campaign = load_campaign(file)
     check_functions(campaign)

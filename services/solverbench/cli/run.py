@@ -53,7 +53,7 @@ def run_campaign(
     from solverbench.dispatch.local import run_here
     from solverbench.preflight import check_functions
     from solverbench.submission import knowing_logs, submit
-    from solverbench_worker.cores import claim_cores
+    from solverbench_worker.machine.cores import claim_cores
 
     options.interrupt_on_termination()
     campaign = load_campaign(file)

@@ -34,7 +34,7 @@ def worker(
     """
     from solverbench.campaign import quantities
     from solverbench.cluster import cache_folder
-    from solverbench_worker.cores import claim_cores
+    from solverbench_worker.machine.cores import claim_cores
 
     try:
         cap = quantities.size(cache_size)

@@ -4,8 +4,8 @@ import socket
 
 from solverbench.store import workers
 from solverbench.store.database import Database
-from solverbench_worker import hardware
-from solverbench_worker.cores import Claim
+from solverbench_worker.machine import hardware
+from solverbench_worker.machine.cores import Claim
 
 
 def enrol(db: Database, claim: Claim, threads: int, name: str | None = None) -> tuple[int, str]:

@@ -14,11 +14,12 @@ from solverbench.campaign.plan import Code, Instance, Plan, ShippedFile
 from solverbench.dispatch import problem_jobs
 from solverbench.dispatch.cache import FileCache
 from solverbench_worker.errors import SetupError
-from solverbench_worker.execution import Execution
-from solverbench_worker.job import Job, Program
 from solverbench_worker.problems import catalogue
-from solverbench_worker.result import Result, read
-from solverbench_worker.slot import Slot
+from solverbench_worker.reading.reader import read
+from solverbench_worker.reading.result import Result
+from solverbench_worker.records.execution import Execution
+from solverbench_worker.records.job import Job, Program
+from solverbench_worker.slot.slot import Slot
 
 NO_BOUND = "inf"
 

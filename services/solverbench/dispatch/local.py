@@ -21,8 +21,8 @@ from solverbench.errors import SolverbenchError
 from solverbench.referee import Referee
 from solverbench.store import campaigns, cells, files, workers
 from solverbench.store.database import Database
-from solverbench_worker.cores import Claim
-from solverbench_worker.slot import Slot
+from solverbench_worker.machine.cores import Claim
+from solverbench_worker.slot.slot import Slot
 
 if TYPE_CHECKING:
     from solverbench_analysis.result import Analysis

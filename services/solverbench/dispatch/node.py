@@ -24,7 +24,7 @@ from solverbench.errors import InputError, SolverbenchError
 from solverbench.store import leases, workers
 from solverbench.store.database import Database, Outage
 from solverbench.store.patience import await_database
-from solverbench_worker.cores import Claim
+from solverbench_worker.machine.cores import Claim
 
 log = logging.getLogger(__name__)
 

@@ -21,7 +21,7 @@ from solverbench.dispatch.jobs import Jobs
 from solverbench.dispatch.runner import Post, Runner
 from solverbench.store import files
 from solverbench.store.database import Database
-from solverbench_worker.slot import Slot
+from solverbench_worker.slot.slot import Slot
 
 
 def serve_slots(

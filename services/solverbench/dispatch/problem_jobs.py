@@ -10,10 +10,10 @@ from pathlib import Path
 from solverbench.campaign.plan import Code, Instance, Plan
 from solverbench.errors import InputError
 from solverbench_worker.errors import SlotError
-from solverbench_worker.job import Job
 from solverbench_worker.problems import catalogue
+from solverbench_worker.records.job import Job
 
-CELL = "solverbench_worker.problems.cell"
+CELL = "solverbench_worker.supervisor.problem_call"
 
 
 def with_factories(plan: Plan, code: Code) -> Code:

@@ -23,11 +23,11 @@ from solverbench.store import campaigns, cells, plans, runs, workers
 from solverbench.store.database import Database, Outage, Row
 from solverbench.store.leases import Leases
 from solverbench_worker.errors import SetupError, SlotError
-from solverbench_worker.execution import Execution
-from solverbench_worker.job import Job, Limits, Program
-from solverbench_worker.result import Result
-from solverbench_worker.scratch import disk_is_full
-from solverbench_worker.slot import Slot
+from solverbench_worker.machine.scratch import disk_is_full
+from solverbench_worker.reading.result import Result
+from solverbench_worker.records.execution import Execution
+from solverbench_worker.records.job import Job, Limits, Program
+from solverbench_worker.slot.slot import Slot
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

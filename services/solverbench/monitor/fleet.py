@@ -7,7 +7,7 @@ from solverbench.monitor.names import instance_name
 from solverbench.monitor.progress import SERVICES
 from solverbench.store import campaigns, tallies, workers
 from solverbench.store.database import Database, Row
-from solverbench_worker.hardware import outliers
+from solverbench_worker.machine.hardware import outliers
 
 FORGOTTEN = 86_400  # seconds of silence after which a worker is no longer listed
 

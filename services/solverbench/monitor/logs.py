@@ -9,7 +9,7 @@ from solverbench.campaign.file import suggestion
 from solverbench.errors import InputError
 from solverbench.store import cells, plans, runs
 from solverbench.store.database import Database, Row
-from solverbench_worker.execution import Execution
+from solverbench_worker.records.execution import Execution
 
 
 @dataclass(frozen=True)

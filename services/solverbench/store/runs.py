@@ -11,8 +11,8 @@ import sqlalchemy as sa
 from solverbench.store.cells import of_campaign
 from solverbench.store.database import Database, Row, batches
 from solverbench.store.schema import cells, runs, setups
-from solverbench_worker.execution import Execution
-from solverbench_worker.result import Result
+from solverbench_worker.reading.result import Result
+from solverbench_worker.records.execution import Execution
 
 c, r = cells.c, runs.c
 POINT = struct.Struct("<3d")

@@ -7,7 +7,7 @@ import pytest
 from solverbench.campaign import identity, plan, spec
 from solverbench.campaign.cells import make_setup
 from solverbench.campaign.load import load_campaign
-from solverbench_worker.job import Reading
+from solverbench_worker.records.job import Reading
 
 CAMPAIGN = """
 objective = "minimize"

@@ -14,7 +14,7 @@ from solverbench.errors import InputError
 from solverbench.trial import trials
 from solverbench_analysis.report.folder import Folder
 from solverbench_worker.errors import SetupError
-from solverbench_worker.slot import Slot
+from solverbench_worker.slot.slot import Slot
 from support.campaigns import Project
 
 

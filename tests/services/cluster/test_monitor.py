@@ -25,7 +25,7 @@ from solverbench.dispatch.runner import Post, Runner
 from solverbench.referee import Referee
 from solverbench.store import campaigns, files, leases, queue, workers
 from solverbench.store.schema import workers as workers_table
-from solverbench_worker.slot import Slot
+from solverbench_worker.slot.slot import Slot
 from support.browser import page as page
 from support.campaigns import SOLVERBENCH, Project
 from support.cluster import Lab, await_log, enrol

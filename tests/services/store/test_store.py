@@ -12,8 +12,8 @@ from solverbench import studies, submission
 from solverbench.campaign.load import load_campaign
 from solverbench.errors import InputError, SolverbenchError
 from solverbench.store import campaigns, cells, deletion, files, leases, plans, queue, runs, schema, versions
-from solverbench_worker.execution import Execution, Output
-from solverbench_worker.result import Result
+from solverbench_worker.reading.result import Result
+from solverbench_worker.records.execution import Execution, Output
 from support.campaigns import Project
 
 CLASS = "some-class"

@@ -12,9 +12,10 @@ from pymoo.optimize import minimize
 from pymoo.problems import get_problem
 from pymoo.util.remote import Remote
 
-from solverbench_worker.problems import catalogue, factories, record
+from solverbench_worker.problems import catalogue, factories
 from solverbench_worker.problems.describe import describe
 from solverbench_worker.problems.variables import BadProblem
+from solverbench_worker.records import evaluation_log
 from support.problems import Harnessed
 
 KEYS = [key for key in catalogue.ALGORITHMS if key != "optuna:gp" or importlib.util.find_spec("torch")]
@@ -59,11 +60,11 @@ def task(key, space, constrained=False):
 @pytest.mark.parametrize("key", KEYS)
 def test_every_algorithm_keeps_to_the_budget_and_its_seed(tmp_path, key):
     budget = 23 if key.startswith("optuna") else 53
-    timeless = [record.EVALUATIONS, record.COSTS]
+    timeless = [evaluation_log.EVALUATIONS, evaluation_log.COSTS]
     first, again, other = (
         solve(tmp_path, key, task(key, "float"), budget, seed).rows() for seed in (0, 0, 2)
     )
-    assert first[-1, record.EVALUATIONS] == budget
+    assert first[-1, evaluation_log.EVALUATIONS] == budget
     assert np.array_equal(first[:, timeless], again[:, timeless])
     assert key == "scipy:direct" or not np.array_equal(first[:, timeless], other[:, timeless])
 
@@ -73,8 +74,8 @@ def test_every_recorded_population_had_been_evaluated(tmp_path, key):
     params = {"n_offsprings": 20} if key in ("pymoo:es", "pymoo:isres") else {}
     rows = solve(
         tmp_path, key, task(key, "float", catalogue.ALGORITHMS[key].constraints), 200, **params
-    ).rows(record.POPULATION)
-    assert len(np.unique(rows[:, record.EVALUATIONS])) > 1 and not np.isnan(rows).any()
+    ).rows(evaluation_log.POPULATION)
+    assert len(np.unique(rows[:, evaluation_log.EVALUATIONS])) > 1 and not np.isnan(rows).any()
 
 
 @pytest.mark.parametrize("space", ["binary", "mixed"])
@@ -111,7 +112,7 @@ def test_constraints_reach_the_algorithm(tmp_path, key):
 )
 def test_parameters_take_effect(tmp_path, key, params):
     plain, changed = (solve(tmp_path, key, task(key, "float"), 80, **own).rows() for own in ({}, params))
-    assert not np.array_equal(plain[:, record.COSTS], changed[:, record.COSTS])
+    assert not np.array_equal(plain[:, evaluation_log.COSTS], changed[:, evaluation_log.COSTS])
 
 
 def test_the_harness_does_not_change_what_nsga2_finds(tmp_path):

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from solverbench_worker.problems import factories, record
+from solverbench_worker.problems import factories
 from solverbench_worker.problems.variables import BadProblem
+from solverbench_worker.records import evaluation_log
 from support.problems import Harnessed
 
 
@@ -49,13 +50,13 @@ def test_the_record_gives_the_true_front_after_every_evaluation(
     with Harnessed(tmp_path_factory.mktemp("run"), mirror(objectives, seen), budget, limit) as run:
         for size in batches:
             run.problem.evaluate(rng.integers(-2, 4, (size, objectives + 1)))
-    assert len(seen) == min(budget, sum(batches)) == run.rows()[-1, record.EVALUATIONS]
+    assert len(seen) == min(budget, sum(batches)) == run.rows()[-1, evaluation_log.EVALUATIONS]
     course, seen = run.course(), np.array(seen)
     for count in range(1, len(seen) + 1):
         feasible = seen[:count][seen[:count, -1] <= 0]
         assert set(map(tuple, course.front(count))) == brute_front(feasible[:, :-1])
         assert course.least_violation(count) == max(0, seen[:count, -1].min())
-        if count in record.checkpoints(budget) or count == len(seen):
+        if count in evaluation_log.checkpoints(budget) or count == len(seen):
             assert course.feasible_rate(count) == len(feasible) / count
 
 
@@ -68,7 +69,7 @@ def test_the_last_evaluation_is_returned_and_the_next_ends_the_turn(tmp_path):
         except Exception:
             steps.append("caught")
     assert steps == [3.0, [2.0, 8.0], 0]
-    assert run.rows(record.BEST)[0, record.COSTS :].tolist() == [2, 1, 1]
+    assert run.rows(evaluation_log.BEST)[0, evaluation_log.COSTS :].tolist() == [2, 1, 1]
 
 
 def test_each_task_has_its_own_budget(tmp_path):
@@ -79,7 +80,7 @@ def test_each_task_has_its_own_budget(tmp_path):
         second([[5], [6], [7], [0]])
         pytest.fail("both budgets are used")
     assert values.tolist() == [4, 3, 2, np.inf]
-    assert [run.rows(record.BEST, task)[0, record.COSTS] for task in (0, 1)] == [2, 5]
+    assert [run.rows(evaluation_log.BEST, task)[0, evaluation_log.COSTS] for task in (0, 1)] == [2, 5]
 
 
 def test_threads_and_copies_share_the_budget(tmp_path):
@@ -129,7 +130,7 @@ def test_neither_side_can_change_what_the_other_holds(tmp_path):
         run.problem.lower[:] = -9
         run.problem([-1, -1])
     assert point.tolist() == [1, 2] and "out of its bounds" in run.fault
-    assert run.rows(record.BEST)[0, record.COSTS :].tolist() == [3, 1, 2]
+    assert run.rows(evaluation_log.BEST)[0, evaluation_log.COSTS :].tolist() == [3, 1, 2]
 
 
 @pytest.mark.parametrize(
@@ -205,11 +206,11 @@ def test_stored_populations_are_opt_in_and_bounded(tmp_path, frames, declares):
             run.problem(points := run.problem.sample(20, rng))
             if declares:
                 run.problem.population(points)
-    rows = run.rows(record.FRAME)
+    rows = run.rows(evaluation_log.FRAME)
     assert len(rows) == 8 * frames
     if frames:
-        assert np.unique(rows[:, record.EVALUATIONS]).tolist() == [20, 260, 520, 760, 1000]
-        assert (rows[:, record.COSTS : record.COSTS + 2] == rows[:, -3:-1]).all()
+        assert np.unique(rows[:, evaluation_log.EVALUATIONS]).tolist() == [20, 260, 520, 760, 1000]
+        assert (rows[:, evaluation_log.COSTS : evaluation_log.COSTS + 2] == rows[:, -3:-1]).all()
 
 
 def test_a_record_that_was_cut_short_keeps_its_whole_blocks(tmp_path):

@@ -16,7 +16,7 @@ import numpy as np
 from solverbench_worker.problems import catalogue, factories
 from solverbench_worker.problems.task import Task, violations
 from solverbench_worker.problems.variables import BadProblem
-from solverbench_worker.supervisor.reporter import plain
+from solverbench_worker.records.wire import plain
 
 
 def describe(request: dict[str, Any]) -> dict[str, Any]:

@@ -12,11 +12,11 @@ from typing import Any, NoReturn, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from solverbench_worker.problems import record
 from solverbench_worker.problems.journal import Journal
 from solverbench_worker.problems.populations import Populations
 from solverbench_worker.problems.task import Task, violations
 from solverbench_worker.problems.variables import BadProblem, Floats
+from solverbench_worker.records import evaluation_log
 
 MOST_IGNORED = 1000  # calls in a row that can evaluate nothing, before the run is ended from within one
 
@@ -176,21 +176,25 @@ class Problem:
 
     def _record(self, points: Floats, costs: Floats, violation: Floats) -> None:
         run, feasible = self._run, violation == 0
-        rows = np.empty((len(points), record.COSTS + self.n_objectives))
-        rows[:, record.EVALUATIONS] = np.arange(self._count + 1, self._count + len(points) + 1)
-        rows[:, record.TIME] = monotonic() - run.start
-        rows[:, record.FEASIBLE] = self._feasible + feasible.cumsum()
-        rows[:, record.VIOLATION] = violation
-        rows[:, record.COSTS :] = costs
-        self._count, self._feasible, run.ignored = self._count + len(rows), int(rows[-1, record.FEASIBLE]), 0
-        run.journal.add(record.TRAIL, self._number, rows)
+        rows = np.empty((len(points), evaluation_log.COSTS + self.n_objectives))
+        rows[:, evaluation_log.EVALUATIONS] = np.arange(self._count + 1, self._count + len(points) + 1)
+        rows[:, evaluation_log.TIME] = monotonic() - run.start
+        rows[:, evaluation_log.FEASIBLE] = self._feasible + feasible.cumsum()
+        rows[:, evaluation_log.VIOLATION] = violation
+        rows[:, evaluation_log.COSTS :] = costs
+        self._count, self._feasible, run.ignored = (
+            self._count + len(rows),
+            int(rows[-1, evaluation_log.FEASIBLE]),
+            0,
+        )
+        run.journal.add(evaluation_log.TRAIL, self._number, rows)
         if self._populations:
             self._populations.evaluated(rows, points)
         if self.n_objectives == 1:
             values = np.where(feasible, costs[:, 0], np.inf)
             if values[best := values.argmin()] < self._best:
                 self._best = values[best]
-                run.journal.add(record.BEST, self._number, np.append(rows[best], points[best])[None])
+                run.journal.add(evaluation_log.BEST, self._number, np.append(rows[best], points[best])[None])
                 if run.target is not None and self._best <= run.target:
                     run.ended = "target"
                     self._stop()

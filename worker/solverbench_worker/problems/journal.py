@@ -6,9 +6,9 @@ from pathlib import Path
 import moocore
 import numpy as np
 
-from solverbench_worker.problems import record
-from solverbench_worker.problems.record import Block
 from solverbench_worker.problems.variables import Floats
+from solverbench_worker.records import evaluation_log
+from solverbench_worker.records.evaluation_log import Block
 
 MOST_UNSIFTED = 8_000_000  # bytes
 
@@ -17,9 +17,9 @@ class Journal:
     def __init__(self, path: Path, budget: int | None, limit: int = 64_000_000) -> None:
         """`limit` is the size that the file should stay below."""
         self.path, self._limit = path, limit
-        self._checkpoints = record.checkpoints(budget)
+        self._checkpoints = evaluation_log.checkpoints(budget)
         self._file = -1
-        self._replace(record.MAGIC)
+        self._replace(evaluation_log.MAGIC)
 
     def add(self, kind: int, task: int, rows: Floats) -> None:
         self._write(Block(kind, task, rows.shape[1], rows.tobytes()))
@@ -29,14 +29,16 @@ class Journal:
     def fault(self, text: str) -> None:
         # By its path, since a forked process may hold a file that has since been replaced.
         with self.path.open("ab") as file:
-            file.write(Block(record.FAULT, 0, 0, text.encode(errors="replace")).to_bytes())
+            file.write(Block(evaluation_log.FAULT, 0, 0, text.encode(errors="replace")).to_bytes())
 
     def sift(self) -> None:
         blocks = [
-            block._replace(data=self._telling(block).tobytes()) if block.kind == record.TRAIL else block
-            for block in record.joined(self.path.read_bytes())
+            block._replace(data=self._telling(block).tobytes())
+            if block.kind == evaluation_log.TRAIL
+            else block
+            for block in evaluation_log.joined(self.path.read_bytes())
         ]
-        self._replace(record.MAGIC + b"".join(block.to_bytes() for block in blocks))
+        self._replace(evaluation_log.MAGIC + b"".join(block.to_bytes() for block in blocks))
 
     def close(self) -> None:
         self.sift()
@@ -63,11 +65,11 @@ class Journal:
     def _telling(self, block: Block) -> Floats:
         """The rows from which the front and the least violation follow, after any number of evaluations."""
         rows = np.frombuffer(block.data).reshape(-1, block.width)
-        violation = rows[:, record.VIOLATION]
-        keep = _records(violation) | np.isin(rows[:, record.EVALUATIONS], self._checkpoints)
+        violation = rows[:, evaluation_log.VIOLATION]
+        keep = _records(violation) | np.isin(rows[:, evaluation_log.EVALUATIONS], self._checkpoints)
         keep[[0, -1]] = True
         feasible = np.flatnonzero(violation == 0)
-        costs = rows[feasible, record.COSTS :]
+        costs = rows[feasible, evaluation_log.COSTS :]
         if costs.shape[1] == 1:
             keep[feasible[_records(costs[:, 0])]] = True
         elif len(feasible):

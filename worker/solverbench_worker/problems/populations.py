@@ -7,16 +7,16 @@ from collections.abc import Callable
 
 import numpy as np
 
-from solverbench_worker.problems import record
 from solverbench_worker.problems.journal import Journal
 from solverbench_worker.problems.variables import Floats
+from solverbench_worker.records import evaluation_log
 
 
 class Populations:
     def __init__(self, journal: Journal, task: int, budget: int | None, frames: int, most: int) -> None:
         """At most `frames` populations are stored with their points, each thinned to `most`."""
         self._journal, self._task, self._most = journal, task, most
-        self._checkpoints = record.checkpoints(budget)
+        self._checkpoints = evaluation_log.checkpoints(budget)
         # The last frame is the one at the end of the run.
         self._frames_due = np.linspace(1, budget or 1, frames)[:-1].tolist()
         self._filming, self._filmed = frames > 0, 0.0
@@ -29,19 +29,19 @@ class Populations:
 
     def evaluated(self, rows: Floats, points: Floats) -> None:
         known = np.column_stack(
-            [np.array(_keys(points), dtype=np.int64), rows[:, record.VIOLATION :].view(np.int64)]
+            [np.array(_keys(points), dtype=np.int64), rows[:, evaluation_log.VIOLATION :].view(np.int64)]
         )
         self._width = known.shape[1]
         self._known.frombytes(known.tobytes())
         if self._filming and self._held is None:
             self._recent.extend(np.hstack([rows, points]))
-            if self._frames_due and rows[-1, record.EVALUATIONS] >= self._frames_due[0]:
+            if self._frames_due and rows[-1, evaluation_log.EVALUATIONS] >= self._frames_due[0]:
                 self._film_recent()
 
     def hold(self, state: Floats, points: Callable[[], Floats]) -> None:
-        count = state[record.EVALUATIONS]
+        count = state[evaluation_log.EVALUATIONS]
         if self._held is not None:
-            before = self._held[0][record.EVALUATIONS]
+            before = self._held[0][evaluation_log.EVALUATIONS]
             if bisect.bisect_left(self._checkpoints, before) < bisect.bisect_left(self._checkpoints, count):
                 self._store(*self._held)
         self._held = (state, points)
@@ -57,7 +57,7 @@ class Populations:
             self._film_recent()
 
     def _store(self, state: Floats, points: Callable[[], Floats]) -> None:
-        self._journal.add(record.POPULATION, self._task, self._rows(state, points()))
+        self._journal.add(evaluation_log.POPULATION, self._task, self._rows(state, points()))
 
     def _film_held(self, state: Floats, points: Callable[[], Floats]) -> None:
         held = points()
@@ -65,21 +65,21 @@ class Populations:
 
     def _film_recent(self) -> None:
         rows = np.array(self._recent)
-        rows[:, : record.VIOLATION] = rows[-1, : record.VIOLATION]
+        rows[:, : evaluation_log.VIOLATION] = rows[-1, : evaluation_log.VIOLATION]
         self._recent.clear()
         self._film(rows)
 
     def _film(self, rows: Floats) -> None:
-        count = rows[0, record.EVALUATIONS]
+        count = rows[0, evaluation_log.EVALUATIONS]
         self._frames_due = [due for due in self._frames_due if due > count]
         if count > self._filmed:
             self._filmed = count
             chosen = np.linspace(0, len(rows) - 1, min(len(rows), self._most)).round().astype(int)
-            self._journal.add(record.FRAME, self._task, rows[chosen])
+            self._journal.add(evaluation_log.FRAME, self._task, rows[chosen])
 
     def _rows(self, state: Floats, points: Floats) -> Floats:
         """Each point's latest values as of `state`, or NaN for one that had not been evaluated."""
-        count = int(state[record.EVALUATIONS])
+        count = int(state[evaluation_log.EVALUATIONS])
         table = np.frombuffer(self._known).reshape(-1, self._width)[:count]
         known, values = table[:, 0].view(np.int64), table[:, 1:]
         wanted, inverse = np.unique(_keys(points), return_inverse=True)

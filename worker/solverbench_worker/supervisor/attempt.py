@@ -7,7 +7,7 @@ import signal
 from time import monotonic, process_time
 from typing import Any, Protocol
 
-from solverbench_worker import wire
+from solverbench_worker.records import wire
 from solverbench_worker.supervisor import proc
 from solverbench_worker.supervisor.capture import Capture
 from solverbench_worker.supervisor.tree import Tree

@@ -10,7 +10,9 @@ from solverbench_worker.supervisor.reporter import Reporter
 
 def call(function: Callable[..., Any], names: list[str], request: dict[str, Any], reporter: Reporter) -> None:
     if request["problem"]:
-        from solverbench_worker.problems.cell import solve  # it needs NumPy, which other cells may not
+        from solverbench_worker.supervisor.problem_call import (
+            solve,  # it needs NumPy, which other cells may not
+        )
 
         return solve(function, names, request, reporter)
     arguments = request["arguments"]

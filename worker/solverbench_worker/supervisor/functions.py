@@ -6,11 +6,11 @@ import signal
 import socket
 from typing import Any
 
-from solverbench_worker import wire
 from solverbench_worker.errors import SetupError
+from solverbench_worker.records import wire
 from solverbench_worker.supervisor.attempt import Started
 from solverbench_worker.supervisor.capture import Capture
-from solverbench_worker.supervisor.cell import Cell
+from solverbench_worker.supervisor.forked_call import Cell
 from solverbench_worker.supervisor.reporter import PLACES, Reporter
 from solverbench_worker.supervisor.template import Template
 from solverbench_worker.supervisor.tree import Parent, Tree

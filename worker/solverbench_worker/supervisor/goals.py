@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from solverbench_worker.execution import Output
-from solverbench_worker.job import Reading
-from solverbench_worker.parsing import Parser
+from solverbench_worker.reading.parsing import Parser
+from solverbench_worker.records.execution import Output
+from solverbench_worker.records.job import Reading
 
 _PATTERN_SECONDS = 1.0  # no limit is enforced while a pattern runs
 

@@ -12,8 +12,8 @@ import select
 import signal
 from typing import Any, NoReturn
 
-from solverbench_worker import wire
 from solverbench_worker.errors import SetupError
+from solverbench_worker.records import wire
 from solverbench_worker.supervisor import tree
 from solverbench_worker.supervisor.attempt import Attempt, Launcher
 from solverbench_worker.supervisor.capture import Capture
@@ -88,7 +88,7 @@ def _guard(supervisor: int, slot: int, owner: int, folder: str) -> NoReturn:
     tree.Tree().kill()
     # A slot that is still there reads the log, and then removes the folder itself.
     if os.getppid() != owner or slot in dict(poll.poll(0)):
-        from solverbench_worker import scratch
+        from solverbench_worker.machine import scratch
 
         scratch.remove(folder)
     os._exit(0)

@@ -7,26 +7,15 @@ import math
 import os
 import resource
 import signal
-from collections.abc import Mapping
 from time import monotonic, process_time
 from typing import Any, NoReturn
 
-from solverbench_worker import wire
+from solverbench_worker.records import wire
+from solverbench_worker.records.wire import plain
 
 # Places on the board: numbers in shared memory, which cost no system call and outlive a killed cell.
 START, CPU_BEFORE, END, CPU_USED, REASON, EVALUATIONS, RETURNED, VALUE, PLACES = range(9)
 REASONS = (None, "exit", "target", "evaluations")
-
-
-def plain(value: Any) -> Any:
-    """What JSON makes of arrays, NumPy's numbers, sets and other collections."""
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    if isinstance(value, Mapping):
-        return dict(value)
-    if isinstance(value, bytes | bytearray) or not hasattr(value, "__iter__"):
-        raise TypeError(f"a {type(value).__name__} cannot be stored; use numbers, text, lists and dicts")
-    return list(value)
 
 
 _encode = json.JSONEncoder(default=plain, separators=(",", ":")).encode

@@ -14,8 +14,8 @@ import traceback
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from solverbench_worker import wire
 from solverbench_worker.errors import SetupError
+from solverbench_worker.records import wire
 from solverbench_worker.supervisor import tree
 from solverbench_worker.supervisor.call import call
 from solverbench_worker.supervisor.reporter import Reporter

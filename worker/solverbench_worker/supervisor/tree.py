@@ -7,7 +7,7 @@ import signal
 import time
 from typing import NamedTuple
 
-from solverbench_worker import wire
+from solverbench_worker.records import wire
 from solverbench_worker.supervisor import proc
 from solverbench_worker.supervisor.memory import Memory
 

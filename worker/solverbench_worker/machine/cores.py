@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from solverbench_worker import topology
 from solverbench_worker.errors import SetupError
-from solverbench_worker.topology import Core
+from solverbench_worker.machine import topology
+from solverbench_worker.machine.topology import Core
 
 
 @dataclass

@@ -9,7 +9,7 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from solverbench_worker import scratch
+from solverbench_worker.machine import scratch
 from solverbench_worker.problems import factories
 from solverbench_worker.problems.harness import Run, Stop
 from solverbench_worker.problems.journal import Journal

@@ -2,6 +2,7 @@
 
 import marshal
 import os
+from collections.abc import Mapping
 from typing import Any
 
 CANCEL = "cancel"
@@ -30,3 +31,14 @@ def _read(descriptor: int, size: int) -> bytearray:
             raise EOFError
         data += part
     return data
+
+
+def plain(value: Any) -> Any:
+    """What JSON makes of arrays, NumPy's numbers, sets and other collections."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, bytes | bytearray) or not hasattr(value, "__iter__"):
+        raise TypeError(f"a {type(value).__name__} cannot be stored; use numbers, text, lists and dicts")
+    return list(value)

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from solverbench_worker.command import expand, placeholders
 from solverbench_worker.errors import SetupError
+from solverbench_worker.slot.command import expand, placeholders
 
 
 def test_only_an_identifier_in_braces_is_a_placeholder():

@@ -5,11 +5,11 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from solverbench_worker import presets, trajectory
-from solverbench_worker.execution import Execution, Output, Report
-from solverbench_worker.job import Limits, Reading, Sense
-from solverbench_worker.parsing import Parser, printable
-from solverbench_worker.trajectory import Point, better
+from solverbench_worker.reading import presets, trajectory
+from solverbench_worker.reading.parsing import Parser, printable
+from solverbench_worker.reading.trajectory import Point, better
+from solverbench_worker.records.execution import Execution, Output, Report
+from solverbench_worker.records.job import Limits, Reading, Sense
 
 MAX_REPORTS = 5_000_000
 MAX_MEASURES = 1000

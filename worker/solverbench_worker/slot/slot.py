@@ -10,14 +10,16 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from solverbench_worker import command, presets, scratch, validation
-from solverbench_worker.connection import Cancelled, Connection
-from solverbench_worker.environment import inherited, solver_environment
 from solverbench_worker.errors import SetupError, SlotError
-from solverbench_worker.execution import Execution, Output, Report
-from solverbench_worker.job import Job, Program
-from solverbench_worker.result import Result
-from solverbench_worker.supervisor.reporter import plain
+from solverbench_worker.machine import scratch
+from solverbench_worker.reading import presets
+from solverbench_worker.reading.result import Result
+from solverbench_worker.records.execution import Execution, Output, Report
+from solverbench_worker.records.job import Job, Program
+from solverbench_worker.records.wire import plain
+from solverbench_worker.slot import command, validation
+from solverbench_worker.slot.connection import Cancelled, Connection
+from solverbench_worker.slot.environment import inherited, solver_environment
 
 MAX_SUPERVISORS = 16  # one for commands, and a template for each Python program used lately
 

@@ -10,8 +10,8 @@ import time
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from solverbench_worker import topology
-from solverbench_worker.topology import setting
+from solverbench_worker.machine import topology
+from solverbench_worker.machine.topology import setting
 
 OUTLIER_SHARE = 0.15
 _CPUS = "sys/devices/system/cpu"

@@ -2,7 +2,7 @@
 
 import math
 
-from solverbench_worker.job import Sense
+from solverbench_worker.records.job import Sense
 
 Point = tuple[float, int | None, float]  # time, evaluations, objective
 

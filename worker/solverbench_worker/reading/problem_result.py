@@ -4,15 +4,16 @@ import math
 from array import array
 from dataclasses import dataclass, field, replace
 
-from solverbench_worker import trajectory
-from solverbench_worker.execution import Execution
-from solverbench_worker.job import Limits, Reading
-from solverbench_worker.parsing import printable
-from solverbench_worker.problems import record
-from solverbench_worker.problems.record import Block
-from solverbench_worker.problems.returned import blocks_of
-from solverbench_worker.result import Result, last_words
-from solverbench_worker.trajectory import Point
+from solverbench_worker.reading import trajectory
+from solverbench_worker.reading.parsing import printable
+from solverbench_worker.reading.reports import collect
+from solverbench_worker.reading.result import Result, last_words
+from solverbench_worker.reading.returned_front import blocks_of
+from solverbench_worker.reading.trajectory import Point
+from solverbench_worker.records import evaluation_log
+from solverbench_worker.records.evaluation_log import Block
+from solverbench_worker.records.execution import Execution
+from solverbench_worker.records.job import Limits, Reading
 
 # Measures that are present only if every task has one, so that a metric can require them.
 POINTS, FEASIBLE_POINTS, POPULATION = "points", "feasible_points", "population"
@@ -28,7 +29,7 @@ class _Tally:
 def read_problem(execution: Execution, reading: Reading, limits: Limits, plain: Result) -> Result:
     """`plain` is the run as read with nothing required: how it ended, and the algorithm's own measures."""
     found = blocks_of(execution, reading.tasks)
-    harnessed = execution.python and record.is_record(execution.solution)
+    harnessed = execution.python and evaluation_log.is_record(execution.solution)
     tallies = [_tally(found, number, len(task["senses"])) for number, task in enumerate(reading.tasks)]
     measures = {
         name: value
@@ -54,7 +55,7 @@ def read_problem(execution: Execution, reading: Reading, limits: Limits, plain: 
             measures[f"objective[{task['name']}]"] = sign * tally.improvements[-1][2]
 
     result = Result(plain.status, points[-1][2] if points else None, measures, points, None, plain.detail)
-    faults = [block.data.decode(errors="replace") for block in found if block.kind == record.FAULT]
+    faults = [block.data.decode(errors="replace") for block in found if block.kind == evaluation_log.FAULT]
     if faults and plain.status != "cancelled" and (harnessed or plain.status != "crash"):
         return Result("invalid", detail=printable(faults[0]))
     if plain.status != "ok":
@@ -71,19 +72,17 @@ def read_problem(execution: Execution, reading: Reading, limits: Limits, plain: 
 
 def _claimed(execution: Execution, reading: Reading) -> float:
     """The most evaluations that a program owns up to."""
-    from solverbench_worker.findings import collect
-
     return collect(execution, reading, Limits()).measures.get("evaluations", 0.0)
 
 
 def _tally(found: list[Block], task: int, objectives: int) -> _Tally:
-    tally, width = _Tally(), record.COSTS + objectives
+    tally, width = _Tally(), evaluation_log.COSTS + objectives
     own = {block.kind: array("d", block.data) for block in found if block.task == task and block.width}
-    trail, held = own.get(record.TRAIL, array("d")), own.get(record.POPULATION, array("d"))
-    violations = held[record.VIOLATION :: width]
+    trail, held = own.get(evaluation_log.TRAIL, array("d")), own.get(evaluation_log.POPULATION, array("d"))
+    violations = held[evaluation_log.VIOLATION :: width]
     if trail:
-        tally.measures = {POINTS: trail[-width], FEASIBLE_POINTS: trail[record.FEASIBLE - width]}
-        counts = held[record.EVALUATIONS :: width]
+        tally.measures = {POINTS: trail[-width], FEASIBLE_POINTS: trail[evaluation_log.FEASIBLE - width]}
+        counts = held[evaluation_log.EVALUATIONS :: width]
         violations = violations[counts.index(counts[-1]) :] if counts else violations
     else:
         tally.measures = {POINTS: float(len(violations)), FEASIBLE_POINTS: float(violations.count(0))}

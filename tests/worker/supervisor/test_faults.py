@@ -14,8 +14,8 @@ import psutil
 import pytest
 
 import solverbench_worker
-from solverbench_worker import slot as slot_module
 from solverbench_worker.errors import SlotError
+from solverbench_worker.slot import slot as slot_module
 
 # Ignores signals; has a busy child, and a grandchild that is an orphan in a session of its own.
 TREE = """
@@ -128,8 +128,8 @@ def test_an_import_that_hangs_can_be_cancelled(own_bench):
 WORKER = """
 import os, sys, time
 from pathlib import Path
-from solverbench_worker.job import Job, Limits, Program
-from solverbench_worker.slot import Slot
+from solverbench_worker.records.job import Job, Limits, Program
+from solverbench_worker.slot.slot import Slot
 folder, script, fork = Path(sys.argv[1]), sys.argv[2], sys.argv[3] == "True"
 slot = Slot((min(os.sched_getaffinity(0)),), folder / "scratch")
 (shipped := folder / "nothing").mkdir()
@@ -166,8 +166,8 @@ DISK = """
 import os, sys
 from pathlib import Path
 from solverbench_worker.errors import SlotError
-from solverbench_worker.job import Job, Limits, Program
-from solverbench_worker.slot import Slot
+from solverbench_worker.records.job import Job, Limits, Program
+from solverbench_worker.slot.slot import Slot
 disk, shipped = map(Path, sys.argv[1:])
 with Slot((min(os.sched_getaffinity(0)),), disk) as slot:
     for script in ("cat /dev/zero > big", "true", f"cat /dev/zero > {disk}/other", f"rm {disk}/other"):
@@ -190,10 +190,10 @@ def test_a_full_disk_is_the_solver_s_fault_only_if_it_filled_it(own_bench):
 ORDINARY = """
 import os, sys
 from pathlib import Path
-from solverbench_worker import hardware
-from solverbench_worker.cores import claim_cores
-from solverbench_worker.job import Job, Limits, Program
-from solverbench_worker.slot import Slot
+from solverbench_worker.machine import hardware
+from solverbench_worker.machine.cores import claim_cores
+from solverbench_worker.records.job import Job, Limits, Program
+from solverbench_worker.slot.slot import Slot
 home = Path(sys.argv[1])
 assert os.getuid() != 0 and hardware.describe()["memory"] > 0
 with claim_cores(1, 1, True) as claim, Slot(claim.slots[0], home / "scratch") as slot:
@@ -228,6 +228,8 @@ def test_an_ordinary_user_needs_no_privilege():
 
 
 def test_the_worker_imports_nothing_heavy():
-    source = "import sys, solverbench_worker.slot, solverbench_worker.hardware; print(*sys.modules)"
+    source = (
+        "import sys, solverbench_worker.slot.slot, solverbench_worker.machine.hardware; print(*sys.modules)"
+    )
     loaded = subprocess.check_output([sys.executable, "-c", source], text=True).split()
     assert not {"numpy", "pandas", "scipy", "matplotlib", "regex"} & set(loaded)

@@ -11,10 +11,10 @@ from operator import itemgetter
 from time import thread_time
 from typing import Any
 
-from solverbench_worker import presets
 from solverbench_worker.errors import SetupError
-from solverbench_worker.execution import Output, Report
-from solverbench_worker.job import Reading
+from solverbench_worker.reading import presets
+from solverbench_worker.records.execution import Output, Report
+from solverbench_worker.records.job import Reading
 
 PATTERN_SECONDS = 60.0
 

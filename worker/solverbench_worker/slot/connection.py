@@ -14,8 +14,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from solverbench_worker import scratch, wire
 from solverbench_worker.errors import SetupError, SlotError
+from solverbench_worker.machine import scratch
+from solverbench_worker.records import wire
 
 IMPORT_SECONDS = 600
 _IMPORT_OUTPUT = 64_000_000
@@ -41,7 +42,7 @@ class Connection:
         self.scratch = scratch.Scratch(self.folder)
         self._log = os.path.join(self.folder, "log")
         self._socket, theirs = socket.socketpair()
-        arguments = [str(Path(__file__).parent.parent), self.folder, ",".join(map(str, cpus))]
+        arguments = [str(Path(__file__).parents[2]), self.folder, ",".join(map(str, cpus))]
         try:
             with theirs, open(self._log, "wb") as log:
                 self._process = subprocess.Popen(

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import pytest
 
-from solverbench_worker.execution import Execution
-from solverbench_worker.job import Job, Limits, Program, Reading
-from solverbench_worker.problems.returned import table_rows
-from solverbench_worker.result import read
-from solverbench_worker.slot import Slot
+from solverbench_worker.reading.reader import read
+from solverbench_worker.reading.returned_front import table_rows
+from solverbench_worker.records.execution import Execution
+from solverbench_worker.records.job import Job, Limits, Program, Reading
+from solverbench_worker.slot.slot import Slot
 from support.problems import FACTORIES
 
 METHODS = """
@@ -59,7 +59,7 @@ def run(tmp_path_factory):
     (folder / "methods.py").write_text(METHODS)
 
     def run(how=None, factory="bowl", tasks=(ONE,), time=120, seed=1, **more):
-        preload = ("solverbench_worker.problems.cell", "tasks")
+        preload = ("solverbench_worker.supervisor.problem_call", "tasks")
         job = Job(
             Program(folder, python="methods:one" if how else "methods:together", preload=preload),
             folder,
@@ -185,5 +185,5 @@ def test_a_killed_command_loses_its_last_half_line():
 
 
 def test_the_node_reads_results_without_numpy():
-    script = "import sys, solverbench_worker.problems.result; sys.exit('numpy' in sys.modules)"
+    script = "import sys, solverbench_worker.reading.problem_result; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from solverbench_worker import hardware, topology
-from solverbench_worker.cores import claim_cores
 from solverbench_worker.errors import SetupError
-from solverbench_worker.topology import cpu_quota, usable_cores
+from solverbench_worker.machine import hardware, topology
+from solverbench_worker.machine.cores import claim_cores
+from solverbench_worker.machine.topology import cpu_quota, usable_cores
 
 
 def write(root, path, text):
@@ -89,7 +89,7 @@ def test_efficiency_cores_are_left_alone(machine, tmp_path):
 def test_a_claim_excludes_other_processes_and_dies_with_its_own_but_not_with_its_children():
     source = """
 import subprocess, sys
-from solverbench_worker.cores import claim_cores
+from solverbench_worker.machine.cores import claim_cores
 claim = claim_cores(None, 1, False)
 subprocess.Popen(["cat"], close_fds=False)
 print(flush=True); sys.stdin.read()"""

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from solverbench_worker.errors import SetupError
-from solverbench_worker.job import Reading
-from solverbench_worker.slot import Slot
+from solverbench_worker.records.job import Reading
+from solverbench_worker.slot.slot import Slot
 
 BURN = "import time\nwhile time.process_time() < {}: pass"
 HOLD = "import time; data = b'x' * {}; time.sleep({})"

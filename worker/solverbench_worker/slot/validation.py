@@ -6,13 +6,15 @@ import signal
 from dataclasses import dataclass, replace
 from typing import Any
 
-from solverbench_worker import findings, presets, scratch, trajectory
 from solverbench_worker.errors import SetupError, SlotError
-from solverbench_worker.execution import Execution
-from solverbench_worker.job import Job, Limits, Program, Reading
-from solverbench_worker.parsing import clean, compile_pattern
-from solverbench_worker.result import Result, Status, lacking, last_words, progress, read
-from solverbench_worker.trajectory import Point, agree, better
+from solverbench_worker.machine import scratch
+from solverbench_worker.reading import presets, reports, trajectory
+from solverbench_worker.reading.parsing import clean, compile_pattern
+from solverbench_worker.reading.reader import read
+from solverbench_worker.reading.result import Result, Status, lacking, last_words, progress
+from solverbench_worker.reading.trajectory import Point, agree, better
+from solverbench_worker.records.execution import Execution
+from solverbench_worker.records.job import Job, Limits, Program, Reading
 
 ARGUMENTS = ("instance", "solution", "solution_file", "stdout", "seed")
 MINIMUM_SECONDS = 600.0
@@ -92,7 +94,7 @@ def conclude(check: Check, verdict: Execution, job: Job, execution: Execution, r
     )
     supplied = said.objective is not None or said.measures.keys() & set(job.reading.required)
     if result.status == "no_result" and supplied and not lacking(result, execution, job.reading):
-        if problem := findings.collect(execution, job.reading, job.limits).problem:
+        if problem := reports.collect(execution, job.reading, job.limits).problem:
             return _without_objective(result, "no_result", problem)
         return replace(result, status="ok", detail="the validator gave the result")
     return result
@@ -102,7 +104,7 @@ def _solution(job: Job, execution: Execution) -> tuple[bytes, bool, float | None
     """The file, or else a reported solution, or else one that a preset finds in the output."""
     if execution.solution:
         return execution.solution, False, None
-    report = findings.collect(execution, job.reading, job.limits).with_solution
+    report = reports.collect(execution, job.reading, job.limits).with_solution
     if report is not None and report.solution is not None:
         is_text = report.solution.startswith('"')
         text = json.loads(report.solution) if is_text else report.solution

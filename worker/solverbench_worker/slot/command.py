@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from solverbench_worker.errors import SetupError
-from solverbench_worker.job import Job
+from solverbench_worker.records.job import Job
 
 _PLACEHOLDER = re.compile(r"\{(?P<escaped>\{[^\W\d]\w*\})\}|\{(?P<name>[^\W\d]\w*)\}")
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from solverbench_worker.errors import SetupError
-from solverbench_worker.job import Reading
-from solverbench_worker.result import read
+from solverbench_worker.reading.reader import read
+from solverbench_worker.records.job import Reading
 
 
 def values(result):
@@ -268,7 +268,7 @@ def test_a_program_that_cannot_be_loaded_says_why(bench, source, name, cause):
 
 
 def test_the_function_in_the_manual_runs(bench):
-    page = (Path(__file__).parents[2] / "docs/how-to/wrap-a-solver.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/how-to/wrap-a-solver.md").read_text()
     program = bench.python(page.split("```python")[1].split("```")[0], "search")
     _, result = bench.run(program, evaluations=500, params={"step": 0.5})
     assert (result.status, result.measures["evaluations"]) == ("ok", 500)

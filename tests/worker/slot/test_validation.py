@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from solverbench_worker.errors import SetupError
-from solverbench_worker.execution import Execution
-from solverbench_worker.job import Reading
-from solverbench_worker.trajectory import agree
+from solverbench_worker.reading.trajectory import agree
+from solverbench_worker.records.execution import Execution
+from solverbench_worker.records.job import Reading
 
 TOTAL = """
 def solve(instance, solution):

@@ -1,36 +1,22 @@
 """What an execution means: its status, objective and measures. Nothing here runs anything."""
 
 import signal
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from dataclasses import replace
 
-from solverbench_worker import findings, presets, trajectory
-from solverbench_worker.execution import Execution, Output
-from solverbench_worker.job import Limits, Reading
-from solverbench_worker.parsing import clean, printable
-from solverbench_worker.trajectory import Point
-
-Status = Literal["ok", "timeout", "memout", "crash", "no_result", "invalid", "capped", "cancelled"]
-
-
-@dataclass(frozen=True)
-class Result:
-    status: Status
-    objective: float | None = None
-    measures: dict[str, float] = field(default_factory=dict)
-    trajectory: list[Point] = field(default_factory=list)  # time, evaluations, objective of each improvement
-    answer: str | None = None
-    detail: str = ""  # one line that says why
+from solverbench_worker.reading import presets, reports
+from solverbench_worker.reading.parsing import printable
+from solverbench_worker.reading.problem_result import read_problem
+from solverbench_worker.reading.result import Result, Status, lacking, last_words, progress
+from solverbench_worker.records.execution import Execution
+from solverbench_worker.records.job import Limits, Reading
 
 
 def read(execution: Execution, reading: Reading, limits: Limits) -> Result:
     """Raises SetupError for a pattern or a preset that cannot be used."""
     if reading.tasks:
-        from solverbench_worker.problems.result import read_problem  # which imports this module
-
         plain = read(execution, replace(reading, tasks=(), required=()), limits)
         return read_problem(execution, reading, limits, plain)
-    found = findings.collect(execution, reading, limits)
+    found = reports.collect(execution, reading, limits)
     objective = found.trajectory[-1][2] if found.trajectory else None
     measures = found.measures | progress(found.trajectory, execution, reading)
     status, detail = _ending(execution, reading, limits)
@@ -48,31 +34,6 @@ def read(execution: Execution, reading: Reading, limits: Limits) -> Result:
         detail = f"{detail}, but {lack}{last_words(execution)}"
         return Result("no_result", objective, measures, found.trajectory, answer, detail)
     return result
-
-
-def progress(points: list[Point], execution: Execution, reading: Reading) -> dict[str, float]:
-    target = reading.target if reading.target is not None else execution.target
-    return trajectory.measures(points, target, reading.sense)
-
-
-def lacking(result: Result, execution: Execution, reading: Reading) -> str | None:
-    """What a run that ended well has failed to give."""
-    solved = presets.get(reading.preset).solved
-    # Where the objective is what counts, a solution without a proof is a result.
-    enough = result.objective is not None and ("objective" in reading.required or execution.ended == "target")
-    if solved and result.answer not in solved and not enough:
-        return "it gave no answer" if result.answer is None else f"its answer is only {result.answer}"
-    given = {**result.measures, "objective": result.objective, "answer": result.answer}
-    missing = [name for name in reading.required if given.get(name) is None]
-    return f"it reported no {' and no '.join(missing)}" if missing else None
-
-
-def last_words(execution: Execution) -> str:
-    """The last line of error output, or else of output, to follow a detail."""
-    for output in (execution.stderr, execution.stdout):
-        if lines := clean(Output(output.data[-2000:])).data.decode(errors="replace").strip().splitlines():
-            return ": " + printable(lines[-1].strip())
-    return ""
 
 
 def _ending(execution: Execution, reading: Reading, limits: Limits) -> tuple[Status, str]:

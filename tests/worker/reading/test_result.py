@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from solverbench_worker import findings
 from solverbench_worker.errors import SetupError
-from solverbench_worker.execution import Execution, Output, Report
-from solverbench_worker.job import Limits, Reading
-from solverbench_worker.parsing import Parser
-from solverbench_worker.result import read
+from solverbench_worker.reading import reports as findings
+from solverbench_worker.reading.parsing import Parser
+from solverbench_worker.reading.reader import read
+from solverbench_worker.records.execution import Execution, Output, Report
+from solverbench_worker.records.job import Limits, Reading
 
 
 def printed(*chunks, stderr=b"", **facts):

@@ -7,9 +7,9 @@ from array import array
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from solverbench_worker.execution import Execution
-from solverbench_worker.problems import record
-from solverbench_worker.problems.record import Block
+from solverbench_worker.records import evaluation_log
+from solverbench_worker.records.evaluation_log import Block
+from solverbench_worker.records.execution import Execution
 
 Shape = Mapping[str, Any]  # of a task: name, senses, constrained
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")  # but not a spreadsheet's error
@@ -17,8 +17,8 @@ _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")  # but not a spreadsheet's err
 
 def blocks_of(execution: Execution, tasks: Sequence[Shape]) -> list[Block]:
     """What a run left, as a record. A returned front is a population, and a malformed one a fault."""
-    if execution.python and record.is_record(execution.solution):
-        return record.joined(execution.solution or b"")
+    if execution.python and evaluation_log.is_record(execution.solution):
+        return evaluation_log.joined(execution.solution or b"")
     given = [report.solution for report in execution.reports if report.solution is not None]
     content = given[-1].encode() if given else execution.solution or b""
     try:
@@ -32,7 +32,7 @@ def blocks_of(execution: Execution, tasks: Sequence[Shape]) -> list[Block]:
             if rows
         ]
     except ValueError as error:
-        return [Block(record.FAULT, 0, 0, f"its solution is not a front: {error}".encode())]
+        return [Block(evaluation_log.FAULT, 0, 0, f"its solution is not a front: {error}".encode())]
 
 
 def table_rows(text: str) -> list[list[float]]:
@@ -90,4 +90,4 @@ def _population(number: int, task: Shape, rows: Any, time: float) -> Block:
             raise ValueError(f"point {place} holds nan or infinity")
         values.extend([math.nan, time, math.nan, violation])
         values.extend(sign * value for sign, value in zip(signs, row, strict=False))
-    return Block(record.POPULATION, number, record.COSTS + len(signs), values.tobytes())
+    return Block(evaluation_log.POPULATION, number, evaluation_log.COSTS + len(signs), values.tobytes())

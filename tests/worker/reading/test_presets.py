@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from solverbench_worker import presets
 from solverbench_worker.errors import SetupError
-from solverbench_worker.job import Program, Reading
+from solverbench_worker.reading import presets
+from solverbench_worker.records.job import Program, Reading
 
 SAT_SOLVERS = ["minisat", "cadical", "picosat", "cryptominisat"]
 MIP_SOLVERS = ["cbc", "glpsol"]
-CHECKER = Program(Path(__file__).parents[2] / "examples/sat", python="check:satisfies")
+CHECKER = Program(Path(__file__).parents[3] / "examples/sat", python="check:satisfies")
 
 
 def formula(variables, clauses):

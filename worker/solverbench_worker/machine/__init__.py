@@ -1,0 +1,1 @@
+"""This machine: its cores, hardware and scratch space."""

@@ -1,0 +1,1 @@
+"""From an execution to a result: patterns, presets, trajectories and fronts."""

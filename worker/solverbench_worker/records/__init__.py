@@ -1,0 +1,1 @@
+"""What passes between the layers and into the store: jobs, executions and messages."""
