@@ -10,9 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from solverbench_analysis.racing.race import Race
-from solverbench_analysis.racing.replay import drive
+from solverbench_analysis.racing.replay import Table, drive
 from solverbench_analysis.racing.settings import Observation, RaceSettings, Variant
-from solverbench_analysis.racing.table import Table
 from solverbench_analysis.tables import read_study
 from solverbench_analysis.tables.options import TableOptions
 

@@ -18,8 +18,8 @@ from tuning_targets import N_INSTANCES, TARGETS, Minisat
 
 from solverbench_analysis.racing.replay import drive
 from solverbench_analysis.racing.settings import Observation, RaceSettings
-from solverbench_analysis.tuning.expression import comparable
-from solverbench_analysis.tuning.parameters_file import read_parameters
+from solverbench_analysis.spaces.expression import comparable
+from solverbench_analysis.spaces.parameters_file import read_parameters
 from solverbench_analysis.tuning.tuner import Tuner
 
 

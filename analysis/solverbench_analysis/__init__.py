@@ -7,22 +7,28 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from solverbench_analysis.analysis import analyze as analyze
-    from solverbench_analysis.analysis import compare as compare
+    from solverbench_analysis.analysis.pipeline import analyze as analyze
+    from solverbench_analysis.analysis.pipeline import compare as compare
+    from solverbench_analysis.analysis.result import Analysis as Analysis
     from solverbench_analysis.errors import InputError as InputError
     from solverbench_analysis.protocol import Protocol as Protocol
-    from solverbench_analysis.result import Analysis as Analysis
-    from solverbench_analysis.study import Study as Study
-    from solverbench_analysis.study import Style as Style
+    from solverbench_analysis.report.outputs import write_report as write_report
+    from solverbench_analysis.study.study import Study as Study
+    from solverbench_analysis.study.study import Style as Style
+    from solverbench_analysis.tables.options import TableOptions as TableOptions
+    from solverbench_analysis.tables.reading import read_study as read_study
 
 _HOMES = {
-    "Analysis": "result",
+    "Analysis": "analysis.result",
     "InputError": "errors",
     "Protocol": "protocol",
-    "Study": "study",
-    "Style": "study",
-    "analyze": "analysis",
-    "compare": "analysis",
+    "Study": "study.study",
+    "Style": "study.study",
+    "analyze": "analysis.pipeline",
+    "compare": "analysis.pipeline",
+    "read_study": "tables.reading",
+    "TableOptions": "tables.options",
+    "write_report": "report.outputs",
 }
 __all__ = list(_HOMES)
 

@@ -14,7 +14,7 @@ from solverbench.store.database import Database
 from solverbench_analysis.figures.animation import Film, Frame, Reel
 from solverbench_analysis.figures.fronts import thinned
 from solverbench_analysis.figures.looks import COLOURS, palette
-from solverbench_analysis.fronts import courses
+from solverbench_analysis.metrics.fronts import courses
 
 
 def film(db: Database, campaign_id: int, plan: Plan, choice: Choice, frames: int | None) -> Film:

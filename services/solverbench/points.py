@@ -12,8 +12,8 @@ from solverbench.campaign.plan import Instance, Plan, Task
 from solverbench.errors import InputError
 from solverbench.store import cells, runs
 from solverbench.store.database import Database
-from solverbench_analysis.fronts.columns import standing
-from solverbench_analysis.fronts.courses import signs
+from solverbench_analysis.metrics.fronts.columns import standing
+from solverbench_analysis.metrics.fronts.courses import signs
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from solverbench.dispatch import problem_jobs
 from solverbench.dispatch.cache import FileCache
 from solverbench.dispatch.jobs import Jobs
 from solverbench.errors import InputError
-from solverbench_analysis.tuning.space import Space
+from solverbench_analysis.spaces.space import Space
 from solverbench_worker.slot import validation
 from solverbench_worker.slot.slot import Slot
 

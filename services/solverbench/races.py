@@ -18,7 +18,7 @@ from solverbench.submission import begin_confirmation
 from solverbench_analysis.racing.race import Race
 from solverbench_analysis.racing.screening import Screening
 from solverbench_analysis.racing.settings import Observation, Request
-from solverbench_analysis.scores import run_costs
+from solverbench_analysis.scoring.race_costs import run_costs
 
 SAVE_EVERY = 1.0
 Spot = tuple[str, int]  # a variant's name and a block

@@ -12,7 +12,7 @@ from solverbench.store.database import Database, Row
 
 if TYPE_CHECKING:
     from solverbench.races import Races
-    from solverbench_analysis.result import Analysis
+    from solverbench_analysis.analysis.result import Analysis
 
 
 @dataclass
@@ -57,7 +57,7 @@ class Referee:
     def conclude(self, campaign_id: int) -> "Analysis | None":
         """Make the declared tests and store the verdict. None if the campaign was steered meanwhile."""
         from solverbench import studies
-        from solverbench_analysis.analysis import analyze
+        from solverbench_analysis.analysis.pipeline import analyze
 
         row, finished_at = campaigns.get(self.db, campaign_id), self.db.time()
         if cells.any_open(self.db, campaign_id):

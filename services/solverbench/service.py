@@ -119,7 +119,7 @@ def _conclude(db: Database, campaign_id: int) -> None:
 def _draw_page(db: Database, campaign_id: int) -> None:
     from solverbench import studies
     from solverbench.store import plans
-    from solverbench_analysis.analysis import analyze
+    from solverbench_analysis.analysis.pipeline import analyze
     from solverbench_analysis.report import render_html
 
     row = campaigns.get(db, campaign_id)

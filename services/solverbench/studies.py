@@ -16,8 +16,9 @@ from solverbench.campaign.digests import canonical
 from solverbench.campaign.plan import Algorithm, Code, Plan
 from solverbench.store import campaigns, cells, runs, workers
 from solverbench.store.database import Database, Row
-from solverbench_analysis.metrics import REPORTED
-from solverbench_analysis.study import RECORD_COLUMNS, RUN_COLUMNS, Record, Study, Style, Trajectories
+from solverbench_analysis.metrics.catalogue import REPORTED
+from solverbench_analysis.study.provenance import Record
+from solverbench_analysis.study.study import RECORD_COLUMNS, RUN_COLUMNS, Study, Style, Trajectories
 from solverbench_worker.machine.hardware import outliers
 
 COLUMNS = (*RUN_COLUMNS, *RECORD_COLUMNS)

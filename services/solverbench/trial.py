@@ -11,8 +11,8 @@ from solverbench.campaign.load import Campaign
 from solverbench.campaign.plan import Plan
 from solverbench.preflight import own_jobs
 from solverbench_analysis.racing.settings import Variant, variant_name
+from solverbench_analysis.spaces.space import Space
 from solverbench_analysis.stats.power import fewest_instances
-from solverbench_analysis.tuning.space import Space
 from solverbench_worker.reading.result import Result
 from solverbench_worker.records import evaluation_log
 from solverbench_worker.records.execution import Execution

@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 from solverbench_analysis import Study, analyze
-from solverbench_analysis.metrics import BUILTIN
+from solverbench_analysis.metrics.catalogue import BUILTIN
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -10,7 +10,7 @@ import pytest
 from solverbench.campaign.load import load_campaign
 from solverbench.store.database import Database
 from solverbench.submission import knowing_logs
-from solverbench_analysis.study import RUN_COLUMNS
+from solverbench_analysis.study.study import RUN_COLUMNS
 from support.campaigns import SOLVERBENCH, Project, wait_for
 
 

@@ -7,7 +7,7 @@ import tomli_w
 from click.testing import CliRunner
 
 from solverbench.cli.main import main
-from solverbench_analysis.fronts.courses import Course
+from solverbench_analysis.metrics.fronts.courses import Course
 from solverbench_worker.problems import factories
 from solverbench_worker.problems.harness import Run, Stop
 from solverbench_worker.problems.journal import Journal

@@ -9,7 +9,8 @@ from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.racing.race import Race
 from solverbench_analysis.racing.replay import drive
 from solverbench_analysis.racing.settings import Observation, RaceSettings, Variant, variant_name
-from solverbench_analysis.study import Record, Study, Style
+from solverbench_analysis.study.provenance import Record
+from solverbench_analysis.study.study import Study, Style
 
 HOSTILE = ("ils_2%", "<b>x</b>", "=A1", "$a$ & {b}#~^\\", "[c]|*d*--é")
 HARDWARE = {"cpu_model": "Example CPU 3000", "physical_cores": 8, "memory": 2**35, "os": "Linux"}

@@ -25,7 +25,7 @@ from solverbench_analysis.figures.scales import (
 )
 from solverbench_analysis.figures.steps import cumulative, draw_steps
 from solverbench_analysis.figures.traces import quantiles
-from solverbench_analysis.measures import gap
+from solverbench_analysis.metrics.formulas import gap
 from solverbench_analysis.protocol import Direction
 
 MOST_POINTS = 40  # in a box that also shows each value

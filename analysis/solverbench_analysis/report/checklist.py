@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from solverbench_analysis.report.plan import limit_phrases, machines
-from solverbench_analysis.report.problem_tables import returning
-from solverbench_analysis.report.race_tables import races, untuned
+from solverbench_analysis.report.methods import limit_phrases, machines
+from solverbench_analysis.report.tables.problem_tables import returning
+from solverbench_analysis.report.tables.race_tables import races, untuned
 from solverbench_analysis.report.view import View
-from solverbench_analysis.study import Record
+from solverbench_analysis.study.provenance import Record
 from solverbench_analysis.wording import count, listing
 
 

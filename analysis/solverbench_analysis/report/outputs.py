@@ -4,11 +4,11 @@ import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from solverbench_analysis.report.csv_files import runs_csv
+from solverbench_analysis.analysis.result import Analysis
 from solverbench_analysis.report.folder import Folder
+from solverbench_analysis.report.formats.csv_files import runs_csv
 from solverbench_analysis.report.view import View
-from solverbench_analysis.result import Analysis
-from solverbench_analysis.study import Study
+from solverbench_analysis.study.study import Study
 
 # The modules that draw and typeset are imported where they are used, to keep `write_data` light.
 
@@ -30,9 +30,9 @@ def write_report(
     tell("runs.csv and report.json")
     write_data(study, analysis, out)
 
-    from solverbench_analysis.report.gallery import exhibits
-    from solverbench_analysis.report.page import Picture, page
-    from solverbench_analysis.report.paper import captions, table_files
+    from solverbench_analysis.report.figures import exhibits
+    from solverbench_analysis.report.formats.page import Picture, page
+    from solverbench_analysis.report.formats.paper import captions, table_files
 
     view, folder = View(study, analysis), Folder(out)
     tell("tables")
@@ -56,8 +56,8 @@ def write_report(
 
 def render_html(study: Study, analysis: Analysis) -> str:
     """The page alone. It needs no other file."""
-    from solverbench_analysis.report.gallery import exhibits
-    from solverbench_analysis.report.page import Picture, page
+    from solverbench_analysis.report.figures import exhibits
+    from solverbench_analysis.report.formats.page import Picture, page
 
     view = View(study, analysis)
     return page(view, [Picture.of(exhibit, exhibit.plot.to_bytes("svg")) for exhibit in exhibits(view)])

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from solverbench_analysis.report.latex import escape
+from solverbench_analysis.report.formats.latex import escape
 from solverbench_analysis.wording import listing
 
 

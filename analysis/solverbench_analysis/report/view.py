@@ -6,13 +6,14 @@ from functools import cached_property
 
 import pandas as pd
 
+from solverbench_analysis.analysis.parts import Comparison, Pair
+from solverbench_analysis.analysis.result import Analysis
 from solverbench_analysis.errors import InputError
-from solverbench_analysis.findings import Comparison, Pair
-from solverbench_analysis.metrics import penalty
-from solverbench_analysis.outcomes import STOPPED, has_status
+from solverbench_analysis.metrics.catalogue import penalty
+from solverbench_analysis.metrics.outcomes import has_status
 from solverbench_analysis.report.digits import exact
-from solverbench_analysis.result import Analysis
-from solverbench_analysis.study import Study
+from solverbench_analysis.study.statuses import STOPPED
+from solverbench_analysis.study.study import Study
 from solverbench_analysis.wording import count, listing
 
 OUTCOMES = {

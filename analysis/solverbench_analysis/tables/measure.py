@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from solverbench_analysis.errors import InputError
-from solverbench_analysis.metrics import BUILTIN, REPORTED, Metric
+from solverbench_analysis.metrics.catalogue import BUILTIN, REPORTED, Metric
 from solverbench_analysis.protocol import Direction
-from solverbench_analysis.study import RECORD_COLUMNS, RUN_COLUMNS
+from solverbench_analysis.study.study import RECORD_COLUMNS, RUN_COLUMNS
 from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.instance_values import read_listing
 from solverbench_analysis.tables.options import TableOptions

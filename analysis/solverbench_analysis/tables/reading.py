@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from solverbench_analysis.errors import InputError
-from solverbench_analysis.metrics import REPORTED
+from solverbench_analysis.metrics.catalogue import REPORTED
 from solverbench_analysis.protocol import Protocol
-from solverbench_analysis.study import RECORD_COLUMNS, Study, Style
+from solverbench_analysis.study.study import RECORD_COLUMNS, Study, Style
 from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.formats import read_table
 from solverbench_analysis.tables.formats.grid import from_frame

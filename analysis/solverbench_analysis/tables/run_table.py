@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from solverbench_analysis.study import RUN_COLUMNS
+from solverbench_analysis.study.study import RUN_COLUMNS
 from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.identities import Identities
 from solverbench_analysis.tables.measure import Measure

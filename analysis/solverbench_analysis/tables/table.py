@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.protocol import Direction
-from solverbench_analysis.study import RUN_COLUMNS, Trajectories
+from solverbench_analysis.study.study import RUN_COLUMNS, Trajectories
 from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.spelling import (
     Notation,

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from solverbench_analysis.outcomes import ABSENT
+from solverbench_analysis.study.statuses import ABSENT
 from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.measure import Measure, par_of
 from solverbench_analysis.tables.options import TableOptions

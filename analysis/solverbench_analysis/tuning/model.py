@@ -10,8 +10,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Hyperparameter, Kernel
 
+from solverbench_analysis.spaces.space import Space
 from solverbench_analysis.tuning.effects import Effects
-from solverbench_analysis.tuning.space import Space
 
 # A fit takes time cubic in the number of configurations, so it sees at most this many.
 MAX_POINTS = 200

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.stats import qmc
 
+from solverbench_analysis.spaces.space import Space
 from solverbench_analysis.tuning.model import Model
-from solverbench_analysis.tuning.space import Space
 
 Key = tuple[tuple[str, Any], ...]
 GENERATIONS = 4

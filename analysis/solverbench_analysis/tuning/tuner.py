@@ -19,11 +19,11 @@ from solverbench_analysis.racing.settings import (
     check_budget,
     variant_name,
 )
+from solverbench_analysis.spaces.space import Space
 from solverbench_analysis.tuning import effects, proposals
+from solverbench_analysis.tuning.budget import ELITES, Plan
 from solverbench_analysis.tuning.history import History
 from solverbench_analysis.tuning.model import Model
-from solverbench_analysis.tuning.plan import ELITES, Plan
-from solverbench_analysis.tuning.space import Space
 
 
 class Tuner:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from solverbench.bundle.archive import replacing
-from solverbench_analysis.result import Analysis
+from solverbench_analysis.analysis.result import Analysis
 
 RUN_STATUS = {"ok": "ok", "timeout": "timeout", "memout": "memout", "crash": "crash"}
 RUN_STATUSES = "{ok, timeout, memout, not_applicable, crash, other}"

@@ -18,9 +18,10 @@ from solverbench.campaign.upgrade import read_plan
 from solverbench.errors import InputError
 from solverbench.store import cells, files, runs
 from solverbench.store.database import Database, batches
+from solverbench_analysis.analysis.result import Analysis
 from solverbench_analysis.protocol import Protocol
-from solverbench_analysis.result import Analysis
-from solverbench_analysis.study import Record, Study, Style
+from solverbench_analysis.study.provenance import Record
+from solverbench_analysis.study.study import Study, Style
 
 ROWS_A_PART = 50_000
 RUNS_A_PART = 500

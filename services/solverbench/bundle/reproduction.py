@@ -22,8 +22,8 @@ from solverbench.dispatch.local import run_here
 from solverbench.errors import InputError, SolverbenchError
 from solverbench.store import campaigns, cells, files, plans, versions
 from solverbench.store.database import Database
-from solverbench_analysis.fronts.names import INDICATORS, column_of
-from solverbench_analysis.result import Analysis
+from solverbench_analysis.analysis.result import Analysis
+from solverbench_analysis.metrics.fronts.names import INDICATORS, column_of
 from solverbench_analysis.stats import ties
 from solverbench_worker.machine import hardware
 from solverbench_worker.machine.cores import Claim

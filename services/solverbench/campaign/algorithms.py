@@ -11,8 +11,8 @@ from solverbench.campaign.file import at, suggestion
 from solverbench.campaign.plan import Algorithm, Code
 from solverbench.campaign.quantities import shown
 from solverbench.errors import InputError
-from solverbench_analysis.tuning.parameters_file import read_parameters
-from solverbench_analysis.tuning.space import Space
+from solverbench_analysis.spaces.parameters_file import read_parameters
+from solverbench_analysis.spaces.space import Space
 from solverbench_worker.reading import presets
 from solverbench_worker.reading.parsing import compile_pattern
 from solverbench_worker.records.job import PLACEHOLDERS

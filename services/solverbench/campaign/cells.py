@@ -9,7 +9,7 @@ from solverbench.campaign import digests
 from solverbench.campaign.identity import CellKeys
 from solverbench.campaign.plan import Plan
 from solverbench_analysis.racing.settings import Variant
-from solverbench_analysis.tuning.space import Space
+from solverbench_analysis.spaces.space import Space
 from solverbench_worker.reading import presets
 from solverbench_worker.slot.command import placeholders
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from solverbench.campaign.plan import Plan
 from solverbench.errors import InputError
-from solverbench_analysis import metrics
+from solverbench_analysis.metrics import catalogue
 from solverbench_analysis.racing.settings import RaceSettings, Variant
-from solverbench_analysis.tuning.space import Space
+from solverbench_analysis.spaces.space import Space
 
 ACROSS = "all"  # the name of the race across algorithms
 UNKNOWN_BUDGET = 2000  # runs, where the budget is in CPU time
@@ -53,13 +53,13 @@ def races(plan: Plan) -> list[RaceEntry]:
 def race_settings(plan: Plan, across: bool = False) -> RaceSettings:
     assert plan.race is not None
     protocol = plan.protocol()
-    is_time = metrics.resolve(protocol).is_time
+    is_time = catalogue.resolve(protocol).is_time
     return RaceSettings(
         **plan.race.model_dump(exclude={"test", "scope", "finalists", "more_seeds"}),
         test=plan.race.test or ("t" if is_time else "friedman"),
         finalists=(plan.race.finalists or 2) if across else _finalists_alone(plan),
         cutoff=protocol.cutoff if is_time else None,
-        par=metrics.penalty(protocol),
+        par=catalogue.penalty(protocol),
         seed=plan.seed,
     )
 

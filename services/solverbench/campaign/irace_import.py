@@ -14,11 +14,11 @@ from solverbench.campaign import references
 from solverbench.campaign.irace_scenario import Statement, read_scenario
 from solverbench.campaign.irace_settings import DEFAULTS, NOT_CARRIED
 from solverbench.errors import InputError
-from solverbench_analysis.tuning.expression import Expression
-from solverbench_analysis.tuning.inline import unknown
-from solverbench_analysis.tuning.irace_text import read_lines
-from solverbench_analysis.tuning.parameters_file import read_parameters
-from solverbench_analysis.tuning.space import Space
+from solverbench_analysis.spaces.expression import Expression
+from solverbench_analysis.spaces.inline import unknown
+from solverbench_analysis.spaces.irace_text import read_lines
+from solverbench_analysis.spaces.parameters_file import read_parameters
+from solverbench_analysis.spaces.space import Space
 
 STAND_IN = "irace-instances/instance"
 _KINDS = {str: "text in quotation marks", float: "a number of at least 0"}

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from solverbench_analysis.errors import InputError
-from solverbench_analysis.tuning.expression import Expression
-from solverbench_analysis.tuning.irace_text import read_lines
-from solverbench_analysis.tuning.syntax import QUOTED, Call, Name, parse
+from solverbench_analysis.spaces.expression import Expression
+from solverbench_analysis.spaces.irace_text import read_lines
+from solverbench_analysis.spaces.syntax import QUOTED, Call, Name, parse
 
 _ASSIGNMENT = re.compile(r"([A-Za-z.][\w.]*)\s*(?:=|<-)\s*(.+)", re.DOTALL)
 _JOINERS = {"file.path": "/", "paste0": "", "paste": " "}

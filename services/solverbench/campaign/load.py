@@ -15,7 +15,7 @@ from solverbench.campaign.instances import find_instances
 from solverbench.campaign.plan import Plan
 from solverbench.campaign.problems import Found, find_problems
 from solverbench.errors import InputError
-from solverbench_analysis import metrics
+from solverbench_analysis.metrics import catalogue
 from solverbench_analysis.racing.settings import check_budget
 from solverbench_worker.slot import validation
 
@@ -89,9 +89,9 @@ def _check_file_names(plan: Plan) -> None:
             raise InputError(f"the file name {os.fsencode(name)!r} is not UTF-8; rename it")
 
 
-def _check_metric(plan: Plan, table: spec.Instances) -> metrics.Metric:
+def _check_metric(plan: Plan, table: spec.Instances) -> catalogue.Metric:
     protocol = plan.protocol()
-    metric = metrics.resolve(protocol)
+    metric = catalogue.resolve(protocol)
     to_target = plan.limits.stop_at_target or metric.formula in ("to_target", "ert")
     if metric.needs_best_known and not to_target and not (table.best_known or plan.factories):
         raise InputError(f'analysis.metric: "{metric.name}" needs a table of values in instances.best_known')
@@ -120,7 +120,7 @@ def _check_metric(plan: Plan, table: spec.Instances) -> metrics.Metric:
     return metric
 
 
-def _check_race(plan: Plan, metric: metrics.Metric) -> None:
+def _check_race(plan: Plan, metric: catalogue.Metric) -> None:
     races = entrants.races(plan)
     if not plan.indices("test") and not races:
         raise InputError("instances.test: name the instances that the algorithms are compared on")

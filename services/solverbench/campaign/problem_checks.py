@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from solverbench.campaign import entrants, spec
 from solverbench.campaign.plan import Instance, Plan, Task
 from solverbench.errors import InputError
-from solverbench_analysis.fronts.names import INDICATORS, depends_on_runs, indicator_named
-from solverbench_analysis.metrics import BUILTIN, Metric
+from solverbench_analysis.metrics.catalogue import BUILTIN, Metric
+from solverbench_analysis.metrics.fronts.names import INDICATORS, depends_on_runs, indicator_named
 from solverbench_worker.problems import catalogue
 from solverbench_worker.reading import problem_result
 from solverbench_worker.records import evaluation_log

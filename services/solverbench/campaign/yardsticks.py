@@ -11,7 +11,7 @@ from solverbench.campaign.code import FUNCTION
 from solverbench.campaign.file import at, read_text, suggestion
 from solverbench.campaign.plan import Instance, Task
 from solverbench.errors import InputError
-from solverbench_analysis.fronts.names import UNION
+from solverbench_analysis.metrics.fronts.names import UNION
 from solverbench_worker.reading.returned_front import table_rows
 
 MAX_FRONT_VALUES = 1_000_000

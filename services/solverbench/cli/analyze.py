@@ -79,13 +79,13 @@ def analyze(table: Path, exploratory: bool, as_json: bool, out: Path | None, **o
     Lab's properties or an IOHprofiler folder. Columns are found by their usual names, and stderr says
     how the table was read.
     """
-    from solverbench_analysis import analysis
+    from solverbench_analysis.analysis import pipeline
 
     if out is not None:
         _protect(table, out)
     study = study_from(table, rivals=False, mode="exploratory" if exploratory else "confirmatory", **options)
     with in_option_terms(table):
-        result = analysis.analyze(study)
+        result = pipeline.analyze(study)
     if out is not None:
         from solverbench_analysis.report import write_report
 
@@ -94,6 +94,6 @@ def analyze(table: Path, exploratory: bool, as_json: bool, out: Path | None, **o
     if as_json:
         click.echo(json.dumps(result.to_json(), indent=2, allow_nan=False))
     else:
-        from solverbench_analysis.report.text import summary
+        from solverbench_analysis.report.formats.text import summary
 
         click.echo(summary(study, result))

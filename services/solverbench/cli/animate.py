@@ -89,7 +89,7 @@ def points(
     from solverbench.monitor import choice
     from solverbench.points import Choice, tables
     from solverbench.store import plans
-    from solverbench_analysis.report.csv_files import to_csv
+    from solverbench_analysis.report.formats.csv_files import to_csv
 
     db = options.open_store(cluster_file, store)
     row = choice.find(db, campaign)

@@ -13,7 +13,7 @@ from solverbench.errors import InputError, SolverbenchError
 
 if TYPE_CHECKING:
     from solverbench.bundle.reproduction import Reproduction
-    from solverbench_analysis.result import Analysis
+    from solverbench_analysis.analysis.result import Analysis
 
 SUFFIXES = {"bundle": ".zip", "csv": ".csv", "parquet": ".parquet", "aslib": "-aslib"}
 MOST_LISTED = 20
@@ -65,7 +65,7 @@ def export(
 def _write_table(analysis: "Analysis", kind: str, out: Path) -> None:
     from solverbench.bundle.archive import replacing
     from solverbench.bundle.aslib import write_aslib
-    from solverbench_analysis.report.csv_files import runs_csv
+    from solverbench_analysis.report.formats.csv_files import runs_csv
 
     if kind == "aslib":
         write_aslib(out, analysis)

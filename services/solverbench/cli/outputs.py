@@ -11,7 +11,7 @@ from solverbench.errors import InputError, SolverbenchError
 
 if TYPE_CHECKING:
     from solverbench.store.database import Database, Row
-    from solverbench_analysis.result import Analysis
+    from solverbench_analysis.analysis.result import Analysis
 
 
 def file_name(name: str) -> str:
@@ -48,7 +48,7 @@ def bundle_path(name: str | None) -> Path | None:
 
 def analyse_bundle(path: Path) -> "Analysis":
     from solverbench.bundle.contents import read_bundle
-    from solverbench_analysis.analysis import analyze
+    from solverbench_analysis.analysis.pipeline import analyze
 
     bundle = read_bundle(path)
     with bundle.reader.undamaged("its runs"):
@@ -64,7 +64,7 @@ def analyse(db: "Database", row: "Row") -> "Analysis":
     """Whoever sees an analysis has seen the results, even of an unfinished grid, and the store remembers it."""
     from solverbench import studies
     from solverbench.store import plans
-    from solverbench_analysis.analysis import analyze
+    from solverbench_analysis.analysis.pipeline import analyze
 
     plan = plans.load(db, row.id)
     analysis = analyze(studies.load_study(db, row, plan))
@@ -74,7 +74,7 @@ def analyse(db: "Database", row: "Row") -> "Analysis":
 
 def write(analysis: "Analysis", out: Path, figures: bool) -> None:
     from solverbench_analysis import report
-    from solverbench_analysis.report.text import summary
+    from solverbench_analysis.report.formats.text import summary
 
     click.echo(summary(analysis.study, analysis))
     (report.write_report if figures else report.write_data)(analysis.study, analysis, out)
@@ -87,8 +87,8 @@ def finish(
     """Report a campaign that is no longer active, or say why it stopped."""
     from solverbench import studies
     from solverbench.store import campaigns, cells, plans
-    from solverbench_analysis.report.csv_files import runs_csv
     from solverbench_analysis.report.folder import Folder
+    from solverbench_analysis.report.formats.csv_files import runs_csv
 
     row = campaigns.get(db, campaign_id)
     if row.state == "done":

@@ -45,7 +45,7 @@ def race(table: Path, test: Any, keep_order: bool, as_json: bool, **options: Any
     TABLE is any table that `analyze` reads. The race sees one instance after another, drops the
     algorithms that fall behind, and is then compared with the whole table.
     """
-    from solverbench_analysis.racing.table import Table
+    from solverbench_analysis.racing.replay import Table
 
     given = {key: options.pop(key) for key in _SETTINGS}
     study = study_from(table, **options)

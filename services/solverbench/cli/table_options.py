@@ -15,7 +15,7 @@ from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.tables.options import TableOptions
 
 if TYPE_CHECKING:
-    from solverbench_analysis.study import Study
+    from solverbench_analysis.study.study import Study
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -105,7 +105,7 @@ def study_from(table: Path, *, minimize: bool, maximize: bool, rivals: bool = Tr
 
     With `rivals`, a table of one algorithm is refused.
     """
-    from solverbench_analysis.study import Style
+    from solverbench_analysis.study.study import Style
     from solverbench_analysis.tables import read_study
 
     if minimize and maximize:

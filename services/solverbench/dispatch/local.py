@@ -25,7 +25,7 @@ from solverbench_worker.machine.cores import Claim
 from solverbench_worker.slot.slot import Slot
 
 if TYPE_CHECKING:
-    from solverbench_analysis.result import Analysis
+    from solverbench_analysis.analysis.result import Analysis
 
 LEASE = 1e9  # the slots die with this process, so no lease needs to run out, even if the laptop sleeps
 FILES_A_SLOT = 24

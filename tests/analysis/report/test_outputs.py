@@ -12,10 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from solverbench_analysis import report
-from solverbench_analysis.analysis import analyze
+from solverbench_analysis.analysis.pipeline import analyze
 from solverbench_analysis.errors import InputError
-from solverbench_analysis.report.csv_files import runs_csv
-from solverbench_analysis.study import RUN_COLUMNS, Style
+from solverbench_analysis.report.formats.csv_files import runs_csv
+from solverbench_analysis.study.study import RUN_COLUMNS, Style
 from support.studies import campaign_study, table_study
 
 
@@ -87,8 +87,8 @@ def test_data_and_text_need_no_matplotlib(tmp_path):
 import sys
 from support.studies import table_study
 from solverbench_analysis import report
-from solverbench_analysis.analysis import analyze
-from solverbench_analysis.report.text import summary
+from solverbench_analysis.analysis.pipeline import analyze
+from solverbench_analysis.report.formats.text import summary
 study = table_study({{"A": [1, 2], "B": [2, 3]}})
 report.write_data(study, analyze(study), {str(tmp_path)!r})
 summary(study, analyze(study))

@@ -6,9 +6,9 @@ import lzma
 import pandas as pd
 import pytest
 
-from solverbench_analysis.analysis import analyze
+from solverbench_analysis.analysis.pipeline import analyze
 from solverbench_analysis.protocol import Protocol
-from solverbench_analysis.study import RUN_COLUMNS
+from solverbench_analysis.study.study import RUN_COLUMNS
 from solverbench_analysis.tables import TableOptions, read_study
 
 ARFF = """% a comment
@@ -192,7 +192,7 @@ def test_our_own_run_table(read, write):
     ],
 )
 def test_what_we_write_reads_back(read, table, options):
-    from solverbench_analysis.report.csv_files import runs_csv
+    from solverbench_analysis.report.formats.csv_files import runs_csv
 
     first = read(table, **options)
     again = read(runs_csv(first.runs), **options)

@@ -3,7 +3,7 @@
 import pytest
 
 from solverbench_analysis.protocol import Protocol
-from solverbench_analysis.study import Style
+from solverbench_analysis.study.study import Style
 from solverbench_analysis.tables import TableOptions, read_study
 
 VALUES = {("A", "x"): 1, ("B", "x"): 2, ("A", "y"): 3, ("B", "y"): 4}

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from solverbench_analysis.analysis import analyze
+from solverbench_analysis.analysis.pipeline import analyze
 
 
 def long(column, *rows):

@@ -3,7 +3,7 @@
 import pytest
 import xlsxwriter
 
-from solverbench_analysis.analysis import analyze
+from solverbench_analysis.analysis.pipeline import analyze
 
 WIDE = "instance,A,B\np,1,2\nq,3,4\n"
 CELLS = {("A", "p"): 1, ("B", "p"): 2, ("A", "q"): 3, ("B", "q"): 4}

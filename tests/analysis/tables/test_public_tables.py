@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from solverbench_analysis.analysis import analyze
+from solverbench_analysis.analysis.pipeline import analyze
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 
 from solverbench_analysis.racing.replay import drive
 from solverbench_analysis.racing.settings import Observation, RaceSettings
-from solverbench_analysis.tuning.space import Space
+from solverbench_analysis.spaces.space import Space
 from solverbench_analysis.tuning.tuner import Tuner
 from support.races import play, stopped
 

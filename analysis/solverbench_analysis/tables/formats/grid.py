@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from solverbench_analysis.errors import InputError
-from solverbench_analysis.study import RUN_COLUMNS
+from solverbench_analysis.study.study import RUN_COLUMNS
 from solverbench_analysis.tables import rows as files
 from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.formats import benchexec

@@ -1,0 +1,90 @@
+"""From a study to its analysis: lay out the grid, score it, and make the tests that its design calls for."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from solverbench_analysis.analysis import comparisons, confounding, flags, missing_runs
+from solverbench_analysis.analysis.design import choose, omnibus_test
+from solverbench_analysis.analysis.pairs import compare_all
+from solverbench_analysis.analysis.parts import Pair
+from solverbench_analysis.analysis.result import Analysis
+from solverbench_analysis.metrics import catalogue
+from solverbench_analysis.protocol import Protocol
+from solverbench_analysis.scoring.grid import lay_out
+from solverbench_analysis.scoring.scoring import score
+from solverbench_analysis.stats.omnibus import friedman, iman_davenport
+from solverbench_analysis.study.study import Study
+
+
+def compare(runs: pd.DataFrame, **protocol: Any) -> Analysis:
+    """`analyze` for a notebook: a row for each run, and the fields of `Protocol` as keywords."""
+    # Names are compared as text, as the table's are; a Series serves as a mapping, and a name as a list.
+    for key, value in protocol.items():
+        if value is None:
+            continue
+        if key in ("best_known", "targets", "features"):
+            entries = value.to_dict("index") if isinstance(value, pd.DataFrame) else value
+            protocol[key] = {str(name): entry for name, entry in entries.items()}
+        elif key in ("algorithms", "instances", "quoted"):
+            protocol[key] = (value,) if isinstance(value, str) else tuple(map(str, value))
+        elif key == "seeds":
+            protocol[key] = tuple(value)
+        elif key == "control":
+            protocol[key] = str(value)
+    return analyze(Study(runs, Protocol(**protocol)))
+
+
+def analyze(study: Study) -> Analysis:
+    protocol = study.protocol
+    metric = catalogue.resolve(protocol, study.runs.columns)
+    grid = lay_out(study.runs, protocol, metric)
+    scoring = score(study, metric, grid)
+
+    tested = np.flatnonzero(grid.tested)
+    names = grid.algorithms[tested].tolist()
+    standings = scoring.standings.select(grid.complete, tested)
+    ranks = standings.ranks() if standings.cost.size else standings.cost
+    testable = len(names) if protocol.control in (None, *names) else 0
+    choice = choose(testable, len(ranks), bool((grid.counts[grid.complete][:, tested] > 1).any()), protocol)
+
+    pairs: tuple[Pair, ...] = ()
+    if choice.design != "quick_look":
+        failed = scoring.scores.failed.to_numpy()[grid.complete][:, tested].mean(axis=0)
+        pairs = compare_all(names, standings, failed, scoring.a12()[np.ix_(tested, tested)], protocol, metric)
+    across = bool(pairs) and len(ranks) > 1
+    omnibus = omnibus_test(ranks, protocol.seed) if choice.omnibus else None
+
+    order = np.argsort(ranks.sum(axis=0), kind="stable")
+    algorithms = [names[column] for column in order]
+    family = comparisons.declared(pairs, protocol.control)
+    family.sort(key=lambda pair: (algorithms.index(pair.a), algorithms.index(pair.b)))
+    gate = omnibus is None or omnibus.p_value <= protocol.alpha
+    tests = comparisons.decide(family, names, standings, gate, protocol, metric)
+    tests = confounding.recheck(tests, scoring, protocol, metric)
+
+    quoted = list(dict.fromkeys(protocol.quoted))
+    scores = scoring.scores_of(algorithms + quoted)
+    declared = ("The analysis was declared exploratory.",) if protocol.mode == "exploratory" else ()
+    return Analysis(
+        study=study,
+        metric=metric,
+        algorithms=tuple(algorithms),
+        quoted=tuple(quoted),
+        instances=tuple(scores.matrix.index),
+        scores=scores,
+        ranks=pd.DataFrame(ranks[:, order], scores.matrix.index, pd.Index(algorithms, name="algorithm")),
+        choice=choice,
+        friedman=friedman(ranks) if across else None,
+        iman_davenport=iman_davenport(ranks) if across else None,
+        omnibus=omnibus,
+        pairs=pairs,
+        comparisons=tests,
+        exploratory=declared + tuple(protocol.changes),
+        provisional=missing_runs.worst_case(scoring, tests, protocol, metric),
+        left_out=grid.left_out,
+        flags=(*flags.inspect(study, metric, scoring), *confounding.left_out_flag(tests, scoring, study)),
+        _scoring=scoring,
+        _standings=scoring.standings.select(grid.complete, tested[order]),
+    )

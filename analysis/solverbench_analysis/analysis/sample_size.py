@@ -1,0 +1,72 @@
+"""A finished comparison as the pilot of a larger one."""
+
+from collections.abc import Sequence
+
+from solverbench_analysis.analysis.parts import Comparison, Pair
+from solverbench_analysis.analysis.phrases import Phrases
+from solverbench_analysis.metrics.catalogue import Metric
+from solverbench_analysis.protocol import Protocol
+from solverbench_analysis.scoring.scores import Scores
+from solverbench_analysis.stats import planning
+from solverbench_analysis.stats.ties import Floats
+from solverbench_analysis.wording import count, listing
+
+_PLANNED = 3
+_OPPOSITE = {"two-sided": "two-sided", "better": "worse", "worse": "better"}
+
+
+def worth_planning(tests: Sequence[Comparison], protocol: Protocol) -> list[tuple[Pair, float | None]]:
+    """The first few tests that are open, or that await confirmation, each with the lead to plan for."""
+    wanted = ["inconclusive", "too_few"]
+    if protocol.mode == "exploratory" or protocol.changes:
+        wanted += ["better", "worse"]
+    lead = protocol.relevant and protocol.relevant * (-1 if protocol.alternative == "worse" else 1)
+    return [(test.pair, lead) for test in tests if test.outcome in wanted][:_PLANNED]
+
+
+def advice(say: Phrases, names: tuple[str, str], sizes: Sequence[planning.Plan]) -> str:
+    a, b = map(say.name, names)
+    lead = f"a lead of {say.margin}" if say.analysis.protocol.relevant else "a lead like the one seen"
+    options = [f"{size.instances:,} with {count(size.seeds, 'seed')}" for size in sizes if size.instances]
+    if not options:
+        return f"These results give no sign that more instances would settle {a} against {b}."
+    options[0] = options[0].replace(" with", " fresh instances with")
+    return (
+        f"An 80% chance of detecting {lead} between {a} and {b} "
+        f"takes roughly {listing(options, most=len(options), last='or')}."
+    )
+
+
+def plan(
+    scores: Scores,
+    names: tuple[str, str],
+    differences: Floats,
+    protocol: Protocol,
+    metric: Metric,
+    tests: int,
+    power: float,
+    lead: float | None,
+    seeds: Sequence[int],
+) -> tuple[planning.Plan, ...]:
+    """`differences` are of costs, by instance; `tests` is the size of the declared family."""
+    runs = scores.runs[scores.runs["algorithm"].isin(names)]
+    variances = runs.groupby(["instance", "algorithm"])["score"].var()
+    counts = scores.counts[list(names)].to_numpy()
+    repeated = counts[counts > 1]
+    pilot_seeds = float(1 / (1 / repeated).mean()) if len(repeated) else 1
+    # What more seeds would bring is known only for a plain mean, and only if the pilot has several.
+    foreseeable = len(repeated) and protocol.over_seeds == "mean" and metric.formula not in ("ert", "sgm")
+    alternative: str = protocol.alternative if protocol.control in names else "two-sided"
+    if protocol.control == names[1]:
+        alternative = _OPPOSITE[alternative]
+    return planning.plan(
+        differences,
+        variances.groupby(level=0).sum().loc[scores.counts.index] if foreseeable else None,
+        pilot_seeds=pilot_seeds,
+        seeds=seeds if foreseeable else (round(pilot_seeds),),
+        effect=None if lead is None else -lead,
+        power=power,
+        alpha=protocol.alpha,
+        n_rivals=tests,
+        alternative=alternative,
+    )

@@ -1,0 +1,1 @@
+"""What is compared: the catalogue of metrics and their formulas."""

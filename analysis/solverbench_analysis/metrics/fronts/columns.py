@@ -1,0 +1,92 @@
+"""An indicator as columns of the run table, which the rest of the analysis then treats like any other."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from solverbench_analysis.metrics import outcomes
+from solverbench_analysis.metrics.catalogue import REPORTED
+from solverbench_analysis.metrics.fronts.courses import Task, courses, non_dominated, signs
+from solverbench_analysis.metrics.fronts.names import INDICATORS, UNION, column_of
+from solverbench_analysis.metrics.fronts.reference import Yardstick
+from solverbench_analysis.protocol import Protocol
+from solverbench_analysis.study.statuses import STOPPED
+from solverbench_analysis.study.study import Fronts
+
+Problems = Mapping[str, Sequence[Task]]
+
+
+def standing(runs: pd.DataFrame) -> pd.DataFrame:
+    """The runs whose points count."""
+    return runs[outcomes.has_status(runs, "ok", *STOPPED) & runs["run"].notna().to_numpy()]
+
+
+def with_unions(runs: pd.DataFrame, problems: Problems, protocol: Protocol, load: Fronts) -> Problems:
+    """Give each task that has several objectives and no reference front the best points of all its runs."""
+    counted = standing(runs[runs["used"]] if "used" in runs else runs)
+    completed = dict(problems)
+    for instance, own in counted.groupby("instance", observed=True):
+        tasks = list(problems[str(instance)])
+        unions: dict[int, np.ndarray] = {
+            number: np.empty((0, len(task["senses"])))
+            for number, task in enumerate(tasks)
+            if len(task["senses"]) > 1 and not task.get("front")
+        }
+        for _, found in courses(load, own["run"], tasks, protocol.points == "population") if unions else ():
+            for number, union in unions.items():
+                unions[number] = non_dominated(np.vstack([union, found[number].front()]))
+        for number, union in unions.items():
+            front = signs(tasks[number]) * np.unique(union, axis=0)  # sorted, whatever order the runs had
+            tasks[number] = {**tasks[number], "front": front.tolist(), "source": UNION}
+        completed[str(instance)] = tasks
+    return completed
+
+
+def with_indicator(runs: pd.DataFrame, problems: Problems, protocol: Protocol, load: Fronts) -> pd.DataFrame:
+    """Add the metric's column, if it is an indicator: the mean over the tasks, each of which has its own too."""
+    if protocol.metric not in INDICATORS:
+        return runs
+    column = column_of(protocol)
+    values: dict[str, dict[int, float]] = {column: {}}
+    for instance, own in standing(runs).groupby("instance", observed=True):
+        tasks = problems[str(instance)]
+        yardsticks = [Yardstick.of(task, protocol.normalise) for task in tasks]
+        for run, found in courses(load, own["run"], tasks, protocol.points == "population"):
+            each = [
+                yardstick.measure(protocol.metric, course, protocol.at_evaluations, protocol.at_time)
+                for yardstick, course in zip(yardsticks, found, strict=True)
+            ]
+            values[column][run] = float(np.mean(each))
+            for task, value in zip(tasks, each, strict=True) if len(tasks) > 1 else ():
+                values.setdefault(f"{column}[{task['name']}]", {})[run] = value
+    # What an algorithm reported under the same name must not pass for what we measured.
+    runs = runs.rename(columns={name: REPORTED + name for name in values})
+    return runs.assign(**{name: runs["run"].map(by_run).astype(float) for name, by_run in values.items()})
+
+
+def references(problems: Problems, protocol: Protocol) -> list[dict[str, Any]]:
+    """What the fronts of each test task were measured against, in the objectives' own signs."""
+    found = []
+    for instance in protocol.instances if problems else ():
+        for task in problems[instance]:
+            if len(task["senses"]) > 1:
+                yardstick = Yardstick.of(task, protocol.normalise)
+                ends = {
+                    key: signs(task) * getattr(yardstick, key)
+                    for key in ("ideal", "nadir", "reference_point")
+                }
+                found.append(
+                    {
+                        "instance": instance,
+                        "task": task["name"],
+                        "source": task["source"],
+                        "points": len(yardstick.front),
+                    }
+                    | {
+                        key: None if np.isnan(end).any() else (end + 0.0).tolist()
+                        for key, end in ends.items()
+                    }
+                )
+    return found

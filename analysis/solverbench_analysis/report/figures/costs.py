@@ -1,0 +1,99 @@
+"""Figures of what the results cost: time taken, and growth with the size of an instance."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from solverbench_analysis import figures
+from solverbench_analysis.report.figures.stage import Exhibit, Stage
+from solverbench_analysis.report.view import sentences
+from solverbench_analysis.wording import count, listing
+
+NOTABLE = 1.2  # slowest over fastest; algorithms that all use up the limit need no figure of their times
+MOST_FEATURES = 3
+
+
+def time_taken(stage: Stage) -> Iterator[Exhibit]:
+    view, analysis, metric = stage.view, stage.view.analysis, stage.view.analysis.metric
+    instances = count(analysis.n_instances, "instance")
+    if len(stage.shown) < 2:
+        return
+    if metric.is_time:
+        if analysis.n_instances > 1:
+            caption = sentences(
+                f"Mean {view.measure} over {instances}; shorter is better.",
+                view.collapsed,
+                f"Lines are {view.level} bootstrap intervals over instances.",
+                stage.cut_note,
+            )
+            times = analysis.mean_intervals.loc[stage.shown, ["mean", "low", "high"]]
+            plot = figures.run_time_bars(times, label=f"mean {view.measure}", looks=stage.looks)
+            yield Exhibit("run-times", "Run times", caption, plot)
+        return
+    if "wall_time" not in view.runs or metric.name == "wall_time":
+        return
+    times = pd.to_numeric(view.runs["wall_time"], errors="coerce")
+    by_instance = times.groupby([view.runs["algorithm"], view.runs["instance"]]).mean()
+    means = by_instance.groupby("algorithm").mean().reindex(stage.shown)
+    if not means.max() > NOTABLE * means.min():
+        return
+    label = "mean wall time (s)"
+    # Ranks are fair where a mean is not: with failures, or with objectives of different sizes.
+    ranked = analysis.n_instances > 1 and metric.name == "objective" or view.runs["failed"].any()
+    quality = analysis.summary.loc[stage.shown, "rank" if ranked else "mean"]
+    ylabel = f"average rank by {metric.label}" if ranked else f"mean {view.measure}"
+    caption = sentences(
+        f"The {ylabel} ({'lower is better' if ranked else view.better}) against the mean time of a run,"
+        f" over {instances}.",
+        "No other algorithm is at least as good and as fast as a ringed one, and better in either.",
+        stage.grey_note,
+    )
+    plot = figures.quality_against_time(
+        pd.DataFrame({"time": means, "quality": quality}),
+        direction="minimize" if ranked else metric.direction,
+        xlabel=label,
+        ylabel=ylabel,
+        looks=stage.looks,
+    )
+    yield Exhibit("quality-against-time", "Quality against time", caption, plot)
+    caption = sentences(
+        f"Wall time of a run, failed or not, averaged over seeds and then over {instances}.", stage.cut_note
+    )
+    plot = figures.run_time_bars(means.to_frame("mean"), label=label, looks=stage.looks)
+    yield Exhibit("run-times", "Run times", caption, plot)
+
+
+def growth(stage: Stage) -> Iterator[Exhibit]:
+    view, analysis = stage.view, stage.view.analysis
+    features = view.study.protocol.features
+    fitted = [(feature, fits) for feature, fits in analysis.scaling.items() if fits]
+    for i, (feature, fits) in enumerate(fitted[:MOST_FEATURES], 1):
+        sizes = pd.Series(
+            {name: features.get(name, {}).get(feature) for name in analysis.instances}, dtype=float
+        )
+        curves = {
+            name: (fit.exponential if fit.preferred == "exponential" else fit.polynomial).predict
+            for name, fit in fits.items()
+        }
+        unfitted = [view.name(name) for name in stage.highlighted if name not in fits]
+        scores, label = view.scores[stage.highlighted], view.measure
+        over_seeds: object = sentences(view.collapsed, stage.failure_note)
+        if analysis.metric.is_time:  # as the fits see them: medians, with no penalty
+            scores = analysis.per_instance["median"].unstack().reindex_like(scores)
+            scores, label = scores.where(analysis.scores.failed[stage.highlighted] < 0.5), stage.run_label
+            over_seeds = (
+                view.repeats[1] > 1 and "A point is the median of its runs, and fails if half of them do."
+            )
+        caption = sentences(
+            f"The {label} against {feature} on logarithmic axes, with a point for each instance.",
+            "Curves are power laws, which are straight here,"
+            " or exponentials where these fit significantly better.",
+            unfitted and f"No curve could be fitted for {listing(unfitted, 7)}.",
+            over_seeds,
+            scores.isna().any(axis=None) and "Failures lie in the shaded margin.",
+            stage.highlighted_only_note,
+        )
+        plot = figures.scaling(
+            scores, sizes, fits=curves, xlabel=str(feature), ylabel=label, looks=stage.looks
+        )
+        yield Exhibit(f"scaling-{i}", "Scaling", caption, plot)

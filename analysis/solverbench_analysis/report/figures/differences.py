@@ -1,0 +1,112 @@
+"""Figures of who differs from whom."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from solverbench_analysis import figures
+from solverbench_analysis.figures.ranking import MOST_WITH_VALUES
+from solverbench_analysis.report.digits import exact
+from solverbench_analysis.report.figures.stage import MOST_PANELS, Exhibit, Stage
+from solverbench_analysis.report.references import cite
+from solverbench_analysis.report.view import sentences
+from solverbench_analysis.stats.power import smallest_p
+from solverbench_analysis.wording import count
+
+FEWEST_INSTANCES = 3
+
+
+def ranks(stage: Stage) -> Iterator[Exhibit]:
+    view, analysis = stage.view, stage.view.analysis
+    if len(stage.shown) < 3 or analysis.quick_look or analysis.n_instances < 2:
+        return
+    instances, protocol = count(analysis.n_instances, "instance"), view.study.protocol
+    tests = f"two-sided Wilcoxon signed-rank tests, Holm-corrected over all pairs, alpha = {protocol.alpha:g}"
+    stricter = (
+        protocol.control and "The verdict corrects only for the tests of the control, so it can differ."
+    )
+    hopeless = smallest_p(analysis.n_instances, len(analysis.pairs)) > protocol.alpha
+    average = {name: analysis.average_ranks[name] for name in analysis.algorithms if name in stage.shown}
+    cliques = dict.fromkeys(tuple(name for name in clique if name in average) for clique in analysis.cliques)
+    ruler = analysis.critical_difference
+    ruler = ruler if ruler and ruler <= len(view.tested) - 1 else None
+    caption = sentences(
+        f"Average rank by {analysis.metric.label} over {instances} {cite('demsar2006')}.",
+        f"A bar joins algorithms among which no difference was shown ({tests}).",
+        not analysis.cliques_faithful
+        and "Some pairs with no bar do not differ either: see the pairwise matrix.",
+        hopeless and "With so few instances for so many pairs, those tests cannot reach alpha.",
+        stricter,
+        ruler and "Nemenyi's critical difference (CD) is given for scale.",
+        stage.cut_note,
+    )
+    plot = figures.critical_difference(average, list(cliques), difference=ruler, looks=stage.looks)
+    yield Exhibit("critical-difference", "Critical-difference diagram", caption, plot)
+
+    if not analysis.differs.any(axis=None) or (len(stage.shown) == 3 and analysis.cliques_faithful):
+        return  # the diagram says it all
+    disputed = sum(comparison.outcome == "conflicting" for comparison in analysis.comparisons)
+    outcomes = pd.DataFrame(0, index=stage.shown, columns=stage.shown)
+    for pair in analysis.pairs:
+        if pair.a in average and pair.b in average and analysis.differs.loc[pair.a, pair.b]:
+            side = int(np.sign(pair.rank_biserial))
+            outcomes.loc[pair.a, pair.b], outcomes.loc[pair.b, pair.a] = side, -side
+    caption = sentences(
+        f"Every pair compared by {analysis.metric.label} over {instances} ({tests}).",
+        len(stage.shown) <= MOST_WITH_VALUES and "Cells give the adjusted p-values.",
+        "The tests speak of instances, not of totals.",
+        disputed
+        and f"In {count(disputed, 'declared test')}, the aggregate contradicts a significant result.",
+        stricter,
+        stage.cut_note,
+    )
+    plot = figures.pairwise_matrix(outcomes, p_values=analysis.all_pairs_adjusted, looks=stage.looks)
+    yield Exhibit("pairwise-matrix", "Pairwise matrix", caption, plot)
+
+
+def pairs(stage: Stage) -> Iterator[Exhibit]:
+    view, analysis, metric = stage.view, stage.view.analysis, stage.view.analysis.metric
+    rivals = view.rivals[:MOST_PANELS]
+    if not rivals or analysis.n_instances < FEWEST_INSTANCES:
+        return
+    reference = view.name(analysis.reference)
+    whom = view.name(rivals[0]) if len(rivals) == 1 else "each rival"
+    caption = sentences(
+        f"The {view.measure} of {reference} against that of",
+        f"{whom if rivals == view.rivals else f'its {len(rivals)} best-ranked rivals'},",
+        f"with a point for each of {count(analysis.n_instances, 'instance')}.",
+        f"{'Above' if view.sign > 0 else 'Below'} the diagonal, {reference} is better.",
+        view.collapsed,
+        view.scores[[analysis.reference, *rivals]].isna().any(axis=None)
+        and "Failures lie in the shaded margins.",
+        stage.failure_note,
+    )
+    plot = figures.scatter(
+        view.scores,
+        analysis.reference,
+        rivals,
+        direction=metric.direction,
+        label=view.measure,
+        looks=stage.looks,
+    )
+    yield Exhibit("scatter", "Instance by instance", caption, plot)
+
+
+def posterior(stage: Stage) -> Iterator[Exhibit]:
+    """Without a region of practical equivalence, the triangle would collapse into its base."""
+    view, analysis = stage.view, stage.view.analysis
+    if not view.study.protocol.relevant or not view.rivals or analysis.quick_look or analysis.n_instances < 2:
+        return
+    a, b = analysis.reference, view.rivals[0]
+    result = analysis.bayesian(a, b)
+    caption = sentences(
+        f"Bayesian signed-rank test of {view.name(a)} against {view.name(b)} on {view.measure}, over",
+        f"{count(analysis.n_instances, 'instance')} {cite('benavoli2017')}.",
+        f"Differences within ±{exact(result.rope)} count as equivalent."
+        " Each point is a draw from the posterior,",
+        "and each corner gives the probability that its outcome is the likeliest of the three.",
+    )
+    shares = (result.p_lower, result.p_equivalent, result.p_higher)
+    plot = figures.bayesian_simplex(result.samples, a, b, probabilities=shares, looks=stage.looks)
+    yield Exhibit("bayesian-simplex", "Bayesian comparison", caption, plot)

@@ -1,0 +1,246 @@
+"""Figures of fronts and of single tasks, on a few tasks taken at even steps through the list."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from solverbench_analysis import figures
+from solverbench_analysis.figures import fronts as drawings
+from solverbench_analysis.metrics.fronts import courses
+from solverbench_analysis.metrics.fronts.columns import standing
+from solverbench_analysis.metrics.fronts.courses import Course, Task, signs
+from solverbench_analysis.metrics.fronts.names import INDICATORS, UNION
+from solverbench_analysis.metrics.fronts.reference import Yardstick
+from solverbench_analysis.report.figures.stage import MOST_PANELS, Exhibit, Stage
+from solverbench_analysis.report.view import sentences
+from solverbench_analysis.wording import count, listing
+
+MOST_SEEDS = 31
+MOST_ROWS, MOST_COLUMNS = 3, 4  # where each algorithm has a panel of its own
+MOST_WORK = 3e10  # about as many arithmetic operations
+STEPS = 20  # through the budget; populations are recorded at these
+
+
+class Chosen(NamedTuple):
+    instance: str
+    number: int
+    task: Task
+    title: str
+
+
+Courses = Callable[[str], dict[str, list[tuple[float, list[Course]]]]]
+
+
+def of_problems(stage: Stage) -> Iterator[Exhibit]:
+    study = stage.view.study
+    if study.fronts is None:
+        return
+    tasks = [
+        Chosen(name, number, task, f"{name}: {task['name']}" if len(study.problems[name]) > 1 else name)
+        for name in stage.view.analysis.instances
+        for number, task in enumerate(study.problems[name])
+    ]
+    load = cache(lambda instance: _courses(stage, instance))
+    if stage.view.analysis.metric.name in INDICATORS:
+        yield from _indicator(stage, tasks, load)
+    elif several := [one for one in tasks if len(study.problems[one.instance]) > 1]:
+        yield from _each_task(stage, several, load)
+    yield from _flat(stage, [one for one in tasks if len(one.task["senses"]) == 2], load)
+    yield from _deep(stage, [one for one in tasks if len(one.task["senses"]) > 2], load)
+
+
+def _courses(stage: Stage, instance: str) -> dict[str, list[tuple[float, list[Course]]]]:
+    """Algorithm -> each run's cost and courses. A failed run has empty ones, so that it still counts."""
+    study = stage.view.study
+    assert study.fronts is not None
+    tasks = study.problems[instance]
+    runs = (
+        stage.runs_on([instance], stage.highlighted).sort_values("seed").groupby("algorithm").head(MOST_SEEDS)
+    )
+    found = dict(
+        courses.courses(study.fronts, standing(runs)["run"], tasks, study.protocol.points == "population")
+    )
+    nothing = [np.empty((0, courses.COSTS + len(task["senses"]))) for task in tasks]
+    costs = (stage.view.sign * runs["value"]).fillna(np.inf)
+    each: dict[str, list[tuple[float, list[Course]]]] = {name: [] for name in stage.highlighted}
+    for name, run, cost in zip(runs["algorithm"], runs["run"], costs, strict=True):
+        each[name].append((cost, found.get(run) or [Course(rows, rows, False) for rows in nothing]))
+    return each
+
+
+def _spread(tasks: Sequence[Chosen], most: int) -> list[Chosen]:
+    most = min(most, len(tasks))
+    return [tasks[i * (len(tasks) - 1) // max(most - 1, 1)] for i in range(most)]
+
+
+def _scope(stage: Stage, shown: Sequence[Chosen], of: Sequence[Chosen], which: str = "") -> str:
+    several = any(len(stage.view.study.problems[one.instance]) > 1 for one in of)
+    whole = count(len(of), "task" if several else "problem") + which
+    return (
+        whole
+        if len(shown) == len(of)
+        else f"{len(shown)} of the {whole}, taken at even steps through the list"
+    )
+
+
+def _seeds(stage: Stage, most: int = MOST_SEEDS) -> str:
+    return f"the first {most} runs" if stage.view.repeats[1] > most else stage.view.repeats_text
+
+
+def _bands(stage: Stage, most: int = MOST_SEEDS) -> str:
+    several = stage.view.repeats[1] > 1
+    return f"Lines are medians over {_seeds(stage, most)}, and bands span the quartiles." * several
+
+
+def _affordable(stage: Stage, shown: Sequence[Chosen], load: Courses) -> tuple[int, int]:
+    """The steps and seeds of a curve. Large fronts of many objectives get fewer, or one figure could take hours."""
+    metric, work = stage.view.study.protocol.metric, 0.0
+    for one in shown:
+        objectives, reference = len(one.task["senses"]), len(one.task.get("front") or ())
+        per_point = reference * objectives if INDICATORS[metric].needs == "front" else 0
+        per_point += 100_000 * (metric == "hypervolume" and objectives > 4)
+        for runs in load(one.instance).values():
+            work += per_point * max((len(own[one.number].front()) for _, own in runs[:1]), default=0)
+    seeds = min(MOST_SEEDS, stage.view.repeats[1])
+    steps = next((steps for steps in (STEPS, 10) if work * steps * seeds <= MOST_WORK), 5)
+    return steps, max(3, min(MOST_SEEDS, int(MOST_WORK / max(work * steps, 1))))
+
+
+def _indicator(stage: Stage, tasks: Sequence[Chosen], load: Courses) -> Iterator[Exhibit]:
+    view, protocol, shown = stage.view, stage.view.study.protocol, _spread(tasks, MOST_PANELS)
+    found = [own[one.number] for one in shown for runs in load(one.instance).values() for _, own in runs]
+    reached = [course.trail[-1, courses.EVALUATIONS] for course in found if len(course.trail)]
+    stepwise = protocol.points == "population" or protocol.metric == "feasible_rate"
+    if not reached or (stepwise and not protocol.evaluations):
+        return
+    budget = protocol.evaluations or int(max(reached))
+    steps, seeds = _affordable(stage, shown, load)
+    budgets = np.array(sorted({budget * step // steps for step in range(1, steps + 1)} - {0}))
+    curves = {}
+    for one in shown:
+        measure = Yardstick.of(one.task, protocol.normalise).measure
+        curves[one.title] = {
+            name: np.array(
+                [[measure(protocol.metric, own[one.number], n) for n in budgets] for _, own in runs[:seeds]]
+            )
+            for name, runs in load(one.instance).items()
+        }
+    label = INDICATORS[protocol.metric].label
+    caption = sentences(
+        f"The {label} against evaluations, on {_scope(stage, shown, tasks)}; {view.better}.",
+        _bands(stage, seeds),
+        "A curve is drawn where most runs have a value.",
+        any(len(course.populations) and not len(course.trail) for course in found)
+        and "An algorithm that returns only its last front has none.",
+        stage.highlighted_only_note,
+    )
+    plot = drawings.indicator_curves(curves, budgets, stage.looks, label, view.sign)
+    yield Exhibit("indicator-convergence", "Indicator convergence", caption, plot)
+
+
+def _each_task(stage: Stage, tasks: Sequence[Chosen], load: Courses) -> Iterator[Exhibit]:
+    protocol = stage.view.study.protocol
+    instances = list(dict.fromkeys(one.instance for one in tasks))
+    whole = stage.spread_of_instances(max(1, MOST_PANELS * len(instances) // len(tasks)))
+    shown = [one for one in tasks if one.instance in whole][:MOST_PANELS]
+    if protocol.sense is None or not shown:
+        return
+    errors = all(one.task.get("optimum") is not None for one in shown)
+    parts = []
+    for one in shown:
+        sign = signs(one.task)[0]
+        for name, runs in load(one.instance).items():
+            for seed, (_, own) in enumerate(runs):
+                trail = own[one.number].trail
+                rows = trail[trail[:, courses.VIOLATION] == 0]
+                cost = np.append(rows[:, courses.COSTS], np.nan)
+                trace = {
+                    "budget": np.append(rows[:, courses.EVALUATIONS], protocol.evaluations or np.nan),
+                    "value": cost - sign * one.task["optimum"] if errors else sign * cost,
+                }
+                parts.append(pd.DataFrame(trace).assign(algorithm=name, instance=one.title, seed=seed))
+    label = "error from the optimum" if errors else "best objective so far"
+    direction = "minimize" if errors else protocol.sense
+    caption = sentences(
+        f"The {label} against each task's own evaluations, on {_scope(stage, shown, tasks)}.",
+        "Lower is better." if direction == "minimize" else "Higher is better.",
+        _bands(stage),
+        stage.highlighted_only_note,
+    )
+    traces = pd.concat(parts, ignore_index=True)
+    plot = figures.convergence(
+        traces, direction=direction, xlabel="evaluations", ylabel=label, looks=stage.looks
+    )
+    yield Exhibit("convergence-per-task", "Convergence on each task", caption, plot)
+
+
+def _panel(stage: Stage, one: Chosen, load: Courses, algorithms: Sequence[str]) -> drawings.Panel:
+    protocol, sign = stage.view.study.protocol, signs(one.task)
+    runs = {
+        name: [
+            sign * own[one.number].front(protocol.at_evaluations, protocol.at_time)
+            for _, own in sorted(load(one.instance)[name], key=lambda run: run[0])
+        ]
+        for name in algorithms
+    }
+    return drawings.Panel(one.title, sign, np.array(one.task.get("front") or []).reshape(-1, len(sign)), runs)
+
+
+def _about(stage: Stage, shown: Sequence[Chosen]) -> str:
+    made = [one.title for one in shown if one.task.get("source") == UNION]
+    maximised = any("maximize" in one.task["senses"] for one in shown)
+    return sentences(
+        "The reference front is in grey.",
+        made and f"On {listing(made)} it is the non-dominated union of all runs, since none was given.",
+        "Objectives have their own signs, and some are maximised."
+        if maximised
+        else "Objectives are minimised.",
+    )
+
+
+def _median(stage: Stage, where: str) -> str:
+    what = "points in the last population" if stage.view.study.protocol.points == "population" else "points"
+    run = f"median run by {stage.view.analysis.metric.label}" if stage.view.repeats[1] > 1 else "run"
+    return (
+        f"The feasible, non-dominated {what} of each algorithm's {run}, on {where}; large sets are thinned."
+    )
+
+
+def _flat(stage: Stage, tasks: Sequence[Chosen], load: Courses) -> Iterator[Exhibit]:
+    if not (shown := _spread(tasks, MOST_PANELS)):
+        return
+    panels = [_panel(stage, one, load, stage.highlighted) for one in shown]
+    where, rest = _scope(stage, shown, tasks, " with two objectives"), _about(stage, shown)
+    caption = sentences(_median(stage, where), rest, stage.highlighted_only_note)
+    yield Exhibit("fronts", "Fronts", caption, drawings.fronts_2d(panels, stage.looks))
+    if stage.view.repeats[1] > 1:
+        caption = sentences(
+            f"What {_seeds(stage)} of each algorithm attain, on {where}. Lines bound what most runs reach;",
+            "bands go from what any run reaches to what all do. A failed run reaches nothing.",
+            rest,
+            stage.highlighted_only_note,
+        )
+        yield Exhibit("attainment", "Attainment surfaces", caption, drawings.attainment(panels, stage.looks))
+
+
+def _deep(stage: Stage, tasks: Sequence[Chosen], load: Courses) -> Iterator[Exhibit]:
+    foremost = [stage.view.analysis.reference, *stage.view.rivals][:MOST_COLUMNS]
+    names = [name for name in stage.highlighted if name in foremost]
+    cut = (
+        len(names) < len(stage.view.tested)
+        and f"Of {len(stage.view.tested)} algorithms, {len(names)} are drawn."
+    )
+    three = [one for one in tasks if len(one.task["senses"]) == 3]
+    many = [one for one in tasks if len(one.task["senses"]) > 3]
+    lines = (many, "over three") if many else (three, "three")
+    for name, title, draw, own, which in (
+        ("fronts-3d", "Fronts in three objectives", drawings.fronts_3d, three, "three"),
+        ("parallel-coordinates", "Parallel coordinates", drawings.parallel_coordinates, *lines),
+    ):
+        if shown := _spread(own, MOST_ROWS):
+            where = _scope(stage, shown, own, f" with {which} objectives")
+            plot = draw([_panel(stage, one, load, names) for one in shown], stage.looks)
+            yield Exhibit(name, title, sentences(_median(stage, where), _about(stage, shown), cut), plot)

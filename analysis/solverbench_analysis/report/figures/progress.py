@@ -1,0 +1,171 @@
+"""Figures of what happened during the runs, from a bounded sample of their trajectories."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from solverbench_analysis import figures
+from solverbench_analysis.figures.traces import RUN, first_hits
+from solverbench_analysis.metrics.formulas import absolute_gap, gap
+from solverbench_analysis.metrics.outcomes import has_status
+from solverbench_analysis.report.figures.stage import MOST_PANELS, Exhibit, Stage
+from solverbench_analysis.report.references import cite
+from solverbench_analysis.report.tables.problem_tables import returning
+from solverbench_analysis.report.view import sentences
+from solverbench_analysis.study.statuses import STOPPED
+
+MOST_RUNS = 4_000
+MOST_REPORTS = 1_000_000  # no further instance is read after these
+BATCH = 500
+FEWEST_FOR_TARGETS = 5  # seeds
+TOLERANCE = 0.01
+REPORT = ["run", "time", "evaluations", "objective"]
+
+
+def _read(stage: Stage) -> pd.DataFrame:
+    """The reports of the highlighted algorithms, on whole instances spread over the list."""
+    view, read = stage.view, stage.view.study.trajectories
+    assert read is not None
+    each = view.repeats[1] * len(stage.highlighted)
+    instances = stage.spread_of_instances(max(1, MOST_RUNS // each))
+    runs = stage.runs_on(instances, stage.highlighted).dropna(subset="run")
+    # A stride, so that the sample stays spread if long trajectories cut it short.
+    queue = [name for start in range(7) for name in instances[start::7]]
+    parts: list[pd.DataFrame] = []
+    step = max(1, BATCH // each)
+    for start in range(0, len(queue), step):
+        own = runs[runs["instance"].isin(queue[start : start + step])]
+        trusted = own[has_status(own, "ok", *STOPPED)]
+        ids = [int(run) for run in trusted["run"].unique()]
+        batches = [read(ids[i : i + BATCH]).reindex(columns=REPORT) for i in range(0, len(ids), BATCH)]
+        # A run that only returned its result reported it at its end.
+        ends = trusted.reindex(columns=["run", "wall_time", "evaluations", "objective"]).set_axis(
+            REPORT, axis=1
+        )
+        reported = {run for batch in batches for run in batch["run"].unique()}
+        reports = pd.concat([*batches, ends[~ends["run"].isin(reported)].drop_duplicates("run")])
+        parts.append(
+            own[[*RUN, "run"]].astype({"run": float}).merge(reports.astype(float), on="run", how="left")
+        )
+        if sum(map(len, parts)) > MOST_REPORTS:
+            break
+    place = {name: i for i, name in enumerate(instances)}
+    return pd.concat(parts, ignore_index=True).sort_values(
+        "instance", key=lambda n: n.map(place), kind="stable"
+    )
+
+
+def on_the_way(stage: Stage) -> Iterator[Exhibit]:
+    view, protocol = stage.view, stage.view.study.protocol
+    if view.study.trajectories is None or "run" not in view.runs or protocol.sense is None:
+        return
+    reports = _read(stage)
+    known = reports.dropna(subset="objective")
+    if not known.duplicated(RUN).any():
+        return  # no run reported more than its result
+    counted = bool(protocol.evaluations or protocol.at_evaluations) and known["evaluations"].notna().all()
+    xlabel = "evaluations" if counted else "time (s)"
+    traces = reports[RUN].assign(
+        budget=reports["evaluations" if counted else "time"], value=reports["objective"]
+    )
+    # A run keeps its last value to the end: one that stops early is not cut off early.
+    end = max(traces["budget"].max(), (protocol.evaluations or 0) if counted else 0)
+    if not counted and "wall_time" in view.runs:
+        end = max(end, min(view.runs["wall_time"].max(), protocol.cutoff or float("inf")))
+    traces = pd.concat([traces.dropna(subset="budget"), traces[RUN].drop_duplicates().assign(budget=end)])
+    traces = traces.reset_index(drop=True)
+
+    instances = list(reports["instance"].unique())
+    few = [instances[i * (len(instances) - 1) // (MOST_PANELS - 1)] for i in range(MOST_PANELS)]
+    few = list(dict.fromkeys(few))
+    yield from _convergence(stage, traces, few, xlabel)
+    if len(instances) > 1 and len(stage.highlighted) > 1:
+        sizes = {i: protocol.features.get(i, {}).get("dimension") for i in instances}
+        dimensions = {i: d for i, d in sizes.items() if isinstance(d, int | float)}
+        caption = sentences(
+            f"The share of runs, on {stage.instances_text(len(instances))}, that have come",
+            f"{1 - TOLERANCE:.0%} of the way from the worst first value on the instance to the best value",
+            f"of any run drawn {cite('more2009')}.",
+            "Higher is better; bars in the margin show the share that never does.",
+            stage.highlighted_only_note,
+        )
+        plot = figures.data_profile(
+            traces,
+            tolerance=TOLERANCE,
+            direction=protocol.sense,
+            dimensions=dimensions if counted and len(dimensions) == len(instances) else None,
+            label=xlabel,
+            looks=stage.looks,
+        )
+        yield Exhibit("data-profile", "Data profile", caption, plot)
+    if view.repeats[1] >= FEWEST_FOR_TARGETS and not view.analysis.metric.is_time:
+        costs = traces[traces["instance"].isin(few)]
+        sign = 1 if protocol.sense == "minimize" else -1
+        costs = costs.assign(value=sign * costs["value"])
+        if all(name in protocol.targets for name in few):
+            declared = pd.Series(dict(protocol.targets))
+            targets, goal = sign * declared + protocol.tolerance * declared.abs(), "the declared target"
+        else:
+            finals = costs.groupby(RUN, dropna=False)["value"].min()
+            targets, goal = finals.groupby("instance").median(), "the median final value of all runs drawn"
+        yield _time_to_target(stage, first_hits(costs, targets), f"has reached {goal}", xlabel)
+
+
+def _convergence(stage: Stage, traces: pd.DataFrame, few: list[str], xlabel: str) -> Iterator[Exhibit]:
+    view, protocol, metric = stage.view, stage.view.study.protocol, stage.view.analysis.metric
+    assert protocol.sense is not None
+    options: dict[str, Any] = {"direction": protocol.sense, "xlabel": xlabel, "looks": stage.looks}
+    ylabel = "best objective so far"
+    gaps = metric.name == "gap" and metric.column == "objective"
+    if gaps:
+        best_known = traces["instance"].map(dict(protocol.best_known))
+        traces = traces.assign(value=gap(traces["value"], best_known, protocol.sense))
+        ylabel, options["direction"] = "gap to the best known (%)", "minimize"
+    elif metric.name == "absolute_gap":
+        traces = traces.assign(value=absolute_gap(traces["value"], traces["instance"], protocol))
+        ylabel, options["direction"] = view.measure, "minimize"
+    bands = (
+        view.repeats[1] > 1 and f"Lines are medians over {view.repeats_text}, and bands span the quartiles."
+    )
+    rest = sentences(
+        "Lower is better." if options["direction"] == "minimize" else "Higher is better.",
+        bands,
+        returning(view) and "Values are as the algorithms reported them.",
+        "A curve is drawn where most runs have a value,",
+        "which a failed run never has.",
+        stage.highlighted_only_note,
+    )
+    instances = traces["instance"].nunique()
+    if gaps and instances > 1:
+        about = f"The {ylabel} against {xlabel}, with curves averaged over {stage.instances_text(instances)}."
+        caption = f"{about} {rest}"
+        plot = figures.convergence(traces, overall=True, ylabel=f"mean {ylabel}", **options)
+        yield Exhibit("convergence", "Convergence", caption, plot)
+    caption = f"The {ylabel} against {xlabel}, on {stage.instances_text(len(few))}. {rest}"
+    plot = figures.convergence(traces[traces["instance"].isin(few)], ylabel=ylabel, **options)
+    yield Exhibit("convergence-per-instance", "Convergence on single instances", caption, plot)
+
+
+def run_times(stage: Stage) -> Iterator[Exhibit]:
+    view = stage.view
+    if not view.analysis.metric.is_time or view.repeats[1] < FEWEST_FOR_TARGETS:
+        return
+    runs = stage.runs_on(stage.spread_of_instances(MOST_PANELS), stage.highlighted)
+    limit = view.analysis.metric.budget or runs["value"].max()
+    hits = runs.assign(budget=runs["value"].fillna(limit), reached=~runs["failed"])
+    yield _time_to_target(stage, hits, "has succeeded", stage.run_label)
+
+
+def _time_to_target(stage: Stage, hits: pd.DataFrame, goal: str, label: str) -> Exhibit:
+    caption = sentences(
+        f"The chance that a run {goal}, by {label}, from {stage.view.repeats_text} on",
+        f"{stage.instances_text(hits['instance'].nunique())}. Higher is better.",
+        f"Steps are Kaplan-Meier estimates {cite('kaplan1958')};"
+        " runs that miss the target are cut off at the stroke.",
+        "Thin curves are shifted exponentials,"
+        " fitted by maximum likelihood where three or more runs succeed.",
+        stage.highlighted_only_note,
+    )
+    plot = figures.time_to_target(hits, label=label, looks=stage.looks)
+    return Exhibit("time-to-target", "Time to target", caption, plot)

@@ -1,0 +1,130 @@
+"""Figures of how the scores are spread over instances and seeds."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from solverbench_analysis import figures
+from solverbench_analysis.figures.profiles import profile_measure
+from solverbench_analysis.report.digits import exact
+from solverbench_analysis.report.figures.stage import MOST_PANELS, Exhibit, Stage
+from solverbench_analysis.report.references import cite
+from solverbench_analysis.report.view import sentences
+from solverbench_analysis.wording import count
+
+FEWEST_FOR_PROFILE = 3  # instances
+FEWEST_FOR_ECDF = 10  # values; with fewer, the box plot shows each
+BOXES = "Boxes span the quartiles, with a stroke at the median; whiskers reach the extremes."
+FAILED_BOXES = "Failures count as worse than any value, and the shaded margin gives their number."
+SHORTFALL = "A curve that ends below 100% has failures; the bars in the margin show their share."
+
+
+def solved(stage: Stage) -> Iterator[Exhibit]:
+    view, analysis = stage.view, stage.view.analysis
+    if not analysis.metric.is_time or analysis.n_instances < FEWEST_FOR_PROFILE:
+        return
+    cutoff, oracle = analysis.metric.budget, None
+    if view.repeats[1] == 1 and len(view.tested) > 2:
+        oracle = analysis.virtual_best.where(view.scores.notna().any(axis=1))
+    caption = sentences(
+        f"The {stage.run_label} on each solved instance, of {analysis.n_instances:,}, in rising order.",
+        cutoff and f"The limit is {exact(cutoff)} {analysis.metric.unit}.",
+        "Further right and lower is better; a curve ends at the number solved.",
+        oracle is not None and "The virtual best picks the best algorithm for each instance.",
+        view.repeats[1] > 1
+        and f"Each of an instance's {view.repeats_text} counts as its share of that instance.",
+        stage.grey_note,
+    )
+    runs = stage.runs_on(list(analysis.instances), stage.shown)
+    plot = figures.cactus(runs, cutoff=cutoff, virtual_best=oracle, label=stage.run_label, looks=stage.looks)
+    yield Exhibit("cactus", "Cactus plot", caption, plot)
+
+
+def profile(stage: Stage) -> Iterator[Exhibit]:
+    view, analysis, metric = stage.view, stage.view.analysis, stage.view.analysis.metric
+    if len(stage.shown) < 2 or analysis.n_instances < FEWEST_FOR_PROFILE:
+        return
+    scores, floor = stage.scores, None
+    if metric.is_time and (scores == 0).any(axis=None) and (scores > 0).any(axis=None):
+        floor = scores.where(scores > 0).min(axis=None)
+        scores = scores.clip(lower=floor)
+    measure = profile_measure(scores)
+    caption = sentences(
+        f"The share of {count(analysis.n_instances, 'instance')} on which an algorithm is within a given",
+        f"{'factor' if measure == 'ratio' else 'distance'} of the best {metric.label}",
+        f"among the {len(stage.shown)} that are drawn {cite('dolan2002')}.",
+        "Higher is better.",
+        measure != "ratio" and "Distances replace ratios because some scores are zero or negative.",
+        floor and f"A time of zero counts as {exact(floor)} s, the shortest that was measured.",
+        view.collapsed,
+        scores.isna().any(axis=None) and SHORTFALL,
+        stage.failure_note,
+        stage.grey_note,
+    )
+    label = metric.label if measure == "ratio" else view.measure
+    plot = figures.performance_profile(
+        scores, direction=metric.direction, measure=measure, label=label, looks=stage.looks
+    )
+    yield Exhibit("performance-profile", "Performance profile", caption, plot)
+
+
+def overall(stage: Stage) -> Iterator[Exhibit]:
+    view, analysis, metric = stage.view, stage.view.analysis, stage.view.analysis.metric
+    if analysis.n_instances < 2:
+        return
+    scores, label, what = stage.scores, view.measure, f"The {view.measure}"
+    direction, better = metric.direction, view.better
+    if metric.name == "objective" and len(stage.shown) > 1 and profile_measure(scores) == "ratio":
+        # Raw objectives mostly show how large the instances are.
+        scores = figures.transformed(scores, "relative", direction)
+        label, direction, better = (
+            f"{metric.label}: distance from the best (%)",
+            "minimize",
+            "lower is better",
+        )
+        what = f"How far the {metric.label} is from the best of those drawn, in per cent,"
+    about = sentences(f"{what} over {count(analysis.n_instances, 'instance')}; {better}.", view.collapsed)
+    failures = scores.isna().any(axis=None)
+    options: dict[str, Any] = {"direction": direction, "label": label, "looks": stage.looks}
+    caption = sentences(about, BOXES, failures and FAILED_BOXES, stage.failure_note, stage.cut_note)
+    yield Exhibit("box-plot", "Scores over instances", caption, figures.box_plot(scores, **options))
+    if analysis.n_instances >= FEWEST_FOR_ECDF and not metric.is_time:  # for times, it is the cactus plot
+        caption = sentences(
+            about,
+            "Each curve gives the share of instances with that score or a better one,"
+            " so a higher curve is better.",
+            failures and SHORTFALL,
+            stage.failure_note,
+            stage.grey_note,
+        )
+        yield Exhibit("ecdf", "Distribution of scores", caption, figures.ecdf(scores, **options))
+
+
+def per_instance(stage: Stage) -> Iterator[Exhibit]:
+    view, analysis, metric = stage.view, stage.view.analysis, stage.view.analysis.metric
+    alone = analysis.n_instances == 1
+    if view.repeats[1] < 3 and not alone:
+        return
+    instances = stage.spread_of_instances(MOST_PANELS)
+    runs = stage.runs_on(instances, stage.shown if alone else stage.highlighted)
+    about = (
+        f"The {stage.run_label} of {view.repeats_text} on {stage.instances_text(len(instances))};"
+        f" {view.better}."
+    )
+    options: dict[str, Any] = {"direction": metric.direction, "label": stage.run_label, "looks": stage.looks}
+    failures, note = runs["value"].isna().any(), stage.grey_note if alone else stage.highlighted_only_note
+    caption = sentences(about, view.repeats[1] > 1 and BOXES, failures and FAILED_BOXES, note)
+    yield Exhibit(
+        "box-plot-per-instance",
+        "Scores over seeds",
+        caption,
+        figures.box_plot(runs, per_instance=True, **options),
+    )
+    if view.repeats[1] >= FEWEST_FOR_ECDF and not metric.is_time:  # for times, it is the time to target
+        caption = sentences(
+            about,
+            "Each curve gives the share of runs with that score or a better one.",
+            failures and SHORTFALL,
+            note,
+        )
+        plot = figures.ecdf(runs, per_instance=True, **options)
+        yield Exhibit("ecdf-per-instance", "Distribution over seeds", caption, plot)

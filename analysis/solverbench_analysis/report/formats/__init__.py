@@ -1,0 +1,1 @@
+"""The report as HTML, LaTeX, Markdown, CSV, a workbook and plain text."""

@@ -1,0 +1,247 @@
+"""The protocol as it was frozen, in words: a list of topics with a few sentences each."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from solverbench_analysis.report.digits import exact, size
+from solverbench_analysis.report.references import cite
+from solverbench_analysis.report.tables.problem_tables import problems_text
+from solverbench_analysis.report.tables.race_tables import (
+    RACE_TESTS,
+    owners,
+    parameters_text,
+    race_name,
+    races,
+    untuned,
+)
+from solverbench_analysis.report.view import View, sentences
+from solverbench_analysis.wording import count, listing
+
+MOST_LINES = 30
+
+
+class Topic(NamedTuple):
+    name: str
+    lines: list[str]
+
+
+def topics(view: View) -> Iterator[Topic]:
+    protocol, record, analysis = view.study.protocol, view.study.record, view.analysis
+    control = protocol.control and f"The control is {view.name(protocol.control)}."
+    seeds = protocol.seeds and f"Seeds: {listing([str(seed) for seed in protocol.seeds], 12, 'more')}."
+    found: dict[str, list[Any]] = {
+        "Claim": [protocol.claim or "None was declared.", control],
+        "Algorithms": [_algorithm(view, name) for name in view.columns]
+        if record
+        else [listing(list(map(view.name, view.columns)), 40) + "."],
+        "Instances": [
+            instances_text(view),
+            analysis.instances and listing(analysis.instances, 6, "more") + ".",
+        ],
+        "Runs": [
+            sentences(
+                analysis.instances and f"{view.repeats_text} of each algorithm on each instance.", seeds
+            )
+        ],
+        "Limits": [limits_text(view)],
+        "Machine": [*machines(view), *_workers(view)],
+        "Tuning": [tuning_text(view)],
+        "Scoring": [scoring_text(view)],
+        "Analysis": [tests_text(view) or analysis.choice.reason],
+        "Why these tests": [not analysis.quick_look and analysis.choice.reason],
+        "Frozen": [record and f"At {moment(record.submitted_at)}, as plan {record.plan_hash[:16]}."],
+        "Later changes": list(protocol.changes) or [record and "None."],
+        "Source": list(view.study.notes),
+    }
+    for name, lines in found.items():
+        lines = [line for line in lines if line]
+        if len(lines) > MOST_LINES:
+            lines[MOST_LINES - 1 :] = [f"And {len(lines) - MOST_LINES + 1:,} more."]
+        if lines:
+            yield Topic(name, lines)
+
+
+def moment(iso: str) -> str:
+    return f"{iso[:10]} {iso[11:16]} UTC"
+
+
+def _algorithm(view: View, name: str) -> str:
+    assert view.study.record is not None
+    known = view.study.record.algorithms
+    own = known.get(name) or known.get(name.partition("[")[0]) or {}
+    program = own.get("command") or own.get("python") or "not recorded"
+    program = program if isinstance(program, str) else " ".join(program)
+    params = own.get("params") and f"with {parameters_text(own['params'])}"
+    return sentences(
+        f"{view.name(name)}: {program}", params, own.get("code_hash") and f"(code {own['code_hash'][:10]})"
+    )
+
+
+def _tuning_instances(view: View) -> int:
+    record = view.study.record
+    return sum(instance["phase"] == "tuning" for instance in record.instances) if record else 0
+
+
+def instances_text(view: View) -> str:
+    tuning, left_out = _tuning_instances(view), view.analysis.left_out.instances
+    return sentences(
+        f"{count(view.analysis.n_instances, 'test instance' if tuning else 'instance')}",
+        tuning and f"and {count(tuning, 'separate tuning instance')}",
+    ) + (f"; {len(left_out):,} more could not be compared." if left_out else ".")
+
+
+def limit_phrases(view: View) -> list[str]:
+    protocol, record = view.study.protocol, view.study.record
+    limits: Mapping[str, Any] = (
+        record.limits if record else {"time": protocol.cutoff, "evaluations": protocol.evaluations}
+    )
+    words = {
+        "time": lambda v: f"{exact(v)} s" + " of wall time" * bool(record),
+        "cpu_time": lambda v: f"{exact(v)} s of CPU time",
+        "evaluations": lambda v: count(v, "evaluation"),
+        "memory": lambda v: f"{size(v)} of memory",
+        "threads": lambda v: count(v, "thread"),
+    }
+    return [phrase(limits[name]) for name, phrase in words.items() if limits.get(name)]
+
+
+def limits_text(view: View) -> str:
+    if not (phrases := limit_phrases(view)):
+        return ""
+    grace = view.study.record and view.study.record.limits.get("grace")
+    return sentences(
+        f"Each run was limited to {listing(phrases, 6)}.",
+        grace and f"A run that was stopped had {exact(grace)} s to report its result.",
+    )
+
+
+def machines(view: View) -> list[str]:
+    """One description for each kind of machine."""
+    found = []
+    for worker in view.study.record.workers if view.study.record else ():
+        own = worker.get("hardware") or {}
+        parts = (
+            own.get("physical_cores") and count(own["physical_cores"], "core"),
+            own.get("memory") and f"{own['memory'] / 2**30:.0f} GiB",
+            own.get("virtual") and "virtual machine",
+            own.get("os"),
+        )
+        if own.get("cpu_model"):
+            found.append(", ".join(filter(None, (own["cpu_model"], *parts))))
+    return list(dict.fromkeys(found))
+
+
+def _workers(view: View) -> Iterator[str]:
+    for worker in view.study.record.workers if view.study.record else ():
+        own = worker.get("hardware") or {}
+        parts = (
+            f"{count(worker['slots'], 'slot')} of {count(worker['threads'], 'thread')}",
+            own.get("governor") and f"{own['governor']} governor",
+            {True: "turbo on", False: "turbo off", None: ""}[own.get("turbo")],
+            worker.get("oversubscribed") and "oversubscribed",
+            worker.get("outlier") and "its speed is an outlier in its class",
+        )
+        yield f"Worker {worker['name']}: {', '.join(filter(None, parts))}."
+
+
+def tuning_text(view: View) -> str:
+    if not (held := races(view)):
+        return ""
+    first = next(iter(held.values()))
+    budgets = [
+        first["budget"] and count(first["budget"], "run"),
+        first["cpu_budget"] and f"{exact(first['cpu_budget'])} CPU seconds",
+    ]
+    modelled = [race_name(view, name) for name, race in held.items() if race.get("rounds")]
+    screened = [race_name(view, name) for name in held if len(owners(held[name])) > 1]
+    spent = [f"{race['runs_used']:,} for {race_name(view, name)}" for name, race in held.items()]
+    return sentences(
+        f"Parameters were chosen on {count(_tuning_instances(view), 'separate tuning instance')}",
+        f"by racing {cite('birattari2002')}, with the",
+        f"{RACE_TESTS[first['test']]} at alpha = {first['alpha']:g} from block {first['first_test']} on"
+        + (f" and a budget of {' and '.join(filter(None, budgets))} for each race." if any(budgets) else "."),
+        modelled and f"For {listing(modelled, 8)}, a model of earlier runs proposed and selected candidates.",
+        screened and f"One race screened {screened[0]} together, and only its finalists were tested.",
+        f"The runs used were {'; '.join(spent)}.",
+        untuned(view) and f"Not tuned: {listing(untuned(view), 8)}.",
+    )
+
+
+def scoring_text(view: View) -> str:
+    return sentences(
+        f"The metric is {view.measure}, where {view.better}.",
+        view.analysis.metric.formula == "sgm" and f"The shift is {exact(view.study.protocol.shift)} s.",
+        problems_text(view),
+        view.collapsed,
+        view.failure_cost,
+    )
+
+
+def tests_text(view: View) -> str:
+    analysis, protocol, choice = view.analysis, view.study.protocol, view.analysis.choice
+    if analysis.quick_look:
+        return ""
+    if choice.design == "one_instance":
+        return sentences(
+            f"We compared the runs of {view.name(analysis.reference)} with each rival's by the {choice.test}",
+            f"{cite('mann1947')}, at alpha = {protocol.alpha:g}.",
+            len(view.tested) > 2 and f"The p-values were {analysis.marks_correction}.",
+        )
+    test = f"the {choice.test} {cite('wilcoxon1945')} over instances, keeping ties {cite('pratt1959')}"
+    who = (
+        f"We compared {view.name(protocol.control)} with each rival"
+        if protocol.control
+        else "We compared every pair"
+    )
+    omnibus = cite("friedman1937", *["iman1980"] * ("Iman" in (choice.omnibus or "")))
+    return sentences(
+        f"{who if len(view.tested) > 2 else 'We compared the two algorithms'} by {test},"
+        f" at alpha = {protocol.alpha:g}.",
+        protocol.alternative != "two-sided"
+        and f"The alternative was that the control is {protocol.alternative}.",
+        choice.correction and f"The p-values were corrected by Holm's method {cite('holm1979')}.",
+        choice.omnibus
+        and f"A difference counted only if the {choice.omnibus} {omnibus} was significant too.",
+        any(comparison.outcome == "conflicting" for comparison in analysis.comparisons)
+        and "A significant lead was not claimed where the aggregate score or the failures contradicted it.",
+        f"Effects are Hodges-Lehmann estimates {cite('hodges1963')} with {view.level} intervals.",
+        protocol.relevant
+        and f"The smallest difference that matters is {exact(protocol.relevant)} {view.difference_unit}".rstrip()
+        + ".",
+    )
+
+
+def methods(view: View) -> str:
+    """A paragraph for the paper. It says only what the records show."""
+    analysis, record = view.analysis, view.study.record
+    names = listing([view.name(name) for name in view.tested], 12)
+    kinds = machines(view)
+    if not analysis.instances:
+        return sentences(limits_text(view), tuning_text(view), "No instance has test results to compare.")
+    if analysis.quick_look:
+        standing = "No statistical test was made."
+    elif analysis.exploratory and not view.study.protocol.changes:
+        standing = "The analysis is exploratory."
+    elif reasons := view.study.protocol.changes:
+        standing = f"The analysis is exploratory ({'; '.join(reason.rstrip('.') for reason in reasons)})."
+    else:
+        standing = "The analysis was declared before any run." if record else ""
+    return sentences(
+        f"We {'ran' if record else 'analysed'} {names} on {count(analysis.n_instances, 'instance')},",
+        f"with {view.repeats_text} of each on each instance.",
+        limits_text(view),
+        kinds and f"Runs were made on: {'; '.join(kinds)}.",
+        tuning_text(view),
+        scoring_text(view),
+        tests_text(view),
+        standing,
+        analysis.left_out.instances
+        and f"We left out {count(len(analysis.left_out.instances), 'instance')} with missing runs.",
+        analysis.provisional
+        and f"The result is provisional: runs are missing for {count(analysis.provisional.cells, 'cell')}.",
+        bool(analysis.quoted)
+        and f"Figures for {listing(analysis.quoted)} are quoted from elsewhere and were not tested.",
+        f"The experiment was run and analysed with solverbench {record.version}."
+        if record
+        else "The analysis was made with solverbench.",
+    )

@@ -1,0 +1,140 @@
+"""What a report says of function problems: a row for each task, and what fronts were measured against."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from solverbench_analysis.metrics.fronts.columns import references
+from solverbench_analysis.metrics.fronts.names import INDICATORS, MOST_EXACT_OBJECTIVES, UNION
+from solverbench_analysis.report.digits import ABSENT, distinguishing, number
+from solverbench_analysis.report.tables.table import Cell, Table, whole
+from solverbench_analysis.report.view import View, sentences
+from solverbench_analysis.wording import listing
+
+
+def problem_tables(view: View, most_rows: int | None = None) -> Iterator[Table]:
+    for table in (_task_table(view, most_rows), _reference_table(view, most_rows)):
+        if table and table.rows:
+            yield table
+
+
+def _task_table(view: View, most_rows: int | None) -> Table | None:
+    problems, protocol, metric = view.study.problems, view.study.protocol, view.analysis.metric
+    if not any(len(tasks) > 1 for tasks in problems.values()):
+        return None
+    indicator = metric.name in INDICATORS
+    tasks = [(name, task) for name in view.analysis.instances for task in problems[name]]
+    errors = metric.name == "absolute_gap" and all(task.get("optimum") is not None for _, task in tasks)
+    column, sense = (metric.column if indicator else "objective"), -1 if protocol.sense == "maximize" else 1
+    sign = view.sign if indicator or errors else sense
+    statistic = {"best": "min" if sign > 0 else "max"}.get(protocol.over_seeds, protocol.over_seeds)
+    by_instance = view.runs.groupby("instance", observed=True)
+    rows = []
+    for instance, task in tasks[:most_rows]:
+        runs = by_instance.get_group(instance)
+        own = f"{column}[{task['name']}]" if len(problems[instance]) > 1 else column
+        values = runs[own] if own in runs else pd.Series(np.nan, runs.index)
+        values = values.where(~runs["status"].isin(["crash", "invalid"]))
+        values = sense * (values - task["optimum"]) if errors else values
+        seeds = (
+            values.groupby(runs["algorithm"]).agg([statistic, "std", "count", "size"]).reindex(view.columns)
+        )
+        rows.append([Cell(instance), Cell(task["name"]), *_cells(seeds, sign, view.analysis.tolerance)])
+    what = (
+        view.measure if indicator else "final error from the optimum" if errors else "final objective value"
+    )
+    caption = sentences(
+        f"The {what} on each task; {'lower' if sign > 0 else 'higher'} is better.",
+        view.repeats[1] > 1
+        and f"Cells give the {protocol.over_seeds} (standard deviation) of {view.repeats_text}.",
+        "The best in each row is in bold. These are descriptions: the tests take each problem as a whole.",
+    )
+    return Table(
+        "tasks", "Per task", caption, ["Problem", "Task", *map(view.name, view.columns)], rows, labels=2
+    )
+
+
+def _cells(seeds: pd.DataFrame, sign: int, tolerance: float) -> Iterator[Cell]:
+    values, spreads, found, runs = seeds.to_numpy(float).T
+    failed = np.nan_to_num(1 - found / runs, nan=1.0)
+    costs = np.where((failed == failed.min()) & (found > 0), sign * values, np.inf)
+    bold = np.isfinite(costs) & np.isclose(costs, costs.min(), rtol=tolerance, atol=0) & (len(costs) > 1)
+    text = distinguishing(values[found > 0].tolist(), values[bold].tolist())
+    for value, spread, n, of, best in zip(
+        *(a.tolist() for a in (values, spreads, found, runs, bold)), strict=True
+    ):
+        if not n > 0:
+            yield Cell("failed" if of > 0 else ABSENT, np.nan, order=sign * np.inf)
+        else:
+            aside = sentences(n > 1 and f"({number(spread, 2)})", n < of and f"{of - n:.0f}/{of:.0f} failed")
+            yield Cell(text(value), value, best, aside)
+
+
+def _reference_table(view: View, most_rows: int | None) -> Table:
+    several = any(len(tasks) > 1 for tasks in view.study.problems.values())
+    ends = {"ideal": "Ideal", "nadir": "Nadir"}
+    ends |= {"reference_point": "Reference point"} if view.analysis.metric.name == "hypervolume" else {}
+    sources = {UNION: "union of all runs", "problem": "the problem's own", None: "none"}
+    rows = [
+        [
+            Cell(one["instance"]),
+            *[Cell(one["task"])] * several,
+            Cell(sources.get(one["source"], one["source"])),
+            whole(one["points"]),
+            *(Cell(", ".join(map(number, one[key])) if one[key] else ABSENT) for key in ends),
+        ]
+        for one in references(view.study.problems, view.study.protocol)[:most_rows]
+    ]
+    caption = "What the fronts on each problem were measured against. It is the same for every run."
+    header = ["Problem", *["Task"] * several, "Reference front", "Points", *ends.values()]
+    return Table("references", "Reference fronts", caption, header, rows, labels=1 + several)
+
+
+def problems_text(view: View) -> str:
+    """How the scores came about, for the protocol and the methods paragraph."""
+    problems, protocol, metric = view.study.problems, view.study.protocol, view.analysis.metric
+    tasks = [(name, task) for name in view.analysis.instances for task in problems.get(name, ())]
+    several = any(len(problems[name]) > 1 for name, _ in tasks)
+    whole_problem = several and (
+        "Each task had its own budget, and a run's value is the mean over its tasks,"
+        " so that the problem is the unit of the tests."
+    )
+    if not tasks or metric.name not in INDICATORS:
+        floored = tasks and metric.name == "absolute_gap"
+        return sentences(whole_problem, floored and "A run that passed its target scores the target's error.")
+    measured = (
+        "the front that each run returned"
+        if len(returning(view)) == len(view.tested)
+        else "each run's last population"
+        if protocol.points == "population"
+        else "all the points that each run evaluated"
+    )
+    if INDICATORS[metric.name].needs == "constraints":
+        return sentences(f"It is measured on {measured}.", whole_problem)
+    made = list(dict.fromkeys(name for name, task in tasks if task.get("source") == UNION))
+    return sentences(
+        f"It is measured on the feasible, non-dominated part of {measured},",
+        "with each objective scaled from its problem's ideal to its nadir."
+        if protocol.normalise
+        else "in the objectives' own units.",
+        made
+        and f"For {listing(made, 6, 'more')}, no reference front was given, so it is the non-dominated"
+        " union of all runs, and the values depend on which algorithms took part.",
+        metric.name == "hypervolume"
+        and any(len(task["senses"]) > MOST_EXACT_OBJECTIVES for _, task in tasks)
+        and f"With more than {MOST_EXACT_OBJECTIVES} objectives,"
+        " the hypervolume is a quasi-Monte Carlo estimate.",
+        whole_problem,
+    )
+
+
+def returning(view: View) -> list[str]:
+    """The algorithms whose results the harness did not record, and which are taken at their word."""
+    record = view.study.record
+    if record is None or not any(instance.get("problem") for instance in record.instances):
+        return list(view.tested)
+    programs = {
+        name: record.algorithms.get(name) or record.algorithms[name.partition("[")[0]] for name in view.tested
+    }
+    return [name for name, program in programs.items() if not program.get("python")]

@@ -1,0 +1,1 @@
+"""From runs to a score for each algorithm on each instance."""

@@ -1,0 +1,1 @@
+"""Parameter spaces, inline or in irace's files."""

@@ -1,0 +1,1 @@
+"""What a report is made from: runs, their statuses and their provenance."""
