@@ -13,7 +13,7 @@ import psutil
 import sqlalchemy as sa
 from harness import SOLVERBENCH, serving, timed, working, write_campaign
 
-from solverbench.cluster import Cluster
+from solverbench.settings.cluster_file import Cluster
 from solverbench.store import campaigns
 from solverbench.store.database import Database
 from solverbench.store.schema import runs

@@ -25,8 +25,8 @@ from chaos_faults import HEAD_FAULTS, Machine, worker_faults
 from chaos_hosts import HEAD_ADDRESS, hosts, inside
 from harness import SOLVERBENCH, timed
 
-from solverbench.cluster import Cluster
-from solverbench.store import campaigns, tallies
+from solverbench.settings.cluster_file import Cluster
+from solverbench.store import campaigns, counts
 from solverbench.store.database import Database, Outage
 from solverbench.store.schema import cells, runs
 
@@ -84,7 +84,7 @@ def strike(db: Database, head: Machine, workers: list[Machine], options: argpars
             with suppress(Outage):
                 if not campaigns.active(db):
                     break
-                if (now := tallies.tally(db, 1)[0]["done"]) > done:
+                if (now := counts.tally(db, 1)[0]["done"]) > done:
                     done, moved = now, time.monotonic()
             for machine in [machine for machine, fault in ailing.items() if fault.done()]:
                 ailing.pop(machine).result()
@@ -149,7 +149,7 @@ def run(folder: Path, options: argparse.Namespace) -> bool:
         struck = strike(db, head, workers, options)
         seconds = time.monotonic() - began
         timed([*SOLVERBENCH, "report", "--cluster", cluster, "--out", "shaken/out", "--no-figures"], folder)
-        ended = tallies.tally(db, 1)[0]["done"]
+        ended = counts.tally(db, 1)[0]["done"]
         stored = db.scalar(sa.select(sa.func.count()).select_from(runs))
         retried = db.scalar(sa.select(sa.func.count()).where(cells.c.attempts > 1))
     left = strays(folder)

@@ -17,7 +17,7 @@ import psycopg
 import tomli_w
 from harness import SOLVERBENCH, serving, timed, working, write_campaign
 
-from solverbench.cluster import Cluster
+from solverbench.settings.cluster_file import Cluster
 
 # Each run's share of the stretch of time, counted from the solver's start to its end.
 BUSY = """

@@ -13,7 +13,7 @@ import psutil
 import psycopg
 from harness import SOLVERBENCH, TRIVIAL, serving, timed, working, write_campaign
 
-from solverbench.cluster import Cluster
+from solverbench.settings.cluster_file import Cluster
 from solverbench.store.schema import runs
 
 # Running a million cells takes over an hour, so the store is filled with copies of a real run.

@@ -13,11 +13,11 @@ from pathlib import Path
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from solverbench.cluster import Cluster
 from solverbench.errors import InputError, SolverbenchError
-from solverbench.servers import PrivateServers
-from solverbench.servers.account import Account
-from solverbench.servers.programs import find_postgres
+from solverbench.hosting.servers import PrivateServers
+from solverbench.hosting.servers.account import Account
+from solverbench.hosting.servers.programs import find_postgres
+from solverbench.settings.cluster_file import Cluster
 
 
 def save(cluster: Cluster, dump: Path) -> None:

@@ -14,8 +14,8 @@ import pytest
 import tomli_w
 from pydantic import BaseModel
 
-from solverbench.campaign import spec
-from solverbench.campaign.load import load_campaign
+from solverbench.campaign.file import spec
+from solverbench.campaign.file.load import load_campaign
 from solverbench.cli.main import COMMANDS, main
 
 ROOT = Path(__file__).parent.parent

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from solverbench import demos
+from solverbench.api import demos
 from solverbench.errors import InputError, SolverbenchError
 
 

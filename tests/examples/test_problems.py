@@ -10,7 +10,7 @@ import pytest
 import tomli_w
 from PIL import Image
 
-from solverbench import demos
+from solverbench.api import demos
 from solverbench_analysis.figures.animation import ffmpeg
 from support.campaigns import solverbench
 from support.problems import invoke

@@ -9,7 +9,7 @@ import psutil
 import pytest
 import sqlalchemy as sa
 
-from solverbench.store import campaigns, tallies, versions, workers
+from solverbench.store import campaigns, counts, upgrade, workers
 from solverbench.store.database import Database
 from solverbench.store.schema import cells
 from support.campaigns import SOLVERBENCH, Project, wait_for
@@ -31,7 +31,7 @@ def db(request, tmp_path):
     else:
         database = Database.of_cluster(fresh_cluster(request.getfixturevalue("servers")))
     with database:
-        versions.migrate(database)
+        upgrade.migrate(database)
         yield database
 
 
@@ -131,7 +131,7 @@ class Lab(Processes):
         self.file = folder / "cluster.toml"
         self.cluster.write(self.file)
         self.db = Database.of_cluster(self.cluster)
-        versions.migrate(self.db)
+        upgrade.migrate(self.db)
 
     def start(self, *words, **options):
         return self.launch(*words, "--cluster", self.file, **options)
@@ -155,7 +155,7 @@ class Lab(Processes):
         return campaigns.get(self.db, campaign_id)
 
     def count(self, campaign_id, state):
-        return tallies.tally(self.db, campaign_id)[0][state]
+        return counts.tally(self.db, campaign_id)[0][state]
 
     def cells(self, campaign_id):
         return self.db.rows(sa.select(cells).where(cells.c.campaign_id == campaign_id).order_by(cells.c.id))

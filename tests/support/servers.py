@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from solverbench.servers import PrivateServers
-from solverbench.servers.redis import DATABASES
+from solverbench.hosting.servers import PrivateServers
+from solverbench.hosting.servers.redis import DATABASES
 
 numbers = itertools.count(1)
 

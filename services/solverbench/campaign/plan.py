@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from solverbench.campaign import identity, spec
+from solverbench.campaign import identity
+from solverbench.campaign.file import spec
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.racing.settings import Variant, variant_name
 from solverbench_worker.records.job import Limits, Reading

@@ -47,10 +47,10 @@ def animate(
 
     Decision space is shown if the campaign has a [populations] table.
     """
-    from solverbench import films
-    from solverbench.bundle.archive import replacing
-    from solverbench.monitor import choice
-    from solverbench.points import Choice
+    from solverbench.monitor import lookup
+    from solverbench.results.bundle.archive import replacing
+    from solverbench.results.problems import animation as films
+    from solverbench.results.problems.points import Choice
     from solverbench.store import plans
     from solverbench_analysis.figures import animation
 
@@ -59,7 +59,7 @@ def animate(
     if kind == "mp4":
         animation.ffmpeg()
     db = options.open_store(cluster_file, store)
-    row = choice.find(db, campaign)
+    row = lookup.find(db, campaign)
     film = films.film(db, row.id, plans.load(db, row.id), Choice(problem, algorithms, seed, task), frames)
     out = out or Path(f"{outputs.file_name(row.name)}.gif")
     with replacing(out) as partial:
@@ -86,13 +86,13 @@ def points(
     store: Path,
 ) -> None:
     """Print each test run's best point or front, as CSV."""
-    from solverbench.monitor import choice
-    from solverbench.points import Choice, tables
+    from solverbench.monitor import lookup
+    from solverbench.results.problems.points import Choice, tables
     from solverbench.store import plans
     from solverbench_analysis.report.formats.csv_files import to_csv
 
     db = options.open_store(cluster_file, store)
-    row = choice.find(db, campaign)
+    row = lookup.find(db, campaign)
     found = tables(db, row.id, plans.load(db, row.id), Choice(problem, algorithms, seed, task), populations)
     for number, table in enumerate(found):
         text = to_csv(table)

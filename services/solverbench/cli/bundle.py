@@ -12,7 +12,7 @@ from solverbench.cli.text import harmless
 from solverbench.errors import InputError, SolverbenchError
 
 if TYPE_CHECKING:
-    from solverbench.bundle.reproduction import Reproduction
+    from solverbench.api.reproduce import Reproduction
     from solverbench_analysis.analysis.result import Analysis
 
 SUFFIXES = {"bundle": ".zip", "csv": ".csv", "parquet": ".parquet", "aslib": "-aslib"}
@@ -40,7 +40,7 @@ def export(
     store: Path,
 ) -> None:
     """Write a campaign as one archive for `report` and `reproduce`, or its runs as a table."""
-    from solverbench.bundle.contents import write_bundle
+    from solverbench.results.bundle.contents import write_bundle
     from solverbench.store import plans
 
     kind = kind or next((key for key, end in SUFFIXES.items() if str(out).lower().endswith(end)), "bundle")
@@ -63,8 +63,8 @@ def export(
 
 
 def _write_table(analysis: "Analysis", kind: str, out: Path) -> None:
-    from solverbench.bundle.archive import replacing
-    from solverbench.bundle.aslib import write_aslib
+    from solverbench.results.aslib import write_aslib
+    from solverbench.results.bundle.archive import replacing
     from solverbench_analysis.report.formats.csv_files import runs_csv
 
     if kind == "aslib":
@@ -106,9 +106,9 @@ def reproduce(
 
     This runs the bundle's programs, so use it only on a bundle that you trust. `report` runs none.
     """
-    from solverbench.bundle import reproduction
-    from solverbench.bundle.contents import read_bundle
+    from solverbench.api import reproduce as reproduction
     from solverbench.cli.live import LiveProgress
+    from solverbench.results.bundle.contents import read_bundle
     from solverbench_worker.machine.cores import claim_cores
 
     options.interrupt_on_termination()

@@ -11,8 +11,8 @@ from solverbench.cli.text import harmless
 from solverbench.errors import SolverbenchError
 
 if TYPE_CHECKING:
+    from solverbench.api.check import Trial
     from solverbench.campaign.plan import Plan
-    from solverbench.trial import Trial
 
 
 @click.command()
@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 @click.option("--trials/--no-trials", default=True, help="Try each algorithm on the smallest instance.")
 def check(file: Path, seconds: float, trials: bool) -> None:
     """Say what a campaign will cost, and try each algorithm briefly. Nothing is stored."""
-    from solverbench import trial
-    from solverbench.campaign.load import load_campaign
-    from solverbench.preflight import check_functions
+    from solverbench.api import check as trial
+    from solverbench.api.preflight import check_functions
+    from solverbench.campaign.file.load import load_campaign
     from solverbench_worker.slot.slot import Slot
 
     campaign = load_campaign(file)
@@ -45,7 +45,7 @@ def check(file: Path, seconds: float, trials: bool) -> None:
 
 
 def _print_size(plan: "Plan") -> None:
-    from solverbench import trial
+    from solverbench.api import check as trial
 
     size = trial.size(plan)
     click.echo(f"{plan.name}: plan {plan.hash[:12]}")
@@ -71,7 +71,7 @@ def _print_size(plan: "Plan") -> None:
 
 
 def _print_trial(trial: "Trial", seeds: int) -> None:
-    from solverbench.false_start import hints
+    from solverbench.referee.false_start import hints
 
     result, execution = trial.result, trial.execution
     values = {"objective": result.objective, "answer": result.answer, **result.measures}

@@ -20,7 +20,7 @@ def demo(
     The campaign is copied to campaign/ in that folder, and is yours to change. The same command then runs
     only the cells that are new.
     """
-    from solverbench import demos
+    from solverbench.api import demos
 
     if only_list:
         click.echo("\n".join(demos.bundled()))

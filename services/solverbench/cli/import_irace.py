@@ -24,8 +24,8 @@ def import_irace(scenario: Path, out: Path | None, force: bool) -> None:
     The campaign reads the same parameter file and calls the same target runner. Each setting that
     cannot be carried over is named, here and at the top of the file.
     """
-    from solverbench.campaign.irace_import import campaign_folder, import_scenario
-    from solverbench.campaign.load import load_campaign
+    from solverbench.campaign.file.load import load_campaign
+    from solverbench.campaign.irace.importer import campaign_folder, import_scenario
 
     out = out or campaign_folder(scenario)
     if out.is_dir() or not out.suffix:

@@ -11,7 +11,7 @@ from solverbench.cli import options
 @click.argument("folder", type=options.FOLDER, default=".")
 def init(folder: Path) -> None:
     """Write a small campaign that runs, to be changed into your own. No file is overwritten."""
-    from solverbench.starter import write_starter
+    from solverbench.api.starter import write_starter
 
     file = write_starter(folder)
     click.echo(f"Wrote {file} with two algorithms and their instances. Next:", err=True)

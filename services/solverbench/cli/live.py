@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TextColumn
 from rich.progress import Progress as Bar
 
-from solverbench.campaign.quantities import spoken
+from solverbench.campaign.file.quantities import spoken
 from solverbench.monitor.progress import Progress, progress
 from solverbench.store import campaigns, runs
 from solverbench.store.database import Database

@@ -37,11 +37,11 @@ def logs(
     store: Path,
 ) -> None:
     """Show the command, outcome and output of the latest runs that match."""
-    from solverbench.monitor import choice
+    from solverbench.monitor import lookup
     from solverbench.monitor.logs import find_logs
 
     db = options.open_store(cluster_file, store)
-    found = find_logs(db, choice.find(db, campaign), most + 1, run_id, algorithm, instance, seed, status)
+    found = find_logs(db, lookup.find(db, campaign), most + 1, run_id, algorithm, instance, seed, status)
     if not found:
         raise InputError("no finished run matches; `solverbench status` shows what has run")
     for log in found[:most]:

@@ -11,7 +11,7 @@ import click
 from solverbench.errors import InputError
 
 if TYPE_CHECKING:
-    from solverbench.cluster import Cluster
+    from solverbench.settings.cluster_file import Cluster
     from solverbench.store.database import Database
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -64,7 +64,7 @@ def output_options(command: F) -> F:
 
 
 def load_cluster(cluster_file: Path | None) -> "Cluster":
-    from solverbench.cluster import Cluster
+    from solverbench.settings.cluster_file import Cluster
 
     if cluster_file is None:
         raise InputError(
@@ -74,21 +74,21 @@ def load_cluster(cluster_file: Path | None) -> "Cluster":
 
 
 def open_cluster(cluster: "Cluster") -> "Database":
-    from solverbench.store import versions
+    from solverbench.store import upgrade
     from solverbench.store.database import Database
-    from solverbench.store.patience import await_database
+    from solverbench.store.waiting import await_database
 
     db = click.get_current_context().with_resource(Database.of_cluster(cluster))
-    await_database(db, versions.require_current, RESTART_PATIENCE)
+    await_database(db, upgrade.require_current, RESTART_PATIENCE)
     return db
 
 
 def open_local(store: Path) -> "Database":
-    from solverbench.store import versions
+    from solverbench.store import upgrade
     from solverbench.store.database import Database
 
     db = click.get_current_context().with_resource(Database.embedded(store / STORE_FILE))
-    versions.migrate(db)
+    upgrade.migrate(db)
     return db
 
 

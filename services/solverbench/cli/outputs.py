@@ -29,16 +29,16 @@ def out_folder(out: Path | None, name: str) -> Path:
 
 
 def reportable(db: "Database", name: str | None, provisional: bool) -> "Row":
-    from solverbench import steering
-    from solverbench.monitor import choice
+    from solverbench.lifecycle.confirmatory import look_early
+    from solverbench.monitor import lookup
 
-    row = choice.find(db, name)
+    row = lookup.find(db, name)
     if row.state != "done" and not provisional:
         raise InputError(
             f"{row.name} is {row.state}, and no test is shown before its grid is complete; "
             "--provisional shows what there is, and makes the campaign exploratory"
         )
-    return steering.look_early(db, row)
+    return look_early(db, row)
 
 
 def bundle_path(name: str | None) -> Path | None:
@@ -47,7 +47,7 @@ def bundle_path(name: str | None) -> Path | None:
 
 
 def analyse_bundle(path: Path) -> "Analysis":
-    from solverbench.bundle.contents import read_bundle
+    from solverbench.results.bundle.contents import read_bundle
     from solverbench_analysis.analysis.pipeline import analyze
 
     bundle = read_bundle(path)
@@ -62,12 +62,12 @@ def analyse_bundle(path: Path) -> "Analysis":
 
 def analyse(db: "Database", row: "Row") -> "Analysis":
     """Whoever sees an analysis has seen the results, even of an unfinished grid, and the store remembers it."""
-    from solverbench import studies
+    from solverbench.results import study
     from solverbench.store import plans
     from solverbench_analysis.analysis.pipeline import analyze
 
     plan = plans.load(db, row.id)
-    analysis = analyze(studies.load_study(db, row, plan))
+    analysis = analyze(study.load_study(db, row, plan))
     plans.mark_reported(db, plan)
     return analysis
 
@@ -85,7 +85,7 @@ def finish(
     db: "Database", campaign_id: int, out: Path, figures: bool, analysis: "Analysis | None" = None
 ) -> None:
     """Report a campaign that is no longer active, or say why it stopped."""
-    from solverbench import studies
+    from solverbench.results import study
     from solverbench.store import campaigns, cells, plans
     from solverbench_analysis.report.folder import Folder
     from solverbench_analysis.report.formats.csv_files import runs_csv
@@ -96,7 +96,7 @@ def finish(
         return
     # An earlier report stays whole.
     if cells.is_false_start(db, row.id) and not (out / "report.json").exists():
-        Folder(out).write("runs.csv", runs_csv(studies.load_study(db, row, plans.load(db, row.id)).runs))
+        Folder(out).write("runs.csv", runs_csv(study.load_study(db, row, plans.load(db, row.id)).runs))
     if row.state == "superseded":
         raise SolverbenchError(f"{row.name} was replaced by a later submission of the same file")
     raise SolverbenchError(f"{row.name}: {row.error}" if row.error else f"{row.name} was {row.state}")

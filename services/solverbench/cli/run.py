@@ -48,11 +48,11 @@ def run_campaign(
     store_dir: Path,
     figures: bool = True,
 ) -> None:
-    from solverbench.campaign.load import load_campaign
+    from solverbench.api.preflight import check_functions
+    from solverbench.api.run import run_here
+    from solverbench.campaign.file.load import load_campaign
     from solverbench.cli.live import LiveProgress
-    from solverbench.dispatch.local import run_here
-    from solverbench.preflight import check_functions
-    from solverbench.submission import knowing_logs, submit
+    from solverbench.lifecycle.submission import knowing_logs, submit
     from solverbench_worker.machine.cores import claim_cores
 
     options.interrupt_on_termination()

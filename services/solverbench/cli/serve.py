@@ -28,8 +28,8 @@ def serve(folder: Path, listen: str | None, advertise: str | None, **ports: int 
 
     Give DIR/cluster.toml to `worker` and `submit`. Started again on the same folder, it goes on where it was.
     """
-    from solverbench.servers import PrivateServers
-    from solverbench.servers.head import Head
+    from solverbench.hosting.servers import PrivateServers
+    from solverbench.hosting.servers.head import Head
 
     options.start_logging()
     options.interrupt_on_termination()

@@ -13,7 +13,7 @@ from solverbench.cli import options
 from solverbench.errors import InputError
 
 if TYPE_CHECKING:
-    from solverbench.cluster import Cluster
+    from solverbench.settings.cluster_file import Cluster
     from solverbench.store.database import Database
 
 log = logging.getLogger(__name__)
@@ -24,13 +24,13 @@ PEM = click.Path(exists=True, dir_okay=False, path_type=Path)
 def as_service(cluster: "Cluster", migrate: bool = False) -> Iterator["Database"]:
     """Logs to stderr, takes SIGTERM for Ctrl-C, and waits for the database."""
     options.interrupt_on_termination()
-    from solverbench.store import versions
+    from solverbench.store import upgrade
     from solverbench.store.database import Database
-    from solverbench.store.patience import await_database
+    from solverbench.store.waiting import await_database
 
     options.start_logging(cluster)
     with Database.of_cluster(cluster) as db:
-        await_database(db, versions.migrate if migrate else versions.require_current)
+        await_database(db, upgrade.migrate if migrate else upgrade.require_current)
         yield db
 
 
@@ -90,16 +90,16 @@ def web(
 
 def run_coordinator(cluster: "Cluster") -> None:
     with suppress(KeyboardInterrupt), as_service(cluster, migrate=True) as db:
-        from solverbench import service
+        from solverbench.hosting import loops
 
-        service.run_coordinator(db, cluster)
+        loops.run_coordinator(db, cluster)
 
 
 def run_referee(cluster: "Cluster") -> None:
     with suppress(KeyboardInterrupt), as_service(cluster) as db:
-        from solverbench import service
+        from solverbench.hosting import loops
 
-        service.run_referee(db, cluster)
+        loops.run_referee(db, cluster)
 
 
 def run_web(

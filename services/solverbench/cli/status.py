@@ -33,14 +33,14 @@ def status(
     campaign: str | None, watch: bool, every: bool, as_json: bool, cluster_file: Path | None, store: Path
 ) -> None:
     """Show the progress of campaigns, or of the one that is named."""
-    from solverbench.monitor import choice, fleet
+    from solverbench.monitor import fleet, lookup
     from solverbench.monitor.progress import progress
     from solverbench.store import campaigns
 
     db = options.open_store(cluster_file, store)
 
     def look() -> dict[str, Any]:
-        rows = [choice.find(db, campaign)] if campaign else choice.current(db, every)
+        rows = [lookup.find(db, campaign)] if campaign else lookup.current(db, every)
         if campaign and every:
             rows = campaigns.named(db, rows[0].name)
         found: dict[str, Any] = {"campaigns": [progress(db, row, db.is_postgres) for row in rows]}

@@ -19,11 +19,11 @@ RETRIABLE = ("lost", "crash", "timeout", "memout", "no_result", "invalid", "ok")
 @options.either_store
 def pause(campaign: str | None, cluster_file: Path | None, store: Path) -> None:
     """Start no more cells of a campaign. Those that are running finish."""
-    from solverbench import steering
-    from solverbench.monitor import choice
+    from solverbench.lifecycle import steering
+    from solverbench.monitor import lookup
 
     db = options.open_store(cluster_file, store)
-    steering.pause(db, row := choice.find(db, campaign))
+    steering.pause(db, row := lookup.find(db, campaign))
     click.echo(f"Paused {row.name}.", err=True)
 
 
@@ -32,11 +32,11 @@ def pause(campaign: str | None, cluster_file: Path | None, store: Path) -> None:
 @options.either_store
 def resume(campaign: str | None, cluster_file: Path | None, store: Path) -> None:
     """Go on with a paused, cancelled or failed campaign."""
-    from solverbench import steering
-    from solverbench.monitor import choice
+    from solverbench.lifecycle import steering
+    from solverbench.monitor import lookup
 
     db = options.open_store(cluster_file, store)
-    steering.resume(db, row := choice.find(db, campaign))
+    steering.resume(db, row := lookup.find(db, campaign))
     click.echo(f"Resumed {row.name}.{_next_step(db)}", err=True)
 
 
@@ -45,11 +45,11 @@ def resume(campaign: str | None, cluster_file: Path | None, store: Path) -> None
 @options.either_store
 def cancel(campaign: str | None, cluster_file: Path | None, store: Path) -> None:
     """Stop a campaign and end its running cells. Finished runs are kept."""
-    from solverbench import steering
-    from solverbench.monitor import choice
+    from solverbench.lifecycle import steering
+    from solverbench.monitor import lookup
 
     db = options.open_store(cluster_file, store)
-    steering.cancel(db, row := choice.find(db, campaign))
+    steering.cancel(db, row := lookup.find(db, campaign))
     click.echo(f"Cancelled {row.name}.", err=True)
 
 
@@ -65,11 +65,11 @@ def retry(
 
     Retrying by any status but lost chooses among a solver's own outcomes, and makes the campaign exploratory.
     """
-    from solverbench import steering
-    from solverbench.monitor import choice
+    from solverbench.lifecycle import steering
+    from solverbench.monitor import lookup
 
     db = options.open_store(cluster_file, store)
-    row = choice.find(db, campaign)
+    row = lookup.find(db, campaign)
     count = steering.retry(db, row, statuses or (() if disturbed else ("lost",)), disturbed)
     next_step = " It stays paused until `solverbench resume`." if row.state == "paused" else _next_step(db)
     click.echo(f"{count} cell(s) of {row.name} will run again.{next_step if count else ''}", err=True)
@@ -84,11 +84,11 @@ def delete(campaign: str, yes: bool, cluster_file: Path | None, store: Path) -> 
 
     A name stands for all of its submissions, and an id for one.
     """
-    from solverbench.monitor import choice
+    from solverbench.monitor import lookup
     from solverbench.store import campaigns, deletion
 
     db = options.open_store(cluster_file, store)
-    rows = campaigns.named(db, campaign) or [choice.find(db, campaign)]
+    rows = campaigns.named(db, campaign) or [lookup.find(db, campaign)]
     if going := [row for row in rows if row.state == "active"]:
         raise InputError(f"campaign {going[0].id} ({going[0].name}) is active; cancel it first")
     if not yes:
@@ -105,7 +105,7 @@ def delete(campaign: str, yes: bool, cluster_file: Path | None, store: Path) -> 
 @options.cluster_option
 def drain(worker: str, cluster_file: Path | None) -> None:
     """Let a worker, named or by id, finish its running cells and leave."""
-    from solverbench import steering
+    from solverbench.lifecycle import steering
 
     for row in steering.drain(options.open_cluster(options.load_cluster(cluster_file)), worker):
         click.echo(f"Draining worker {row.id} ({row.name}).", err=True)

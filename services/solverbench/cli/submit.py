@@ -35,9 +35,9 @@ def submit(
 
     Cells that the cluster has already run are not run again.
     """
-    from solverbench import submission
-    from solverbench.campaign.load import load_campaign
-    from solverbench.preflight import check_functions
+    from solverbench.api.preflight import check_functions
+    from solverbench.campaign.file.load import load_campaign
+    from solverbench.lifecycle import submission
 
     cluster = options.load_cluster(cluster_file)
     campaign = load_campaign(file)

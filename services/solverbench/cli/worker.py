@@ -32,8 +32,8 @@ def worker(
 
     Ctrl-C or SIGTERM hands the running cells back.
     """
-    from solverbench.campaign import quantities
-    from solverbench.cluster import cache_folder
+    from solverbench.campaign.file import quantities
+    from solverbench.settings.folders import cache_folder
     from solverbench_worker.machine.cores import claim_cores
 
     try:
@@ -48,6 +48,6 @@ def worker(
         claim_cores(slots, threads, oversubscribe) as claim,
         as_service(cluster) as db,
     ):
-        from solverbench.dispatch.node import run_node
+        from solverbench.dispatch.celery.node import run_node
 
         run_node(db, cluster, claim, threads, name, folder, cap)

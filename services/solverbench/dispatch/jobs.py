@@ -8,9 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
-from solverbench.campaign import digests, outside
+from solverbench.campaign import digests
 from solverbench.campaign.cells import Setup
 from solverbench.campaign.plan import Code, Instance, Plan, ShippedFile
+from solverbench.campaign.programs import outside
 from solverbench.dispatch import problem_jobs
 from solverbench.dispatch.cache import FileCache
 from solverbench_worker.errors import SetupError

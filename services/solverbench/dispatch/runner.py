@@ -13,11 +13,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from solverbench.campaign import outside
 from solverbench.campaign.cells import Setup
 from solverbench.campaign.plan import Code, Plan
+from solverbench.campaign.programs import outside
 from solverbench.dispatch.jobs import Jobs
-from solverbench.dispatch.pulse import Pulse
+from solverbench.dispatch.suspension import Pulse
 from solverbench.errors import InputError
 from solverbench.store import campaigns, cells, plans, runs, workers
 from solverbench.store.database import Database, Outage, Row

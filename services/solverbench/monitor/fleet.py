@@ -3,10 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from solverbench.monitor.names import instance_name
+from solverbench.monitor.lookup import instance_name
 from solverbench.monitor.progress import SERVICES
-from solverbench.store import campaigns, tallies, workers
+from solverbench.store import campaigns, counts, workers
 from solverbench.store.database import Database, Row
+from solverbench.store.leaders import current_leaders
 from solverbench_worker.machine.hardware import outliers
 
 FORGOTTEN = 86_400  # seconds of silence after which a worker is no longer listed
@@ -40,7 +41,7 @@ class Worker:
 
 
 def fleet(db: Database) -> list[Worker]:
-    running = tallies.running(db)
+    running = counts.running(db)
     by_id = {row.id: row for row in campaigns.every(db)}
     cells = defaultdict(list)
     for cell in running:
@@ -87,7 +88,7 @@ def fleet(db: Database) -> list[Worker]:
 
 def services(db: Database) -> dict[str, bool]:
     """Whether a copy of each is in charge."""
-    leaders = workers.leaders(db)
+    leaders = current_leaders(db)
     return {name: name in leaders and bool(leaders[name].alive) for name in SERVICES}
 
 

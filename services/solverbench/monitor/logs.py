@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from solverbench.campaign.file import suggestion
+from solverbench.campaign.file.text import suggestion
 from solverbench.errors import InputError
 from solverbench.store import cells, plans, runs
 from solverbench.store.database import Database, Row

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from solverbench.monitor.names import instance_name
-from solverbench.store import campaigns, tallies, workers
+from solverbench.monitor.lookup import instance_name
+from solverbench.store import campaigns, counts, workers
+from solverbench.store.counts import pace
 from solverbench.store.database import Database, Row
-from solverbench.store.pace import pace
+from solverbench.store.leaders import current_leaders
 
 FAILURES = ("crash", "no_result", "invalid", "memout", "lost")
 MOST_FAILURES = 5
@@ -75,7 +76,7 @@ class Progress:
 
 
 def progress(db: Database, row: Row, on_cluster: bool) -> Progress:
-    states, statuses = tallies.tally(db, row.id)
+    states, statuses = counts.tally(db, row.id)
     left = states["pending"] + states["queued"] + states["running"] + row.cells_to_come
     active = row.state == "active"
     online = workers.classes_online(db) if active else ()
@@ -101,7 +102,7 @@ def progress(db: Database, row: Row, on_cluster: bool) -> Progress:
         seconds_left=left / rate if rate else None,
         waiting_for=waiting_for,
         races={name: _standing(race) for name, race in campaigns.races_of(db, row.id).items()},
-        failures=[_failure(db, row, cell) for cell in tallies.latest(db, row.id, failed, MOST_FAILURES)],
+        failures=[_failure(db, row, cell) for cell in counts.latest(db, row.id, failed, MOST_FAILURES)],
         exploratory=row.changes,
         error=row.error,
         verdict=row.verdict if row.state == "done" else None,
@@ -136,7 +137,7 @@ def _rate(db: Database, row: Row, slots: int) -> float | None:
 def _waiting_for(db: Database, row: Row, states: dict[str, int], slots: int, on_cluster: bool) -> str | None:
     if not on_cluster:
         return None if workers.classes_online(db) else "`solverbench run` to be started again"
-    leaders = workers.leaders(db)
+    leaders = current_leaders(db)
     for service in SERVICES:
         if service not in leaders or not leaders[service].alive:
             return f"the {service}, which is not running"

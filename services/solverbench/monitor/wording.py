@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from solverbench.campaign.quantities import spoken
+from solverbench.campaign.file.quantities import spoken
 from solverbench.monitor.fleet import RunningCell, Worker
 from solverbench.monitor.progress import Progress
 

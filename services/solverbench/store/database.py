@@ -14,7 +14,7 @@ from sqlalchemy.exc import DatabaseError, DBAPIError, InterfaceError, Operationa
 from solverbench.errors import SolverbenchError
 
 if TYPE_CHECKING:
-    from solverbench.cluster import Cluster
+    from solverbench.settings.cluster_file import Cluster
 
     Row: TypeAlias = sa.Row[*tuple[Any, ...]]
 else:

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from solverbench.campaign import cells
+from solverbench.campaign.file.load import load_campaign
 from solverbench.campaign.identity import CellKeys
-from solverbench.campaign.load import load_campaign
 from support.campaigns import Project
 
 

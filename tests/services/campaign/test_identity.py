@@ -4,9 +4,10 @@ import dataclasses
 
 import pytest
 
-from solverbench.campaign import identity, plan, spec
+from solverbench.campaign import identity, plan
 from solverbench.campaign.cells import make_setup
-from solverbench.campaign.load import load_campaign
+from solverbench.campaign.file import spec
+from solverbench.campaign.file.load import load_campaign
 from solverbench_worker.records.job import Reading
 
 CAMPAIGN = """

@@ -8,10 +8,11 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from solverbench import studies, submission
-from solverbench.campaign.load import load_campaign
+from solverbench.campaign.file.load import load_campaign
 from solverbench.errors import InputError, SolverbenchError
-from solverbench.store import campaigns, cells, deletion, files, leases, plans, queue, runs, schema, versions
+from solverbench.lifecycle import submission
+from solverbench.results import study as studies
+from solverbench.store import campaigns, cells, deletion, files, leases, plans, queue, runs, schema, upgrade
 from solverbench_worker.reading.result import Result
 from solverbench_worker.records.execution import Execution, Output
 from support.campaigns import Project
@@ -62,7 +63,7 @@ def count(db, name):
 
 
 def test_the_migrations_make_the_schema(db):
-    assert versions.revision(db) == schema.REVISION
+    assert upgrade.revision(db) == schema.REVISION
     with db.connection() as connection:
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
 
@@ -70,7 +71,7 @@ def test_the_migrations_make_the_schema(db):
 def test_a_store_from_a_newer_release_is_refused(db):
     db.write(sa.text("UPDATE alembic_version SET version_num = '9999'"))
     with pytest.raises(SolverbenchError, match="newer solverbench"):
-        versions.migrate(db)
+        upgrade.migrate(db)
 
 
 def test_a_failed_transaction_leaves_nothing(db, project):

@@ -11,14 +11,14 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from solverbench.campaign.quantities import spoken
+from solverbench.campaign.file.quantities import spoken
 from solverbench.monitor import wording
 from solverbench.monitor.logs import find_logs
 from solverbench.monitor.progress import FAILURES, progress
 from solverbench.monitor.web.lanes import lanes
 from solverbench.monitor.web.metrics import exposition
 from solverbench.monitor.web.snapshot import Snapshots
-from solverbench.store import campaigns, tallies
+from solverbench.store import campaigns, counts
 from solverbench.store.database import Database, Row
 
 MOST_RUNS, LONGEST_OUTPUT = 100, 200_000
@@ -59,7 +59,7 @@ class Pages:
 
     def overview(self, request: Request) -> Response:
         snapshot = self.snapshots.get()
-        reports = {one.id for one in snapshot.campaigns if tallies.has_report(self.db, one.id)}
+        reports = {one.id for one in snapshot.campaigns if counts.has_report(self.db, one.id)}
         return render(request, "overview", snapshot=snapshot, reports=reports)
 
     def campaign(self, request: Request) -> Response:
@@ -70,7 +70,7 @@ class Pages:
             "campaign",
             now=now or progress(self.db, row, on_cluster=True),
             lanes={name: lanes(race) for name, race in campaigns.races_of(self.db, row.id).items()},
-            has_report=tallies.has_report(self.db, row.id),
+            has_report=counts.has_report(self.db, row.id),
             others=[one for one in campaigns.named(self.db, row.name) if one.id != row.id],
         )
 
@@ -92,7 +92,7 @@ class Pages:
             raise HTTPException(404, "There is no such status.")
         filters: dict[str, Any] = {key: value or None for key, value in chosen.items()}
         found = find_logs(self.db, row, MOST_RUNS + 1, **filters)
-        statuses = tallies.tally(self.db, row.id)[1]
+        statuses = counts.tally(self.db, row.id)[1]
         more = len(found) > MOST_RUNS
         return render(
             request, "runs", row=row, logs=found[:MOST_RUNS], more=more, chosen=chosen, statuses=statuses

@@ -4,7 +4,7 @@ import threading
 import time
 from dataclasses import dataclass
 
-from solverbench.monitor import choice, fleet
+from solverbench.monitor import fleet, lookup
 from solverbench.monitor.progress import Progress, progress
 from solverbench.store.database import Database
 
@@ -28,7 +28,7 @@ class Snapshots:
         with self.lock:
             if self.last is None or time.monotonic() > self.stale_at:
                 began, db = time.monotonic(), self.db
-                campaigns = [progress(db, row, on_cluster=True) for row in choice.current(db, every=False)]
+                campaigns = [progress(db, row, on_cluster=True) for row in lookup.current(db, every=False)]
                 self.last = Snapshot(campaigns, fleet.fleet(db), fleet.services(db))
                 self.stale_at = time.monotonic() + min(5, max(FRESH, 5 * (time.monotonic() - began)))
             return self.last

@@ -1,0 +1,115 @@
+"""What `check` finds out: a campaign's size, and how each algorithm fares in a short trial."""
+
+import random
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from solverbench.api.preflight import own_jobs
+from solverbench.campaign import entrants
+from solverbench.campaign.cells import make_setup
+from solverbench.campaign.file.load import Campaign
+from solverbench.campaign.plan import Plan
+from solverbench_analysis.racing.settings import Variant, variant_name
+from solverbench_analysis.spaces.space import Space
+from solverbench_analysis.stats.power import fewest_instances
+from solverbench_worker.reading.result import Result
+from solverbench_worker.records import evaluation_log
+from solverbench_worker.records.execution import Execution
+from solverbench_worker.slot.command import placeholders
+from solverbench_worker.slot.slot import Slot
+
+SEEDS = 3
+
+
+@dataclass(frozen=True)
+class Size:
+    tuning_cells: int
+    test_cells: int
+    cpu_hours: float | None  # at worst; None without a limit on time
+    test_instances: int
+    instances_needed: int | None  # to be able to reach alpha; None with nobody to compare
+
+
+@dataclass(frozen=True)
+class Trial:
+    variant: str
+    instance: str
+    command: str
+    execution: Execution
+    result: Result
+    seed_matters: bool | None  # None: the trial could not tell
+    given_seed: bool
+
+
+def size(plan: Plan) -> Size:
+    tuning, test = entrants.most_cells(plan)
+    limits, instances = plan.limits, len(plan.indices("test"))
+    bounds = [limits.cpu_time, limits.time and limits.time * limits.threads]
+    each = min(filter(None, bounds), default=None)
+    k = test // (instances * len(plan.seeds)) if instances else 0
+    family = k - 1 if plan.analysis.control else k * (k - 1) // 2
+    needed = fewest_instances(plan.analysis.alpha, family, plan.analysis.alternative) if k > 1 else None
+    return Size(tuning, test, each and (tuning + test) * each / 3600, instances, needed)
+
+
+def trials(campaign: Campaign, slot: Slot, seconds: float) -> Iterator[Trial]:
+    """Each algorithm on the smallest instance, with up to three seeds. Test instances are spared if possible."""
+    plan = campaign.plan
+    index = min(plan.indices("tuning") or plan.indices("test"), key=lambda one: plan.instances[one].size)
+    seeds = list(dict.fromkeys([*plan.seeds[:SEEDS], *range(1, SEEDS + 1)]))[:SEEDS]
+    with own_jobs(campaign) as jobs:
+        for name, algorithm in plan.algorithms.items():
+            setup = make_setup(plan, variant := _some_variant(plan, name), variant.name)
+            tried: list[tuple[Execution, Result]] = []
+            for seed in seeds:
+                with jobs.job(plan, setup, index, seed) as job:
+                    job = replace(
+                        job, limits=replace(job.limits, time=min(job.limits.time or seconds, seconds))
+                    )
+                    execution = jobs.execute(slot, algorithm.code, job)
+                    tried.append((execution, jobs.judge(slot, plan, job, execution)))
+                if tried[0][1].status not in ("ok", "timeout") or _seed_matters(tried):
+                    break
+            execution, result = tried[0]
+            code = algorithm.code
+            yield Trial(
+                variant=variant.name,
+                instance=plan.instances[index].name,
+                command=execution.command[0] if code.python else shlex.join(execution.command),
+                execution=execution,
+                result=result,
+                seed_matters=_seed_matters(tried),
+                given_seed=bool(code.python) or "seed" in placeholders(code.command or ()),
+            )
+
+
+def _some_variant(plan: Plan, name: str) -> Variant:
+    if (table := plan.algorithms[name].space) is None:
+        return plan.variants(name)[0]
+    space = Space.from_json(table)
+    params = space.default or space.sample(random.Random(plan.seed))
+    return Variant(variant_name(name, params), name, params)
+
+
+def _seed_matters(tried: list[tuple[Execution, Result]]) -> bool | None:
+    """Judged on runs that ended by themselves, by all that they said except about time and memory."""
+    traces = [_trace(*one) for one in tried if one[1].status == "ok"]
+    return None if len(traces) < 2 else any(trace != traces[0] for trace in traces)
+
+
+def _trace(execution: Execution, result: Result) -> object:
+    clocked = ("time", "sec", "mem", "cpu", "wall", "seed", " mb", "|")
+    lines = [
+        line
+        for line in execution.stdout_text.lower().splitlines()
+        if not any(word in line for word in clocked)
+    ]
+    measures = {
+        name: value for name, value in result.measures.items() if "time" not in name and name != "seed"
+    }
+    if evaluation_log.is_record(execution.solution):
+        return evaluation_log.timeless(execution.solution or b"")
+    if result.trajectory or measures:
+        return [point[1:] for point in result.trajectory], measures, result.answer, execution.solution
+    return lines, execution.solution

@@ -1,0 +1,72 @@
+"""Checks that need a slot: that each Python function imports, and takes what it will be given."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from solverbench.campaign import digests
+from solverbench.campaign.file.load import Campaign
+from solverbench.campaign.file.text import at, suggestion
+from solverbench.campaign.plan import Algorithm
+from solverbench.campaign.problems import libraries
+from solverbench.dispatch import problem_jobs
+from solverbench.dispatch.cache import FileCache
+from solverbench.dispatch.jobs import Jobs
+from solverbench.errors import InputError
+from solverbench_analysis.spaces.space import Space
+from solverbench_worker.slot import validation
+from solverbench_worker.slot.slot import Slot
+
+OFFERED = ("instance", "seed", "report", "time_limit", "evaluations", "threads")
+
+
+@contextmanager
+def own_jobs(campaign: Campaign) -> Iterator[Jobs]:
+    """Jobs straight from the campaign's files, with no store."""
+    with tempfile.TemporaryDirectory(prefix="solverbench-") as folder:
+        yield Jobs(
+            FileCache(Path(folder), lambda digest: digests.chunks(campaign.sources[digest])), in_place=True
+        )
+
+
+def check_functions(campaign: Campaign) -> None:
+    plan = campaign.plan
+    functions = {name: one for name, one in plan.algorithms.items() if one.code.python}
+    if sys.platform != "linux" or not (functions or (plan.validator and plan.validator.python)):
+        return
+    with own_jobs(campaign) as jobs, Slot((min(os.sched_getaffinity(0)),)) as slot, at(campaign.path.name):
+        for name, algorithm in functions.items():
+            key = "library" if algorithm.code.from_library else "python"
+            with (
+                at(f"algorithms.{name}: {key}"),
+                libraries.naming_the_extra(),
+                jobs.program(algorithm.code) as program,
+            ):
+                names, required = slot.inspect(program), slot.required_arguments(program)
+                if plan.factories:
+                    names, required = problem_jobs.other_arguments(algorithm.code, names, required)
+                _check_arguments(algorithm, names, required)
+        if plan.validator and plan.validator.python:
+            with at("validator: python"), jobs.program(plan.validator) as program:
+                validation.check_arguments(program, slot.required_arguments(program))
+
+
+def _check_arguments(algorithm: Algorithm, names: Collection[str], required: Collection[str]) -> None:
+    given = [
+        *algorithm.params,
+        *algorithm.grid,
+        *(Space.from_json(algorithm.space).names if algorithm.space else ()),
+    ]
+    for parameter in given:
+        if parameter not in names and "**" not in names:
+            own = [name for name in names if name not in OFFERED]
+            way_out = f"; {suggestion(parameter, own)}" if own else ""
+            raise InputError(f'{algorithm.code.python} has no argument "{parameter}"{way_out}')
+    for name in required:
+        if name not in given and name not in OFFERED:
+            raise InputError(
+                f'{algorithm.code.python} needs "{name}", which is no parameter and none of {", ".join(OFFERED)}'
+            )

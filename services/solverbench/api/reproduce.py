@@ -1,0 +1,266 @@
+"""Running a bundle's cells again on this machine, and setting what comes out beside what it records."""
+
+import math
+import os
+import statistics
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from solverbench.api.run import run_here
+from solverbench.campaign import digests
+from solverbench.campaign.cells import new_cell
+from solverbench.campaign.identity import CellKeys
+from solverbench.campaign.plan import Code, Instance, Plan, Task
+from solverbench.campaign.programs import outside
+from solverbench.errors import InputError, SolverbenchError
+from solverbench.lifecycle import submission
+from solverbench.results.bundle.contents import Bundle
+from solverbench.store import campaigns, cells, files, plans, upgrade
+from solverbench.store.database import Database
+from solverbench_analysis.analysis.result import Analysis
+from solverbench_analysis.metrics.fronts.names import INDICATORS, column_of
+from solverbench_analysis.stats import ties
+from solverbench_worker.machine import hardware
+from solverbench_worker.machine.cores import Claim
+
+MACHINE = (
+    "cpu_model",
+    "architecture",
+    "physical_cores",
+    "memory",
+    "governor",
+    "turbo",
+    "os",
+    "kernel",
+    "python",
+)
+MAX_SEARCHED = 500_000
+CELL = ["algorithm", "instance", "seed"]
+
+Watch = Callable[[Database], Callable[[int], None]]  # makes what is called at each tick
+
+
+@dataclass(frozen=True)
+class Difference:
+    what: str
+    recorded: Any
+    here: Any
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    runs: int
+    of: int
+    same: int
+    results: list[Difference]
+    by_the_clock: int  # of the runs that differ, those that had a limit on time to decide their result
+    time_ratio: float | None  # the median of wall time here over wall time recorded
+    programs: list[Difference]
+    hardware: list[Difference]
+    recorded_verdict: str
+    verdict: str | None  # when every run was made again
+
+
+def reproduce(bundle: Bundle, folder: Path, sample: int | None, claim: Claim, watch: Watch) -> Reproduction:
+    """Files that the bundle lacks are looked for under `folder`. With no `sample`, the whole test grid is run."""
+    table = bundle.study.runs
+    recorded = table[(table["phase"] == "test") & table["used"] & table["run"].notna()]
+    if recorded.empty:
+        raise InputError(f"{bundle.reader.path}: the bundle holds no test run")
+    chosen = recorded if sample is None else _sample(recorded, sample, bundle.plan.seed)
+    programs: dict[str, Difference] = {}
+    plan = _as_installed(bundle.plan, programs)
+    with (
+        tempfile.TemporaryDirectory(prefix="solverbench-") as name,
+        Database.embedded(Path(name, "store")) as db,
+    ):
+        upgrade.migrate(db)
+        found = _gather(bundle, folder, set(chosen["instance"]), Path(name))
+        again = _run(db, Path(name), bundle, plan, chosen, found, claim, watch)
+    results, by_the_clock, ratios = [], 0, []
+    compared = list(dict.fromkeys(["status", "objective", "answer", *plan.required]))
+    if plan.has_tasks and plan.analysis.metric in INDICATORS:
+        compared.append(column_of(plan.protocol()))
+    new_runs = chosen[CELL].merge(again.study.runs, on=CELL, how="left")
+    for old, new in zip(chosen.to_dict("records"), new_runs.to_dict("records"), strict=True):
+        if differing := [key for key in compared if not _same(old[key], new[key], plan.analysis.tolerance)]:
+            cell = f"{old['algorithm']} on {old['instance']}, seed {old['seed']}"
+            results.append(
+                Difference(cell, *({key: _plain(run[key]) for key in differing} for run in (old, new)))
+            )
+            by_the_clock += max(old["wall_time"], new["wall_time"]) > 0.8 * (
+                plan.limits.time or plan.limits.cpu_time or math.inf
+            )
+        if old["status"] == new["status"] == "ok" and old["wall_time"] > 0:
+            ratios.append(new["wall_time"] / old["wall_time"])
+    return Reproduction(
+        runs=len(chosen),
+        of=len(recorded),
+        same=len(chosen) - len(results),
+        results=results,
+        by_the_clock=by_the_clock,
+        time_ratio=statistics.median(ratios) if ratios else None,
+        programs=list(programs.values()),
+        hardware=_hardware_differences(bundle),
+        recorded_verdict=bundle.verdict,
+        verdict=again.verdict.text if len(chosen) == len(recorded) else None,
+    )
+
+
+def _sample(runs: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:
+    """At random, and evenly over the algorithms."""
+    shuffled = runs.sample(frac=1, random_state=seed)
+    turn = shuffled.groupby("algorithm").cumcount().sort_values(kind="stable")
+    return shuffled.loc[turn.index[:size]]
+
+
+def _as_installed(plan: Plan, differences: dict[str, Difference]) -> Plan:
+    """The plan with this machine's programs and packages in place of the recorded ones."""
+
+    def here(code: Code) -> Code:
+        programs = {word: digests.of_installed(word, code.env) for word in code.programs}
+        packages = {module: digests.package_version(module) for module in code.packages}
+        for name, found in (programs | packages).items():
+            was = (code.programs | code.packages)[name]
+            if found != was:
+                short = slice(12 if name in programs else None)
+                differences[name] = Difference(name, was[short], found[short] if found else "missing")
+        data = {path: outside.digest(path) for path in code.outside}
+        for path, was in code.outside.items():
+            if was and data[path] != was:
+                differences[path] = Difference(path, was[:12], data[path][:12] or "missing")
+        present = [{name: one for name, one in found.items() if one} for found in (programs, packages)]
+        return Code.model_validate(
+            code.model_dump() | {"programs": present[0], "packages": present[1], "outside": data}
+        )
+
+    algorithms = {
+        name: one.model_copy(update={"code": here(one.code)}) for name, one in plan.algorithms.items()
+    }
+    validator = here(plan.validator) if plan.validator else None
+    factories = {key: here(code) for key, code in plan.factories.items()}
+    installed = {"algorithms": algorithms, "validator": validator, "factories": factories}
+    return plan.model_copy(update=installed | {"shared": False})
+
+
+def _gather(bundle: Bundle, folder: Path, instances: set[str], scratch: Path) -> dict[str, Path]:
+    """Each file that the runs need, by hash: unpacked from the bundle, or else found under the folder."""
+    plan = bundle.plan
+    needed = {file.sha256: name for code in plan.codes for name, file in code.files.items()}
+    needed |= {one.sha256: one.path for one in plan.instances if one.name in instances and not one.problem}
+    names = {digest: Path(name).name for digest, name in needed.items()}
+    found = _search(
+        folder, {key: name for key, name in names.items() if f"inputs/{key}" not in bundle.reader.members}
+    )
+    for number, (digest, name) in enumerate(names.items()):
+        if f"inputs/{digest}" in bundle.reader.members:
+            found[digest] = scratch / str(number) / name
+            found[digest].parent.mkdir()
+            with found[digest].open("xb") as file:
+                file.writelines(bundle.reader.chunks(f"inputs/{digest}"))
+    if lacking := sorted(name for digest, name in names.items() if digest not in found):
+        raise InputError(
+            f"the bundle does not hold {', '.join(lacking[:5])}{', ...' if len(lacking) > 5 else ''}, and no file "
+            f"under {folder} has that name and content; give --files FOLDER, or export with --inputs"
+        )
+    return found
+
+
+def _search(folder: Path, wanted: dict[str, str]) -> dict[str, Path]:
+    names, found, seen = set(wanted.values()), dict[str, Path](), 0
+    for parent, folders, here in os.walk(folder, followlinks=True):
+        if len(found) == len(wanted) or (seen := seen + 1 + len(here)) > MAX_SEARCHED:
+            break
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        for path in (os.path.join(parent, name) for name in names.intersection(here)):
+            if os.path.isfile(path) and (digest := digests.of_file(path)) in wanted:
+                found[digest] = Path(path).absolute()
+    return found
+
+
+def _run(
+    db: Database,
+    scratch: Path,
+    bundle: Bundle,
+    plan: Plan,
+    chosen: pd.DataFrame,
+    found: dict[str, Path],
+    claim: Claim,
+    watch: Watch,
+) -> Analysis:
+    """As a campaign of just these cells, in a store that is thrown away."""
+    instances = tuple(
+        # A sample is measured against the recorded reference fronts, not against a union of its own.
+        one.model_copy(update={"path": str(found.get(one.sha256, "")), "tasks": _recorded_tasks(bundle, one)})
+        for one in plan.instances
+    )
+    plan = plan.model_copy(update={"instances": instances, "stop_early": False})
+    index = {instance.name: number for number, instance in enumerate(instances)}
+    shipped = {file.sha256: found[file.sha256] for code in plan.codes for file in code.files.values()}
+
+    def enter(hardware_class: str) -> int:
+        files.upload(db, shipped)
+        campaign_id = submission.create(db, plan, origin="", priority=0, hardware_class=hardware_class)
+        campaigns.update(db, campaign_id, phase="test", changes=list(bundle.study.protocol.changes))
+        plans.save(db, campaign_id, plan)
+        keys = CellKeys(plan)
+        ids = dict(
+            zip(
+                bundle.setups,
+                cells.add_setups(db, campaign_id, "test", [*bundle.setups.values()]),
+                strict=True,
+            )
+        )
+        for name, setup_id in ids.items():
+            keys.add(setup_id, bundle.setups[name])
+        runs = enumerate(chosen[CELL].itertuples(index=False))
+        cells.add_grid(
+            db,
+            campaign_id,
+            (new_cell(keys, ids[run.algorithm], index[run.instance], int(run.seed), n) for n, run in runs),
+        )
+        return campaign_id
+
+    campaign_id, analysis = run_here(db, scratch, claim, plan.limits.threads, enter, watch(db))
+    if analysis is None:
+        raise SolverbenchError(f"the runs could not be made again: {campaigns.get(db, campaign_id).error}")
+    return analysis
+
+
+def _recorded_tasks(bundle: Bundle, instance: Instance) -> tuple[Task, ...]:
+    recorded = bundle.study.problems.get(instance.name, ())
+    pairs = zip(instance.tasks, recorded, strict=True)
+    return tuple(task.model_copy(update={"front": own["front"]}) for task, own in pairs)
+
+
+def _hardware_differences(bundle: Bundle) -> list[Difference]:
+    here, machines = (
+        hardware.describe(),
+        [one["hardware"] for one in bundle.study.record.workers] if bundle.study.record else [],
+    )
+    differences = []
+    for key in MACHINE:
+        recorded = [machine.get(key) for machine in machines]
+        if recorded and not any(
+            _same(one, here.get(key), 0.05 if key == "memory" else 0) for one in recorded
+        ):
+            differences.append(Difference(key, recorded[0], here.get(key)))
+    return differences
+
+
+def _same(old: Any, new: Any, tolerance: float) -> bool:
+    old, new = _plain(old), _plain(new)
+    if isinstance(old, int | float) and isinstance(new, int | float):
+        return bool(abs(old - new) <= ties.slack(np.array([old, new], dtype=float), tolerance).max())
+    return old == new
+
+
+def _plain(value: Any) -> Any:
+    """As strict JSON."""
+    return None if pd.isna(value) else str(value) if isinstance(value, float) and math.isinf(value) else value

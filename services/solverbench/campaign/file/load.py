@@ -1,0 +1,182 @@
+"""Campaign file -> Campaign. Whatever can be refused before a run is refused here."""
+
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from solverbench import __version__
+from solverbench.campaign import entrants
+from solverbench.campaign.file import spec
+from solverbench.campaign.file.algorithms import build_algorithm, check_placeholders
+from solverbench.campaign.file.instances import find_instances
+from solverbench.campaign.file.text import at, parse, read_text, suggestion
+from solverbench.campaign.plan import Plan
+from solverbench.campaign.problems import checks, reference_fronts
+from solverbench.campaign.problems.problems import Found, find_problems
+from solverbench.campaign.programs.code import find_code
+from solverbench.errors import InputError
+from solverbench_analysis.metrics import catalogue
+from solverbench_analysis.racing.settings import check_budget
+from solverbench_worker.slot import validation
+
+MAX_CELLS = 5_000_000
+
+
+@dataclass(frozen=True)
+class Campaign:
+    path: Path
+    plan: Plan
+    sources: dict[str, Path]  # sha256 -> a shipped file on this machine
+
+
+def load_campaign(given: Path) -> Campaign:
+    text = read_text(given)
+    file = parse(text, given)
+    path = Path(os.path.abspath(given))
+    with at(given):
+        found = find_problems(file, path) if file.problems else Found(find_instances(file, path), {}, {})
+        instances = reference_fronts.with_tasks(found.instances, file.instances, path.parent)
+        file = checks.with_defaults(file, instances)
+        data = {instance.path for instance in instances}
+        sources = dict(found.sources)
+        algorithms, validator = {}, None
+        for name, table in sorted(file.algorithms.items()):
+            with at(f"algorithms.{name}"):
+                algorithms[name], shipped = build_algorithm(table, file, path, data)
+            sources |= shipped
+        if file.validator:
+            with at("validator"):
+                validator, shipped = find_code(file.validator, (), path, data)
+                check_placeholders(validator, validation.ARGUMENTS)
+            sources |= shipped
+        plan = Plan(
+            name=file.name or (path.parent.name if path.stem == "campaign" else path.stem),
+            version=__version__,
+            source=text,
+            git=_git(path.parent),
+            shared=file.instances.shared,
+            stop_early=file.stop_early,
+            report=file.report,
+            claim=file.claim,
+            objective=file.objective,
+            seeds=tuple(sorted(file.seeds)),
+            seed=file.seed,
+            instances=instances,
+            limits=file.limits,
+            algorithms=algorithms,
+            validator=validator,
+            race=file.race,
+            analysis=file.analysis,
+            required=(),
+            factories=found.factories,
+            populations=file.populations,
+        )
+        _check_file_names(plan)
+        metric = _check_metric(plan, file.instances)
+        _check_race(plan, metric)
+        required = checks.required(plan, metric)
+        _check_names(plan)
+        _check_size(plan)
+    return Campaign(path, plan.model_copy(update={"required": required}), sources)
+
+
+def _check_file_names(plan: Plan) -> None:
+    for name in (
+        *(one.path for one in plan.instances),
+        *(name for code in plan.codes for name in code.files),
+    ):
+        if name.encode(errors="replace").decode() != name:
+            raise InputError(f"the file name {os.fsencode(name)!r} is not UTF-8; rename it")
+
+
+def _check_metric(plan: Plan, table: spec.Instances) -> catalogue.Metric:
+    protocol = plan.protocol()
+    metric = catalogue.resolve(protocol)
+    to_target = plan.limits.stop_at_target or metric.formula in ("to_target", "ert")
+    if metric.needs_best_known and not to_target and not (table.best_known or plan.factories):
+        raise InputError(f'analysis.metric: "{metric.name}" needs a table of values in instances.best_known')
+    if to_target and not (table.targets or table.best_known or plan.factories):
+        raise InputError(
+            "instances.targets: a target needs a table of values, here or in instances.best_known"
+        )
+    if to_target and not plan.objective:
+        raise InputError('objective: a target needs objective = "minimize" or "maximize"')
+    for key, field, needed in (
+        ("best_known", "best_known", metric.needs_best_known),
+        ("targets" if table.targets else "best_known", "target", to_target),
+    ):
+        missing = sorted(one.name for one in plan.instances if needed and getattr(one, field) is None)
+        if missing:
+            more = f" and {len(missing) - 5} more" if len(missing) > 5 else ""
+            where = getattr(table, key) or "the campaign"
+            cure = (
+                ""
+                if getattr(table, key)
+                else "; name a table of values here, or use a metric that needs none"
+            )
+            raise InputError(
+                f"instances.{key}: {where} has no value for {', '.join(missing[:5])}{more}{cure}"
+            )
+    return metric
+
+
+def _check_race(plan: Plan, metric: catalogue.Metric) -> None:
+    races = entrants.races(plan)
+    if not plan.indices("test") and not races:
+        raise InputError("instances.test: name the instances that the algorithms are compared on")
+    if plan.race is None or not races:
+        return
+    if not plan.indices("tuning"):
+        raise InputError("instances.tuning: a race needs instances of its own, apart from the test instances")
+    if plan.race.budget and plan.race.cpu_budget:
+        raise InputError("race: give either budget or cpu_budget")
+    if plan.race.capping and (metric.formula != "par" or plan.analysis.at_time):
+        raise InputError('race.capping: runs can be capped only when the metric is "time" or "cpu_time"')
+    for entry in races:
+        finalists = entrants.race_settings(plan, entry.across).finalists
+        rivals = sum(variant.algorithm not in entry.protected for variant in entry.variants)
+        if not entry.space and rivals <= finalists and len(entry.variants) - rivals <= 1:
+            raise InputError(
+                f'race.finalists: with {finalists}, the race "{entry.name}" would pass all its variants on and '
+                "pick no winner; lower it, or leave [race] out to test them all"
+            )
+        with at(f"race ({entry.name})"):
+            size, starts = (None, len(entry.space.starts)) if entry.space else (len(entry.variants), 0)
+            check_budget(entrants.race_settings(plan), size, n_starts=starts)
+
+
+def _check_names(plan: Plan) -> None:
+    names = entrants.possible_names(plan)
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise InputError(f'algorithms: two entrants would both be called "{twice}"; rename one')
+    control = plan.analysis.control
+    if control is not None and control not in names:
+        if control in plan.algorithms:
+            raise InputError(
+                f'analysis.control: "{control}" has a grid and no [race] to pick a winner; '
+                f'name one of its variants, like "{plan.variants(control)[0].name}"'
+            )
+        raise InputError(f'analysis.control: "{control}" is not an algorithm; {suggestion(control, names)}')
+    for key, listed in (("order", plan.report.order), ("names", plan.report.names)):
+        for name in listed:
+            if name not in names:
+                raise InputError(f'report.{key}: "{name}" is not an algorithm; {suggestion(name, names)}')
+
+
+def _check_size(plan: Plan) -> None:
+    if (cells := sum(entrants.most_cells(plan))) > MAX_CELLS:
+        raise InputError(f"the campaign has up to {cells:,} cells, and the limit is {MAX_CELLS:,}")
+
+
+def _git(folder: Path) -> dict[str, Any] | None:
+    def ask(*words: str) -> str:
+        command = ["git", "--no-optional-locks", *words]
+        return subprocess.run(command, cwd=folder, capture_output=True, check=True, text=True).stdout.strip()
+
+    try:
+        return {"commit": ask("rev-parse", "HEAD"), "dirty": bool(ask("status", "--porcelain", "-uno"))}
+    except (OSError, subprocess.CalledProcessError):
+        return None

@@ -1,0 +1,279 @@
+"""The keys of a campaign file, with their types and defaults. The JSON Schema is made from these."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from solverbench.campaign.file import quantities
+
+MAX_SEED = 2**31 - 1
+MAX_SEEDS = 1_000_000
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str | int) else value
+
+
+def _lowered(value: object) -> object:
+    return value.strip().lower().replace("imise", "imize") if isinstance(value, str) else value
+
+
+def _seeds(value: object) -> object:
+    if isinstance(value, int) and not isinstance(value, bool):
+        if not 1 <= value <= MAX_SEEDS:
+            raise ValueError(f"{value} is not a number of seeds from 1 to {MAX_SEEDS:,}")
+        return list(range(1, value + 1))
+    if not isinstance(value, list):
+        raise ValueError(f"{quantities.shown(value)} is neither a count like 5 nor a list like [3, 7]")
+    return value
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    if not values:
+        raise ValueError("the list is empty; give at least one value")
+    seen = set()
+    for value in values:
+        if (text := str(value).lower() if isinstance(value, bool) else str(value)) in seen:
+            raise ValueError(f"{quantities.shown(value)} is listed twice")
+        seen.add(text)
+    return values
+
+
+def _name(text: str) -> str:
+    if not text or text != text.strip() or len(text) > 200 or not text.isprintable():
+        raise ValueError(f"{text!r} is not a name; use 1 to 200 printable characters with no outer spaces")
+    return text
+
+
+def _memory(amount: int) -> int:
+    if amount < 1_000_000:
+        raise ValueError(f'{amount} bytes is too little for any program; give a unit, as in "{amount}MB"')
+    return amount
+
+
+def _instance_source(value: object) -> object:
+    return value if isinstance(value, dict) else {"globs": _listed(value)}
+
+
+Name = Annotated[str, AfterValidator(_name)]
+Duration = Annotated[float, BeforeValidator(quantities.duration, json_schema_input_type=float | str)]
+Size = Annotated[int, BeforeValidator(quantities.size, json_schema_input_type=int | str)]
+Texts = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=str | list[str])]
+Sense = Annotated[Literal["minimize", "maximize"], BeforeValidator(_lowered)]
+Probability = Annotated[float, Field(gt=0, lt=1)]
+Whole = BeforeValidator(
+    lambda value: int(value) if isinstance(value, float) and value.is_integer() else value
+)
+Count = Annotated[int, Field(ge=1, lt=2**62), Whole]
+Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, strict=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+
+class InstanceSource(Table):
+    globs: Texts = []
+    """Files, relative to the campaign file."""
+    list: str | None = None
+    """A file that names one instance on each line."""
+    dir: str | None = None
+    """The folder that the list's names are relative to; by default the list's own."""
+
+
+Source = Annotated[
+    InstanceSource, BeforeValidator(_instance_source, json_schema_input_type=str | list[str] | InstanceSource)
+]
+
+
+Vector = list[float]
+Front = str | list[Vector]
+
+
+def _senses(value: object) -> object:
+    if isinstance(value, int) and not 2 <= value <= 30:
+        raise ValueError(f"{quantities.shown(value)} is not a number of objectives from 2 to 30")
+    return ["minimize"] * value if isinstance(value, int) else value
+
+
+class Yardstick(Table):
+    """What fronts are measured against. Each is for every task, or a table by task."""
+
+    front: Front | dict[str, Front] | None = None
+    """The reference: a .csv or .npy file, "module:function", an array of points, or "union" of the runs."""
+    ideal: Vector | dict[str, Vector] | None = None
+    """By default the best of each objective on the reference front."""
+    nadir: Vector | dict[str, Vector] | None = None
+    """By default the worst."""
+    reference_point: Vector | dict[str, Vector] | None = None
+    """Of the hypervolume; by default a tenth of the range past the nadir."""
+
+
+class Problem(Yardstick):
+    library: Texts = []
+    """Such as "pymoo:zdt1" or "ioh:bbob"."""
+    python: str | None = None
+    """module:factory, which returns a task or a list of them."""
+    files: Texts = []
+    """Globs of further files that the factory needs."""
+    params: dict[str, Any] = {}
+    grid: dict[str, Annotated[list[Any], AfterValidator(_distinct)]] = {}
+    """Each combination of these arguments is a problem."""
+    phase: Annotated[Literal["tuning", "test"], BeforeValidator(_lowered)] = "test"
+    precision: Annotated[float, Field(ge=0)] = 1e-8
+    """The target lies this far from the optimum."""
+    probe: bool = True
+    """Evaluate a few points beforehand, to check the shapes."""
+
+
+class Populations(Table):
+    frames: Annotated[int, Field(ge=2, le=500)] = 40
+    """Populations stored for each run and task, at even steps through the budget."""
+    points: Annotated[int, Field(ge=1, le=2000)] = 200
+    """A larger one is thinned to this."""
+
+
+class Instances(Yardstick):
+    objectives: Annotated[
+        Annotated[list[Sense], Field(min_length=2)] | None,
+        BeforeValidator(_senses, json_schema_input_type=int | list[Sense] | None),
+    ] = None
+    """Their number, or the sense of each, where a solution is a front."""
+    tuning: Source | None = None
+    """The instances that races see."""
+    test: Source | None = None
+    """The untouched instances of the confirmation."""
+    best_known: str | None = None
+    """A table of instance and best-known objective."""
+    targets: str | None = None
+    """A table of instance and target objective; by default the best known."""
+    features: str | None = None
+    """A table with one row for each instance, for scaling fits and results by class."""
+    shared: bool = False
+    """Workers read the instances at this same path, checked by hash, instead of receiving them."""
+
+
+class Limits(Table):
+    time: Duration | None = None
+    """Wall time of one run."""
+    cpu_time: Duration | None = None
+    """CPU time of one run's whole process tree."""
+    evaluations: Count | None = None
+    memory: Annotated[Size, AfterValidator(_memory)] | None = None
+    threads: Count = 1
+    """Physical cores for each run."""
+    output: Annotated[Size, Field(le=256_000_000)] = 64_000_000
+    grace: Duration = 1.0
+    """Between the request to stop and the kill."""
+    stop_at_target: bool = False
+
+
+class Program(Table):
+    command: str | list[str] | None = None
+    """Split into words once, and never given to a shell."""
+    python: str | None = None
+    """module:function, beside the campaign file or installed."""
+    files: Texts = []
+    """Globs of further files that belong to the program."""
+    programs: Texts = []
+    """Further installed programs that it calls, to be hashed and checked on each worker."""
+    env: dict[str, str] = {}
+    inherit_env: Texts = []
+    """Variables passed on from the worker's environment, and recorded nowhere."""
+
+
+class Algorithm(Program):
+    library: str | None = None
+    """An algorithm for function problems, such as "pymoo:nsga2"."""
+    preset: str | None = None
+    params: dict[str, Any] = {}
+    grid: dict[str, Annotated[list[Any], AfterValidator(_distinct)]] = {}
+    space: str | dict[str, Any] | None = None
+    """A parameter file in irace's format, or a table."""
+    start: str | list[dict[str, Any]] | None = None
+    """Configurations that the tuner begins with."""
+    compare_default: bool = False
+    """Confirm the default configuration beside the tuned one."""
+    parse: dict[str, str] = {}
+    ok_exit_codes: (
+        Annotated[list[int], BeforeValidator(_listed, json_schema_input_type=int | list[int])] | None
+    ) = None
+
+
+class Race(Table):
+    budget: Count | None = None
+    """Runs for each algorithm that is tuned."""
+    cpu_budget: Duration | None = None
+    test: Annotated[Literal["friedman", "t", "safe"], BeforeValidator(_lowered)] | None = None
+    first_test: Annotated[int, Field(ge=2)] = 5
+    alpha: Probability = 0.05
+    scope: Literal["algorithm", "all"] = "algorithm"
+    finalists: Count | None = None
+    """Variants that each race passes on: by default 1, or 2 across algorithms."""
+    round_size: Annotated[int, Field(ge=2)] | None = None
+    """New configurations in each round of a tuner."""
+    look_ahead: bool = True
+    capping: bool = False
+    slack: Annotated[float, Field(gt=0)] = 2.0
+    """With capping: how far a candidate may fall behind the leader, in standard deviations."""
+    more_seeds: bool = True
+    """A tuner may go on to seeds beyond the declared ones. Turn it off for a solver that ignores its seed."""
+
+
+class Analysis(Table):
+    metric: str = "objective"
+    direction: Sense | None = None
+    control: str | None = None
+    over_seeds: Annotated[Literal["mean", "median", "best"], BeforeValidator(_lowered)] = "mean"
+    alpha: Probability = 0.05
+    alternative: Literal["two-sided", "better", "worse"] = "two-sided"
+    relevant: Annotated[float, Field(ge=0)] | None = None
+    mode: Literal["confirmatory", "exploratory"] = "confirmatory"
+    tolerance: Annotated[float, Field(ge=0, lt=1)] = 1e-9
+    par: Annotated[float, Field(ge=1)] = 10
+    shift: Annotated[float, Field(gt=0)] | None = None
+    """Of the shifted geometric mean, in seconds."""
+    at_time: Duration | None = None
+    at_evaluations: Count | None = None
+    normalise: bool = True
+    """An indicator sees each objective on the scale from its ideal to its nadir."""
+    points: Annotated[Literal["archive", "population"], BeforeValidator(_lowered)] | None = None
+    """What an indicator measures: all that a run evaluated (the default), or the population that it held."""
+    target_gap: Annotated[float, Field(ge=0)] = 0
+    """Targets lie this many percent from the best known."""
+
+
+class Report(Table):
+    order: list[str] = []
+    names: dict[str, str] = {}
+
+
+class CampaignFile(Table):
+    name: Name | None = None
+    """By default the name of the file."""
+    claim: str | None = None
+    objective: Sense | None = None
+    seeds: Annotated[
+        list[Seed], BeforeValidator(_seeds, json_schema_input_type=int | list[int]), AfterValidator(_distinct)
+    ] = [1]
+    seed: Seed = 0
+    """The campaign's own: run order, race order and resampling."""
+    stop_early: bool = True
+    """Stop when every one of the first runs fails."""
+    instances: Instances = Instances()
+    problems: dict[Name, Problem] = {}
+    populations: Populations | None = None
+    """Store populations with their points, for `solverbench animate`."""
+    limits: Limits = Limits()
+    algorithms: dict[Name, Algorithm] = Field(min_length=1)
+    validator: Program | None = None
+    race: Race | None = None
+    analysis: Analysis = Analysis()
+    report: Report = Report()
+
+
+def json_schema() -> dict[str, Any]:
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return dialect | CampaignFile.model_json_schema() | {"title": "A solverbench campaign"}

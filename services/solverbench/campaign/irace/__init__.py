@@ -1,0 +1,1 @@
+"""Importing irace's scenarios."""

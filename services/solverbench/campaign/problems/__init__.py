@@ -1,0 +1,1 @@
+"""Function problems, as a campaign names them."""

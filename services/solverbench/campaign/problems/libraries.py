@@ -1,0 +1,102 @@
+"""`library = "..."`: other libraries' problems and algorithms, through the worker's adapters."""
+
+import functools
+import importlib.util
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from solverbench.campaign import digests
+from solverbench.campaign.file import spec
+from solverbench.campaign.file.text import suggestion
+from solverbench.campaign.plan import Code
+from solverbench.errors import InputError
+from solverbench_worker.errors import SetupError
+from solverbench_worker.problems import catalogue
+
+EXTRA = ("pymoo", "ioh", "cma", "optuna")
+
+
+def install_hint(module: str | None) -> str:
+    return f"; install it with {catalogue.INSTALL}" if (module or "").partition(".")[0] in EXTRA else ""
+
+
+@contextmanager
+def naming_the_extra() -> Iterator[None]:
+    """Add the install command to a failed import of one of the extra's libraries."""
+    try:
+        yield
+    except SetupError as error:
+        missing = re.search(r"No module named '(\w+)", str(error))
+        raise SetupError(f"{error}{install_hint(missing[1] if missing else None)}") from None
+
+
+def require(library: str) -> None:
+    if importlib.util.find_spec(library) is None:
+        raise InputError(f"{library} is not installed{install_hint(library)}")
+
+
+def factory(member: str) -> tuple[str, str]:
+    """The library, and the name to give its factory."""
+    library, _, name = (part.strip() for part in member.lower().partition(":"))
+    if library not in catalogue.FACTORIES or not name:
+        raise InputError(f'"{member}" is not of the form "pymoo:zdt1" or "ioh:bbob"')
+    require(library)
+    return library, name
+
+
+def factory_code(library: str) -> Code:
+    packages = _versions("python", "numpy", library)
+    return _library_code(library, packages, _adapter(f"{library} problems"))
+
+
+def algorithm_code(table: spec.Algorithm, has_problems: bool) -> Code:
+    assert table.library is not None
+    if table.python or table.command:
+        raise InputError("give only one of library, python and command")
+    if not has_problems:
+        raise InputError("a library's algorithm needs [problems.NAME] to solve, not instance files")
+    if (key := catalogue.normal(table.library)) not in catalogue.ALGORITHMS:
+        raise InputError(f'"{key}" is unknown; {suggestion(key, catalogue.ALGORITHMS)}')
+    library = key.partition(":")[0]
+    require(library)
+    packages = _versions("python", "numpy", "scipy", library)
+    if key == "optuna:gp":
+        if importlib.util.find_spec("torch") is None:
+            raise InputError("optuna:gp needs PyTorch; install it with pip install torch")
+        packages |= _versions("torch")
+    return _library_code(key, packages, _adapter(f"{library} algorithms"))
+
+
+def harnessed(algorithm: Code) -> Code:
+    """The harness decides what a function's run records, so its version is part of that function's code."""
+    if algorithm.python is None:
+        return algorithm
+    packages = algorithm.packages | _versions("numpy")
+    harness = algorithm.harness | {"harness": catalogue.HARNESS_VERSION}
+    return Code.model_validate(algorithm.model_dump() | {"packages": packages, "harness": harness})
+
+
+def _library_code(name: str, packages: dict[str, str], harness: dict[str, int]) -> Code:
+    nothing_else: dict[str, Any] = {
+        "command": None,
+        "env": {},
+        "inherit_env": (),
+        "files": {},
+        "programs": {},
+    }
+    return Code(python=name, from_library=True, packages=packages, harness=harness, **nothing_else)
+
+
+def _adapter(name: str) -> dict[str, int]:
+    return {name: catalogue.ADAPTER_VERSIONS[name]}
+
+
+def _versions(*modules: str) -> dict[str, str]:
+    return {module: _version(module) for module in modules}
+
+
+@functools.cache
+def _version(module: str) -> str:
+    return str(digests.package_version(module))

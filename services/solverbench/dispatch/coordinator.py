@@ -1,0 +1,140 @@
+"""The coordinator: keeps each hardware class's queue just full enough, and recovers lost cells."""
+
+import logging
+import math
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from solverbench.errors import SolverbenchError
+from solverbench.store import campaigns, leases, queue, workers
+from solverbench.store.counts import pace
+from solverbench.store.database import Database, Row
+
+log = logging.getLogger(__name__)
+
+HORIZON = 0.5  # seconds of work to keep queued; more would keep a new campaign waiting
+CELL_OVERHEAD = 0.003
+MAX_WINDOW = 10_000
+SWEEP_EVERY = 1.0
+
+
+class QueueDown(SolverbenchError):
+    """Cells that were marked as queued may not have been published. They are sent again later."""
+
+
+class Queues(Protocol):
+    def publish(self, hardware_class: str, ids: Sequence[int]) -> None: ...
+
+    def depth(self, hardware_class: str) -> int: ...
+
+
+class Coordinator:
+    def __init__(self, db: Database, queues: Queues, lease: float, grace: float, max_attempts: int) -> None:
+        self.db, self.queues = db, queues
+        self.lease, self.grace, self.max_attempts = lease, grace, max_attempts
+        self.in_touch_since = self.last_step = time.monotonic()
+        self.queue_failed = False
+        self.swept_at = 0.0
+        self.mean_times: dict[int, tuple[float, float]] = {}  # campaign -> when it was looked up, seconds
+
+    def step(self) -> bool:
+        """One round for the whole cluster. Returns whether any campaign is active."""
+        online = workers.classes_online(self.db)
+        active = [self._bind(row, online) for row in campaigns.active(self.db)]
+        if time.monotonic() > self.swept_at + SWEEP_EVERY:
+            queue.recall_halted(self.db)
+            self.swept_at = time.monotonic()
+        try:
+            self.deliver(active, {row.hardware_class: row.slots for row in online})
+        except QueueDown:
+            self.queue_failed = True
+            raise
+        self.queue_failed = False
+        return bool(active)
+
+    def deliver(self, active: Sequence[Row], slots: Mapping[str, int]) -> None:
+        under_way, now = queue.under_way(self.db), self.db.time()
+        self._reap(under_way, now)
+        for hardware_class, count in slots.items():
+            if rivals := [row for row in active if row.hardware_class == hardware_class]:
+                ids = {row.id for row in rivals}
+                self._send_again(hardware_class, [cell for cell in under_way if cell.campaign_id in ids], now)
+                self._fill(hardware_class, count, rivals, under_way)
+
+    def _bind(self, row: Row, online: Sequence[Row]) -> Row:
+        suited = [one.hardware_class for one in online if one.threads == row.threads]
+        if row.hardware_class or not suited:
+            return row
+        with self.db.transaction():
+            if campaigns.update(self.db, row.id, {"hardware_class": [None]}, hardware_class=suited[0]):
+                queue.adopt(self.db, row.id, suited[0])
+        log.info("%s is bound to the hardware class %s", row.name, suited[0])
+        return campaigns.get(self.db, row.id)
+
+    def _reap(self, under_way: Sequence[Row], now: float) -> None:
+        # While we could not reach the database, neither could the workers renew. Give them one lease.
+        moment = time.monotonic()
+        if moment - self.last_step > self.lease / 2:
+            self.in_touch_since = moment
+        self.last_step = moment
+        expired = any(cell.state == "running" and cell.lease_until < now for cell in under_way)
+        if expired and moment - self.in_touch_since > self.lease:
+            count = leases.reap(self.db, self.max_attempts, margin=self.lease / 2)
+            log.warning("took back %d cell(s) whose workers stopped answering", count)
+
+    def _send_again(self, hardware_class: str, under_way: Sequence[Row], now: float) -> None:
+        """A message is lost if the queue is empty, or if a later one has been taken. Age alone would flood."""
+        if self.queue_failed:  # then nothing is known of what arrived
+            self.queues.depth(hardware_class)  # raises until it is back
+            self.queues.publish(hardware_class, queue.take_again(self.db, [cell.id for cell in under_way]))
+            return
+        old = [cell for cell in under_way if cell.state == "queued" and cell.queued_at < now - self.grace]
+        if old and self.queues.depth(hardware_class):
+            overtaken = max((cell.queued_at for cell in under_way if cell.state == "running"), default=0)
+            old = [cell for cell in old if cell.queued_at < overtaken]
+        if old:
+            self.queues.publish(hardware_class, queue.take_again(self.db, [cell.id for cell in old]))
+
+    def _fill(self, hardware_class: str, slots: int, rivals: Sequence[Row], cells: Sequence[Row]) -> None:
+        under_way = Counter(cell.campaign_id for cell in cells)
+        on_trial = {cell.campaign_id for cell in cells if cell.faults >= self.max_attempts}
+        if len(rivals) == 1:
+            shares = {rivals[0].id: float(slots)}
+        else:
+            demand = {row.id: under_way[row.id] + queue.pending(self.db, row.id, slots) for row in rivals}
+            shares = fair_shares(slots, demand, {row.id: row.priority for row in rivals})
+        # With the cluster to itself, a campaign keeps cells waiting, so that no slot idles until our next round.
+        alone = sum(share > 0 for share in shares.values()) == 1
+        for campaign_id, share in shares.items():
+            ahead = int(share * HORIZON / (self._mean_time(campaign_id) + CELL_OVERHEAD))
+            window = min(math.ceil(share) + max(slots * alone, ahead), MAX_WINDOW) if share else 0
+            if (room := window - under_way[campaign_id]) > ahead // 3:
+                admit = campaign_id not in on_trial
+                ids = queue.take(self.db, campaign_id, hardware_class, room, self.max_attempts, admit)
+                self.queues.publish(hardware_class, ids)
+            elif len(rivals) > 1 and -room > ahead // 3:  # so that the next free slot goes to a newcomer
+                waiting = [
+                    cell.id for cell in cells if cell.campaign_id == campaign_id and cell.state == "queued"
+                ]
+                queue.put_back(self.db, sorted(waiting)[room:])
+
+    def _mean_time(self, campaign_id: int) -> float:
+        looked_up, seconds = self.mean_times.get(campaign_id, (0, math.inf))
+        if seconds == math.inf or time.monotonic() - looked_up > HORIZON:
+            mean = pace(self.db, campaign_id, 50).mean_time
+            seconds = math.inf if mean is None else mean
+            self.mean_times[campaign_id] = (time.monotonic(), seconds)
+        return seconds
+
+
+def fair_shares(slots: int, demand: Mapping[int, int], priority: Mapping[int, int]) -> dict[int, float]:
+    """Higher priorities are served first. Equals share evenly, and what one cannot use goes to the others."""
+    shares, left = {}, float(slots)
+    for level in sorted(set(priority.values()), reverse=True):
+        equals = sorted((key for key in demand if priority[key] == level), key=demand.__getitem__)
+        for served, key in enumerate(equals):
+            shares[key] = min(demand[key], left / (len(equals) - served))
+            left -= shares[key]
+    return shares

@@ -1,0 +1,1 @@
+"""What a head node keeps running."""

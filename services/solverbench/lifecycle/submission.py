@@ -1,0 +1,152 @@
+"""Freezing a campaign in a store, or finding it there again."""
+
+import socket
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from solverbench.campaign import digests, entrants
+from solverbench.campaign.cells import make_setup, test_grid
+from solverbench.campaign.file.load import Campaign, load_campaign
+from solverbench.campaign.file.text import suggestion
+from solverbench.campaign.identity import CellKeys
+from solverbench.campaign.plan import Plan
+from solverbench.campaign.programs import outside
+from solverbench.campaign.upgrade import as_continuation
+from solverbench.errors import InputError
+from solverbench.lifecycle.confirmatory import repeats, since_reported
+from solverbench.store import campaigns, cells, deletion, files, plans, queue, workers
+from solverbench.store.database import Database, Row
+from solverbench_analysis.racing.settings import Variant
+
+MAX_SHIPPED_INSTANCE = 2 * 10**9
+
+
+def choose_class(db: Database, plan: Plan, wanted: str | None) -> str | None:
+    """The hardware class for a campaign on a cluster. None: it will bind to the first that joins."""
+    online = [row.hardware_class for row in workers.classes_online(db) if row.threads == plan.limits.threads]
+    if wanted is not None:
+        if wanted not in online:
+            way_out = suggestion(wanted, online) if online else "start one, or leave the option out"
+            raise InputError(
+                f'--class: no worker of class "{wanted}" with {plan.limits.threads} thread(s) a slot '
+                f"is online; {way_out}"
+            )
+        return wanted
+    earlier = [row for row in campaigns.named(db, plan.name) if row.plan_hash == plan.hash]
+    if earlier and earlier[-1].hardware_class:
+        return earlier[-1].hardware_class
+    if len(online) > 1:
+        raise InputError(
+            "several hardware classes are online, and a campaign runs on one; choose with "
+            + " or ".join(f"--class {name}" for name in online)
+        )
+    return online[0] if online else None
+
+
+def knowing_logs(db: Database, campaign: Campaign) -> Campaign:
+    """Loaded again, if the store's workers have seen runs write a file that was taken for an input here."""
+    inputs = {path for code in campaign.plan.codes for path, digest in code.outside.items() if digest}
+    news = {
+        path: stand_in
+        for path in inputs
+        if not outside.is_output(path) and (stand_in := campaigns.written(db, path)) is not None
+    }
+    for path, stand_in in news.items():
+        outside.learn(path, stand_in)
+    return load_campaign(campaign.path) if news else campaign
+
+
+def recognise(db: Database, plan: Plan) -> Plan:
+    """The plan as the store knows it, if an earlier release stored or reported it."""
+    continuations = (as_continuation(plan, stored) for stored in plans.upgraded(db))
+    return next(filter(None, continuations), plan)
+
+
+def submit(
+    db: Database, campaign: Campaign, hardware_class: str | None, ship_instances: bool, priority: int = 0
+) -> int:
+    """Returns the campaign's id. The same plan again is the same campaign, and goes on where it was."""
+    plan = recognise(db, campaign.plan)
+    shipped = campaign.sources | (_instance_files(plan) if ship_instances and not plan.shared else {})
+    files.upload(db, shipped)
+    origin = digests.of_value([socket.gethostname(), str(campaign.path)])[:16]
+    with db.transaction():
+        campaigns.lock_name(db, plan.name)
+        namesakes = campaigns.named(db, plan.name)
+        same = [
+            row
+            for row in namesakes
+            if row.plan_hash == plan.hash and row.hardware_class in (hardware_class, None)
+        ]
+        values: dict[str, Any] = {"origin": origin, "priority": priority, "hardware_class": hardware_class}
+        if same:
+            campaign_id = same[-1].id
+            campaigns.update(db, campaign_id, revision=same[-1].revision + 1, touched_at=db.now, **values)
+            resume(db, same[-1], plan)
+        else:
+            campaign_id = create(db, plan, **values)
+            _begin(db, campaign_id, plan)
+        plans.save(db, campaign_id, plan)
+        files.link(db, campaign_id, shipped)
+        for row in namesakes:
+            # Its running cells finish, since this plan may share them.
+            replaced = row.id != campaign_id and row.origin == origin and row.plan_hash != plan.hash
+            if replaced and campaigns.update(db, row.id, {"state": ["active", "paused"]}, state="superseded"):
+                cells.recall(db, row.id, ["queued"])
+    return campaign_id
+
+
+def create(db: Database, plan: Plan, **values: Any) -> int:
+    changes = list(dict.fromkeys([*since_reported(db, plan), *repeats(db, plan, values["hardware_class"])]))
+    start = {"phase": "tuning", "cells_to_come": 0, "changes": changes}
+    return campaigns.create(
+        db, name=plan.name, plan_hash=plan.hash, threads=plan.limits.threads, **start, **values
+    )
+
+
+def resume(db: Database, row: Row, plan: Plan) -> None:
+    if row.state == "done":
+        return
+    with db.transaction():
+        campaigns.reopen(
+            db,
+            row.id,
+            touched_at=db.now,
+            changes=list(dict.fromkeys([*row.changes, *since_reported(db, plan)])),
+        )
+        if row.state == "failed" and cells.is_false_start(db, row.id):
+            deletion.clear(db, row.id)
+            _begin(db, row.id, plan)
+
+
+def begin_confirmation(
+    db: Database, campaign_id: int, plan: Plan, finalists: Mapping[str, Sequence[Variant]]
+) -> None:
+    """Within a transaction: make the test grid, unless that has been done."""
+    if not campaigns.update(db, campaign_id, {"phase": ["tuning"]}, phase="test", cells_to_come=0):
+        return
+    chosen = entrants.test_entrants(plan, finalists)
+    setups = [make_setup(plan, variant, name) for name, variant in chosen.items()]
+    keys, ids = CellKeys(plan), cells.add_setups(db, campaign_id, "test", setups)
+    for setup_id, setup in zip(ids, setups, strict=True):
+        keys.add(setup_id, setup)
+    cells.add_grid(db, campaign_id, test_grid(plan, keys, ids))
+    if hardware_class := campaigns.get(db, campaign_id).hardware_class:
+        queue.adopt(db, campaign_id, hardware_class)
+
+
+def _begin(db: Database, campaign_id: int, plan: Plan) -> None:
+    campaigns.update(db, campaign_id, phase="tuning", cells_to_come=sum(entrants.most_cells(plan)))
+    if not entrants.races(plan):
+        begin_confirmation(db, campaign_id, plan, {})
+
+
+def _instance_files(plan: Plan) -> dict[str, Path]:
+    for instance in plan.instances:
+        if instance.size > MAX_SHIPPED_INSTANCE:
+            raise InputError(
+                f"{instance.path} is larger than the {MAX_SHIPPED_INSTANCE // 10**9} GB that can be sent to workers; "
+                "keep the instances on a path that they all see, and set instances.shared = true"
+            )
+    return {instance.sha256: Path(instance.path) for instance in plan.instances if not instance.problem}

@@ -1,0 +1,46 @@
+"""Which campaigns a user means."""
+
+import functools
+import json
+from collections.abc import Sequence
+
+from solverbench.errors import InputError
+from solverbench.store import campaigns
+from solverbench.store.database import Database, Row
+
+
+def find(db: Database, name: str | None) -> Row:
+    """A campaign by name or id. A name stands for its latest submission, and none for the only name."""
+    every = campaigns.every(db)
+    names = sorted({row.name for row in every})
+    if not every:
+        raise InputError(f"{db.name} holds no campaign")
+    if name is None:
+        if len(names) > 1:
+            raise InputError(f"name the campaign: {', '.join(names)}")
+        return every[-1]
+    found = [row for row in every if row.name == name] or [row for row in every if str(row.id) == name]
+    if not found:
+        from solverbench.campaign.file.text import suggestion  # which brings pydantic
+
+        raise InputError(f'there is no campaign "{name}"; {suggestion(name, names)}')
+    return found[-1]
+
+
+def current(db: Database, every: bool) -> Sequence[Row]:
+    """The latest submission of each name, and any other that is still going."""
+    rows = campaigns.every(db)
+    latest = {row.name: row.id for row in rows}
+    return [row for row in rows if every or latest[row.name] == row.id or row.state in ("active", "paused")]
+
+
+def instance_name(db: Database, campaign: Row, index: int) -> str:
+    names = _names(db, campaign.id, campaign.revision)
+    return names[index] if names else "?"  # the campaign has just been deleted
+
+
+@functools.lru_cache(maxsize=32)
+def _names(db: Database, campaign_id: int, _revision: int) -> list[str]:
+    """Read as plain JSON, since loading pydantic would double the time that `status` takes."""
+    plan = campaigns.document(db, campaign_id, "plan")
+    return [instance["name"] for instance in json.loads(plan)["instances"]] if plan else []

@@ -1,0 +1,1 @@
+"""Steps the races, then confirms."""

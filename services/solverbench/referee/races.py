@@ -1,0 +1,213 @@
+"""The referee's hold on a campaign's races: their requests become cells, and finished cells their results."""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from solverbench.campaign import entrants
+from solverbench.campaign.cells import Blocks, Setup, make_setup, new_cell
+from solverbench.campaign.entrants import RaceEntry
+from solverbench.campaign.identity import CellKeys
+from solverbench.campaign.plan import Plan
+from solverbench.lifecycle.submission import begin_confirmation
+from solverbench.results import study
+from solverbench.results.problems import fronts
+from solverbench.store import campaigns, cells, queue, runs
+from solverbench.store.database import Database
+from solverbench_analysis.racing.race import Race
+from solverbench_analysis.racing.screening import Screening
+from solverbench_analysis.racing.settings import Observation, Request
+from solverbench_analysis.scoring.race_costs import run_costs
+
+SAVE_EVERY = 1.0
+Spot = tuple[str, int]  # a variant's name and a block
+
+
+@dataclass
+class Cell:
+    id: int
+    cap: float | None
+    seen: Observation | None = None
+
+    def serves(self, request: Request) -> bool:
+        """A capped run never stands for a longer one."""
+        whole = self.cap is None or (self.seen is not None and not self.seen.capped)
+        return whole or (request.cap is not None and self.cap is not None and self.cap >= request.cap)
+
+
+@dataclass
+class Heat:
+    entry: RaceEntry
+    screening: Screening
+    marked: set[Spot] = field(default_factory=set)
+    saved: tuple[int, bool] | None = None
+    awaited: set[int] = field(default_factory=set)  # the cells that it wanted when last asked
+
+    def depth(self, slots: int) -> int:
+        """How many cells to keep open, so that a slot which comes free need not wait for the referee.
+
+        A large field takes longer to judge. A cell that is withdrawn before it starts costs nothing.
+        """
+        return slots + slots // 2 + max(len(self.entry.variants) - len(self.screening.eliminations), 0) // 8
+
+    def can_wait(self, unfinished: set[int], slots: int) -> bool:
+        """With this many cells to go, its block is far from complete, and no slot is short of work."""
+        return self.screening.finished or len(self.awaited & unfinished) > 2 * self.depth(slots)
+
+
+class Races:
+    """Holds nothing that the store does not: a new one replays the stored runs to the same decisions."""
+
+    def __init__(self, db: Database, campaign_id: int, plan: Plan) -> None:
+        self.db, self.campaign_id, self.plan = db, campaign_id, plan
+        self.protocol, self.blocks, self.keys = plan.protocol(), Blocks(plan), CellKeys(plan)
+        self.heats = [Heat(entry, _screening(plan, entry)) for entry in entrants.races(plan)]
+        self.setups: dict[int, Setup] = {}
+        self.setup_ids: dict[str, int] = {}
+        self._learn(cells.setups_of(db, campaign_id, "tuning"))
+        self.cells: dict[Spot, list[Cell]] = defaultdict(list)
+        self.open: dict[int, Spot] = {}
+        for row in cells.race_cells(db, campaign_id):
+            self._track(row.id, (self.setups[row.setup_id].name, row.position), row.cap)
+        self.slots, self.saved_at = 0, 0.0
+
+    def advance(self, slots: int, hardware_class: str | None, fence: Callable[[], None]) -> None:
+        """`fence` is called in each transaction, and raises if this referee is no longer in charge."""
+        unfinished = set(cells.open_ids(self.db, self.campaign_id))
+        quiet = slots == self.slots and all(heat.can_wait(unfinished, slots) for heat in self.heats)
+        if quiet or (not self._collect(self.open.keys() - unfinished) and slots == self.slots):
+            self._save(fence)
+            return
+        self.slots = slots
+        new: list[tuple[Heat, Request]] = []
+        for heat in self.heats:
+            heat.awaited = set()
+            live = sum(not one.screening.finished for one in self.heats)
+            for request in self._untold(heat.screening, heat.depth(math.ceil(slots / max(live, 1)))):
+                if cell := self._serving(request):
+                    heat.awaited.add(cell.id)
+                else:
+                    new.append((heat, request))
+        unwanted = set(self.open).difference(*(heat.awaited for heat in self.heats))
+        if new or unwanted:
+            with self.db.transaction():
+                fence()
+                cells.withdraw(self.db, unwanted)
+                added = self._add(new)
+                if hardware_class:
+                    queue.adopt_some(self.db, added, hardware_class)
+        for cell_id in unwanted:
+            spot = self.open.pop(cell_id)
+            self.cells[spot] = [cell for cell in self.cells[spot] if cell.id != cell_id]
+        self._save(fence)
+
+    def _untold(self, screening: Screening, slots: int) -> list[Request]:
+        """Tell a race all that is known, and return what it then still wants."""
+        while True:
+            wanted = screening.wanted(slots)
+            known = [
+                (request, cell.seen) for request in wanted if (cell := self._serving(request)) and cell.seen
+            ]
+            if not known:
+                return wanted
+            for request, seen in known:
+                screening.tell(request, seen)
+
+    def _serving(self, request: Request) -> Cell | None:
+        suited = [
+            cell for cell in self.cells.get((request.variant.name, request.block), ()) if cell.serves(request)
+        ]
+        return min(suited, key=lambda cell: cell.seen is None, default=None)
+
+    def _collect(self, finished: set[int]) -> bool:
+        """Score the cells that have finished. Returns whether there were any."""
+        if not finished:
+            return False
+        table = study.scoring_table(self.plan, self.setups, runs.of_cells(self.db, finished))
+        table = fronts.scored(self.db, self.plan, table)
+        costs = run_costs(table, self.protocol, study.trajectory_reader(self.db))
+        for cell_id, status, cpu_time, cost in zip(
+            table["id"], table["status"], table["cpu_time"], costs, strict=True
+        ):
+            seen = Observation(cost, 0.0 if math.isnan(cpu_time) else cpu_time, status == "capped")
+            next(cell for cell in self.cells[self.open.pop(cell_id)] if cell.id == cell_id).seen = seen
+        return True
+
+    def _add(self, new: list[tuple[Heat, Request]]) -> list[int]:
+        unknown = {
+            request.variant: heat for heat, request in new if request.variant.name not in self.setup_ids
+        }
+        setups = [make_setup(self.plan, one, one.name, heat.entry.space) for one, heat in unknown.items()]
+        self._learn(
+            dict(zip(cells.add_setups(self.db, self.campaign_id, "tuning", setups), setups, strict=True))
+        )
+        made = [
+            new_cell(self.keys, self.setup_ids[one.variant.name], *self.blocks[one.block], one.block, one.cap)
+            for _, one in new
+        ]
+        ids = cells.add_to_race(self.db, self.campaign_id, made)
+        for cell_id, (heat, request) in zip(ids, new, strict=True):
+            heat.awaited.add(cell_id)
+            self._track(cell_id, (request.variant.name, request.block), request.cap)
+        return ids
+
+    def _learn(self, setups: dict[int, Setup]) -> None:
+        self.setups |= setups
+        for setup_id, setup in setups.items():
+            self.setup_ids[setup.name] = setup_id
+            self.keys.add(setup_id, setup)
+
+    def _track(self, cell_id: int, spot: Spot, cap: float | None) -> None:
+        self.cells[spot].append(Cell(cell_id, cap))
+        self.open[cell_id] = spot
+
+    def _save(self, fence: Callable[[], None]) -> None:
+        """Store the decisions now and then. With the last of them, make the test grid."""
+        finished = all(heat.screening.finished for heat in self.heats)
+        changed = [heat for heat in self.heats if finished or heat.saved != _mark(heat.screening)]
+        if not changed or (not finished and time.monotonic() < self.saved_at + SAVE_EVERY):
+            return
+        with self.db.transaction():
+            fence()
+            for heat in changed:
+                used = set(heat.screening.used)
+                cells.mark_used(self.db, (self._used_cell(spot) for spot in used - heat.marked))
+                heat.marked, heat.saved = used, _mark(heat.screening)
+            extra = cells.extra_runs(self.db, self.campaign_id)
+            for heat in changed:
+                own = sum(
+                    n
+                    for setup_id, n in extra.items()
+                    if self.setups[setup_id].algorithm in heat.entry.algorithms
+                )
+                campaigns.save_race(
+                    self.db, self.campaign_id, heat.entry.name, heat.screening.to_json() | {"extra_runs": own}
+                )
+            if finished:
+                finalists = {heat.entry.name: heat.screening.finalists for heat in self.heats}
+                begin_confirmation(self.db, self.campaign_id, self.plan, finalists)
+            else:
+                left = sum(most - used for used, most in (heat.screening.progress() for heat in self.heats))
+                to_come = max(0, left - len(self.open)) + entrants.most_cells(self.plan)[1]
+                campaigns.update(self.db, self.campaign_id, cells_to_come=to_come)
+        self.saved_at = time.monotonic()
+
+    def _used_cell(self, spot: Spot) -> int:
+        """Of several runs of one spot under different caps, decisions rest on the longest."""
+        finished = (cell for cell in self.cells[spot] if cell.seen)
+        return max(finished, key=lambda cell: math.inf if cell.cap is None else cell.cap).id
+
+
+def _mark(screening: Screening) -> tuple[int, bool]:
+    return screening.progress()[0], screening.finished
+
+
+def _screening(plan: Plan, entry: RaceEntry) -> Screening:
+    settings, n_blocks = entrants.race_settings(plan, entry.across), entrants.n_blocks(plan, entry)
+    if entry.space is None:
+        return Race(entry.variants, n_blocks, settings, entry.protected)
+    from solverbench_analysis.tuning.tuner import Tuner  # its model is slow to import
+
+    return Tuner(entry.name, entry.space, n_blocks, settings)

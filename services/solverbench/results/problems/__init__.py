@@ -1,0 +1,1 @@
+"""The fronts and points of runs on function problems."""

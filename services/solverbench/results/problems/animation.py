@@ -1,0 +1,83 @@
+"""From stored runs on a function problem to a film of them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from solverbench.campaign.plan import Plan, Task
+from solverbench.errors import InputError
+from solverbench.results.problems import fronts
+from solverbench.results.problems.points import Choice, chosen_runs, task_number
+from solverbench.store import cells
+from solverbench.store.database import Database
+from solverbench_analysis.figures.animation import Film, Frame, Reel
+from solverbench_analysis.figures.fronts import thinned
+from solverbench_analysis.figures.looks import COLOURS, palette
+from solverbench_analysis.metrics.fronts import courses
+
+
+def film(db: Database, campaign_id: int, plan: Plan, choice: Choice, frames: int | None) -> Film:
+    """What is not chosen is the first problem, task and seed, and every algorithm."""
+    table = chosen_runs(db, campaign_id, plan, choice)
+    table = table[table["instance"] == table["instance"].iloc[0]]
+    table = table[table["seed"] == (seed := table["seed"].min())]
+    instance = next(one for one in plan.instances if one.name == table["instance"].iloc[0])
+    number = task_number(instance, choice.task)
+    task = instance.tasks[number]
+    if len(table) > len(COLOURS):
+        raise InputError(f"--algorithm: choose at most {len(COLOURS)} of the {len(table)} algorithms")
+    rows = fronts.front_reader(db, plan, table, ("trail", "frame"))(table["run"].tolist())
+    rows = rows[rows["task"] == number]
+    filmed = dict(zip(table["algorithm"], table["run"], strict=True))
+    for name in choice.algorithms:
+        if name not in filmed or not (rows["run"] == filmed[name]).any():
+            raise InputError(
+                f"--algorithm: {name} has no recorded evaluations on {instance.name} with seed {seed}"
+            )
+    if rows.empty:
+        raise InputError("only a function's evaluations are recorded, and these runs have none to show")
+    count = frames or (plan.populations.frames if plan.populations else 40)
+    stored = rows[rows["kind"] == "frame"].groupby("run")["evaluations"].min()
+    end = rows["evaluations"].max()
+    moments = np.unique(
+        np.linspace(stored.max() if len(stored) else end / count, end, count).round()
+    ).tolist()
+    reels = {
+        name: _reel(own, task, moments)
+        for name in choice.algorithms or filmed
+        if len(own := rows[rows["run"] == filmed[name]])
+    }
+    bounds = [one.get("bounds") or (0, len(one.get("values", "01")) - 1) for one in task.variables]
+    tested = [setup.name for setup in cells.setups_of(db, campaign_id, "test").values()]
+    return Film(
+        title=instance.name + f", task {task.name}" * (len(instance.tasks) > 1) + f", seed {seed}",
+        reels=reels,
+        looks=palette([*plan.report.order, *tested], names=plan.report.names, highlight=list(reels)),
+        moments=moments,
+        bounds=np.array(bounds, dtype=float).T,
+        reference=np.array(task.front or []).reshape(-1, len(task.senses)),
+        optimum=task.optimum,
+    )
+
+
+def _reel(rows: pd.DataFrame, task: Task, moments: Sequence[float]) -> Reel:
+    """The stored populations or, with none, the front of all that had been evaluated."""
+    objectives = [f"f{n + 1}" for n in range(len(task.senses))]
+    sign = courses.signs(task.shape)
+    trail = rows.loc[rows["kind"] == "trail", [*courses.COLUMNS, *objectives]].to_numpy(float, copy=True)
+    trail[:, courses.COSTS :] *= sign
+    variables = [f"x{n + 1}" for n in range(len(task.variables))]
+    frames = [
+        Frame(
+            count, own[objectives].to_numpy(), (own["violation"] == 0).to_numpy(), own[variables].to_numpy()
+        )
+        for count, own in rows[rows["kind"] == "frame"].groupby("evaluations")
+    ]
+    course = courses.Course(trail, trail[:0], by_population=False)
+    for moment in () if frames else moments:
+        front = thinned(sign * course.front(moment))
+        frames.append(Frame(moment, front, np.ones(len(front), bool)))
+    feasible = trail[trail[:, courses.VIOLATION] == 0]
+    best = sign[0] * np.minimum.accumulate(feasible[:, courses.COSTS])
+    return Reel(frames, np.column_stack([feasible[:, courses.EVALUATIONS], best]))

@@ -1,0 +1,144 @@
+"""From a campaign in the store to a Study, which is all that the analysis sees."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from solverbench.campaign import entrants
+from solverbench.campaign.cells import Setup
+from solverbench.campaign.digests import canonical
+from solverbench.campaign.plan import Algorithm, Code, Plan
+from solverbench.results.problems import fronts
+from solverbench.store import campaigns, cells, runs, workers
+from solverbench.store.database import Database, Row
+from solverbench_analysis.metrics.catalogue import REPORTED
+from solverbench_analysis.study.provenance import Record
+from solverbench_analysis.study.study import RECORD_COLUMNS, RUN_COLUMNS, Study, Style, Trajectories
+from solverbench_worker.machine.hardware import outliers
+
+COLUMNS = (*RUN_COLUMNS, *RECORD_COLUMNS)
+FLOATS = ("objective", "wall_time", "cpu_time", "wait_time", "steal_time")
+WHOLE = ("peak_memory", "exit_code", "run", "worker_id")
+TAKEN = {*COLUMNS, *runs.TABLE.selected_columns.keys()}
+
+
+def load_study(db: Database, row: Row, plan: Plan, finished_at: float | None = None) -> Study:
+    tuning, test = (cells.setups_of(db, row.id, phase) for phase in ("tuning", "test"))
+    setups = tuning | test
+    parts = [scoring_table(plan, setups, batch) for batch in runs.table(db, row.id)]
+    table = pd.concat(parts or [scoring_table(plan, setups, [])], ignore_index=True)
+    del parts
+    table = table.sort_values("id", ignore_index=True)
+    machines = workers.by_ids(db, [int(one) for one in table["worker_id"].dropna().unique()])
+    setup_ids = table["setup_id"]
+    table["phase"] = setup_ids.map({key: "test" if key in test else "tuning" for key in setups})
+    table["variant"] = setup_ids.map({key: setup.variant for key, setup in setups.items()})
+    table["params"] = setup_ids.map({key: canonical(setup.params) for key, setup in setups.items()})
+    table["worker"] = table["worker_id"].map({machine.id: worker_name(machine) for machine in machines})
+    table["finished_at"] = pd.to_datetime(table["finished_at"], unit="s", utc=True).dt.floor("ms")
+    table = table.rename(columns={"hardware_class": "hardware", "key": "cell"})
+    tested = tuple(setup.name for setup in test.values()) or tuple(entrants.possible_names(plan))
+    protocol = replace(plan.protocol(), algorithms=tested, changes=tuple(row.changes))
+    study = Study(
+        runs=table[[*COLUMNS, *sorted(set(table.columns) - TAKEN)]],
+        protocol=protocol,
+        record=_record(db, row, plan, machines, finished_at or row.finished_at),
+        trajectories=trajectory_reader(db),
+        style=Style(
+            order=tuple(name for name in plan.report.order if name in tested),
+            names={name: shown for name, shown in plan.report.names.items() if name in tested},
+        ),
+    )
+    return fronts.measured(db, plan, study)
+
+
+def scoring_table(plan: Plan, setups: Mapping[int, Setup], rows: Sequence[Row]) -> pd.DataFrame:
+    """Rows of the store's run table with their names filled in, and a column for each measure."""
+    table = pd.DataFrame.from_records(
+        list(map(tuple, rows)), columns=list(runs.TABLE.selected_columns.keys())
+    )
+    table = table.astype(dict.fromkeys((*FLOATS, "finished_at"), "float64") | dict.fromkeys(WHOLE, "Int64"))
+    table["used"] = table["used"].astype(bool)
+    table[["disturbed", "swapped"]] = table[["disturbed", "swapped"]].eq(True)
+    table["algorithm"] = [setups[key].name for key in table["setup_id"].tolist()]
+    table["instance"] = [plan.instances[index].name for index in table["instance"].tolist()]
+    table["key"] = [key.hex() for key in table["key"].tolist()]
+    measures = pd.DataFrame(
+        [json.loads(row.measures) if row.measures else {} for row in rows], dtype="float64"
+    )
+    # A solver's own "seed" or "wall_time" must not pass for what we measured.
+    measures.columns = pd.Index([REPORTED + name if name in TAKEN else name for name in measures.columns])
+    table = table.drop(columns=["measures", "position", "cap"]).join(measures)
+    return table.assign(**{name: np.nan for name in plan.required if name not in table})
+
+
+def trajectory_reader(db: Database) -> Trajectories:
+    def read(run_ids: Iterable[int]) -> pd.DataFrame:
+        stored = list(runs.trajectories(db, map(int, run_ids)))
+        points = np.frombuffer(b"".join(data for _, data in stored), dtype="<f8").reshape(-1, 3)
+        lengths = [len(data) // runs.POINT.size for _, data in stored]
+        frame = pd.DataFrame(points, columns=["time", "evaluations", "objective"], copy=True)
+        frame.insert(0, "run", np.repeat(np.array([run for run, _ in stored], dtype=np.int64), lengths))
+        return frame
+
+    return read
+
+
+def worker_name(machine: Row) -> str:
+    return f"{machine.name}#{machine.id}"
+
+
+def _record(db: Database, row: Row, plan: Plan, machines: Sequence[Row], finished_at: float | None) -> Record:
+    odd = outliers({worker_name(machine): machine.speed for machine in machines})
+    race = None
+    if plan.race:
+        race = plan.race.model_dump() | asdict(entrants.race_settings(plan, plan.race.scope == "all"))
+    return Record(
+        name=plan.name,
+        version=plan.version,
+        plan_hash=plan.hash,
+        submitted_at=_moment(row.submitted_at),
+        finished_at=_moment(finished_at) if finished_at else None,
+        source=plan.source,
+        git=plan.git,
+        limits=plan.limits.model_dump(),
+        algorithms={name: _describe(algorithm) for name, algorithm in plan.algorithms.items()},
+        validator=(plan.validator.python or " ".join(plan.validator.command or ()))
+        if plan.validator
+        else None,
+        instances=[
+            one.model_dump(
+                include={"name", "phase", "sha256", "size"} | ({"problem"} if one.problem else set())
+            )
+            for one in sorted(plan.instances, key=lambda one: (one.phase, one.number))
+        ],
+        race=race,
+        races=campaigns.races_of(db, row.id),
+        hardware_class=row.hardware_class,
+        workers=[
+            {
+                key: getattr(machine, key)
+                for key in ("slots", "threads", "oversubscribed", "speed", "hardware")
+            }
+            | {"name": worker_name(machine), "outlier": worker_name(machine) in odd}
+            for machine in machines
+        ],
+    )
+
+
+def _describe(algorithm: Algorithm) -> dict[str, Any]:
+    code: Code = algorithm.code
+    return (
+        algorithm.model_dump(mode="json", exclude={"code"})
+        | code.model_dump(mode="json", include={"command", "python", "programs", "packages"})
+        | {"code_hash": code.hash, "files": {name: file.sha256 for name, file in code.files.items()}}
+    )
+
+
+def _moment(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")

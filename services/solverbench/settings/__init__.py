@@ -1,0 +1,1 @@
+"""The cluster file, and the folders that solverbench uses."""

@@ -1,0 +1,109 @@
+"""An edited solver never meets stale results, and nothing else changes its identity."""
+
+import shutil
+import sys
+
+import pytest
+
+from solverbench.campaign.file.load import load_campaign
+from support.campaigns import Project
+
+
+def code(project):
+    return load_campaign(project.save()).plan.algorithms["a"].code
+
+
+@pytest.fixture
+def project(tmp_path):
+    project = Project(tmp_path / "campaign")
+    project.write(
+        "mine.py",
+        "import json\nfrom pack import near\n\ndef solve():\n    import late\n    return 'weights.json'",
+    )
+    project.write("pack/__init__.py", "")
+    project.write("pack/near.py", "from . import far")
+    project.write("pack/far.py", "")
+    project.write("pack/unused.py", "")
+    project.write("late.py", "")
+    project.write("weights.json", "[]")
+    project.write(
+        "wrap.sh", '#!/bin/sh\n# not notes.txt\n"$(dirname "$0")/solver.sh" "$@"\n', executable=True
+    )
+    project.write("notes.txt", "")
+    project.write("../bin/tool", "#!/bin/sh\necho 1\n", executable=True)
+    return project
+
+
+PYTHON = ["mine.py", "pack/__init__.py", "pack/near.py", "pack/far.py", "late.py", "weights.json"]
+
+
+@pytest.mark.parametrize(
+    ("table", "files"),
+    [
+        ({"python": "mine:solve"}, PYTHON),
+        ({"command": [sys.executable, "mine.py"]}, PYTHON),
+        ({"command": [sys.executable, "-m", "mine"]}, PYTHON),
+        ({"command": "./wrap.sh {instance}"}, ["wrap.sh", "solver.sh"]),
+        ({"command": "sh -c './solver.sh $0' {instance}"}, ["solver.sh"]),
+        ({"command": "echo --config=weights.json test"}, ["weights.json"]),
+        ({"command": "echo {params}", "params": {"config": "weights.json"}}, ["weights.json"]),
+        (
+            {"command": "echo", "files": "pack/[nf]*.py"},
+            ["pack/near.py", "pack/far.py", "pack/__init__.py"][:2],
+        ),
+        ({"command": "../bin/tool"}, ["../bin/tool"]),
+    ],
+)
+def test_each_file_of_a_program_is_part_of_its_hash(project, table, files):
+    project.spec["algorithms"]["a"] = table
+    before = code(project)
+    assert set(before.files) == {name.replace("..", "_above_") for name in files}
+    with (project.folder / files[-1]).open("a") as file:
+        file.write("\n")
+    assert code(project).hash != before.hash
+
+
+def test_a_program_on_the_path_is_hashed(project, monkeypatch):
+    monkeypatch.setenv("PATH", str(project.folder.parent / "bin"), prepend=":")
+    project.spec["algorithms"]["a"] = {"command": "tool {instance}"}
+    before = code(project).hash
+    project.write("../bin/tool", "#!/bin/sh\necho 22\n")
+    assert code(project).hash != before
+
+
+def test_an_edit_to_a_package_under_development_is_seen(project, monkeypatch):
+    project.write("../elsewhere/developed/__init__.py", "def solve(): return 1")
+    monkeypatch.syspath_prepend(project.folder.parent / "elsewhere")
+    project.spec["algorithms"]["a"] = {"python": "developed:solve"}
+    before = code(project).hash
+    project.write("../elsewhere/developed/__init__.py", "def solve(): return 22")
+    assert code(project).hash != before
+
+
+def test_installed_packages_are_recorded_with_their_versions(project):
+    import numpy
+
+    project.write("late.py", "import numpy")
+    project.spec["algorithms"]["a"] = {"python": "mine:solve"}
+    assert code(project).packages["numpy"].startswith(f"{numpy.__version__} (")
+
+
+def test_moving_renaming_and_reordering_leave_the_plan_as_it_was(project, tmp_path):
+    before = load_campaign(project.save()).plan.hash
+    project.spec["algorithms"] = dict(reversed(project.spec["algorithms"].items()))
+    project.spec["name"] = "renamed"
+    (project.folder / "test/i0.txt").rename(project.folder / "test/z.txt")
+    project.write("notes.txt", "unrelated")
+    project.save()
+    moved = shutil.copytree(project.folder, tmp_path / "moved")
+    assert load_campaign(moved / "campaign.toml").plan.hash == before
+
+
+def test_a_clusters_secrets_are_not_shipped_by_a_wide_glob_or_a_mention(project):
+    for name in ("cluster.toml", "lab/cluster.toml"):
+        project.write(name, 'broker_url = "redis://:secret@head"')
+    for name in ("lab/servers.lock", "lab/servers.json", "lab/tls/ca.key", "lab/mine.txt", "tls/mine.txt"):
+        project.write(name, "1")
+    project.write("go.sh", "#!/bin/sh\ncat cluster.toml\n", executable=True)
+    project.spec["algorithms"]["a"] = {"command": "./go.sh", "files": ["*.toml", "lab", "tls"]}
+    assert set(code(project).files) == {"go.sh", "lab/mine.txt", "tls/mine.txt"}
