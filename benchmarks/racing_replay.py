@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from solverbench_analysis.racing.race import Race
-from solverbench_analysis.racing.replay import Table, drive
+from solverbench_analysis.racing.replay import ReplayTable, drive
 from solverbench_analysis.racing.settings import Observation, RaceSettings, Variant
 from solverbench_analysis.tables import read_study
 from solverbench_analysis.tables.options import TableOptions
@@ -20,10 +20,13 @@ CUTOFFS = {"MIP-2016": 7200, "SAT11-HAND": 5000, "SAT16-MAIN": 5000}
 
 def tables(folder):
     for name in ("acotsp-ablation", "acotsp-elites"):
-        yield name, Table.of(read_study(folder / f"racing/{name}.csv", TableOptions(direction="minimize")))
+        yield (
+            name,
+            ReplayTable.of(read_study(folder / f"racing/{name}.csv", TableOptions(direction="minimize"))),
+        )
     for name, cutoff in CUTOFFS.items():
         path = folder / "aslib" / name / "algorithm_runs.arff"
-        yield name, Table.of(read_study(path, TableOptions(cutoff=cutoff)))
+        yield name, ReplayTable.of(read_study(path, TableOptions(cutoff=cutoff)))
 
 
 def row(table, shuffles, **settings):

@@ -7,7 +7,7 @@ import tomli_w
 from click.testing import CliRunner
 
 from solverbench.cli.main import main
-from solverbench_analysis.metrics.fronts.courses import Course
+from solverbench_analysis.metrics.fronts.history import FrontHistory
 from solverbench_worker.problems import factories
 from solverbench_worker.problems.harness import Run, Stop
 from solverbench_worker.problems.journal import Journal
@@ -90,7 +90,7 @@ class Harnessed:
         return np.empty((0, evaluation_log.COSTS + self.tasks[task].n_objectives))
 
     def course(self, by_population=False):
-        return Course(self.rows(), self.rows(evaluation_log.POPULATION), by_population)
+        return FrontHistory(self.rows(), self.rows(evaluation_log.POPULATION), by_population)
 
     @property
     def fault(self):

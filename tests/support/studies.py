@@ -9,7 +9,7 @@ from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.racing.race import Race
 from solverbench_analysis.racing.replay import drive
 from solverbench_analysis.racing.settings import Observation, RaceSettings, Variant, variant_name
-from solverbench_analysis.study.provenance import Record
+from solverbench_analysis.study.provenance import Provenance
 from solverbench_analysis.study.study import Study, Style
 
 HOSTILE = ("ils_2%", "<b>x</b>", "=A1", "$a$ & {b}#~^\\", "[c]|*d*--é")
@@ -82,7 +82,7 @@ def campaign_study(names, instances=12, seeds=5, *, crashes=0.0, candidates=6, *
         rows = np.concatenate([reports[run] for run in ids])
         return pd.DataFrame(rows, columns=["run", "time", "evaluations", "objective"]).astype({"run": int})
 
-    record = Record(
+    record = Provenance(
         name="example",
         version="0.1.0",
         plan_hash="ab" * 32,

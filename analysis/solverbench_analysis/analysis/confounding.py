@@ -14,7 +14,7 @@ from solverbench_analysis.analysis.comparisons import doubt, equivalent, p_of_le
 from solverbench_analysis.analysis.parts import Comparison, Flag
 from solverbench_analysis.metrics.catalogue import Metric
 from solverbench_analysis.protocol import Protocol
-from solverbench_analysis.scoring.scoring import Scoring
+from solverbench_analysis.scoring.scoring import ScoredGrid
 from solverbench_analysis.scoring.standings import Standings
 from solverbench_analysis.stats.adjust import holm
 from solverbench_analysis.stats.paired import signed_rank_of
@@ -26,7 +26,7 @@ _DIFFERENCES = ("better", "worse", "below_relevant")
 
 
 def recheck(
-    tests: Sequence[Comparison], scoring: Scoring, protocol: Protocol, metric: Metric
+    tests: Sequence[Comparison], scoring: ScoredGrid, protocol: Protocol, metric: Metric
 ) -> tuple[Comparison, ...]:
     """The tests, less each claim that fails with equally many runs or on all the instances that both ran."""
     result = list(tests)
@@ -54,7 +54,7 @@ def recheck(
     return tuple(result)
 
 
-def left_out_flag(tests: Sequence[Comparison], scoring: Scoring, study: Study) -> Iterator[Flag]:
+def left_out_flag(tests: Sequence[Comparison], scoring: ScoredGrid, study: Study) -> Iterator[Flag]:
     """Says which tests lose instances to a third algorithm, with the figures of the one that changes most."""
     found = []
     for test in tests:
@@ -78,14 +78,14 @@ def left_out_flag(tests: Sequence[Comparison], scoring: Scoring, study: Study) -
         yield Flag("left_out", text, len(found), names)
 
 
-def _on_own_instances(scoring: Scoring, columns: NDArray[np.intp]) -> Standings | None:
+def _on_own_instances(scoring: ScoredGrid, columns: NDArray[np.intp]) -> Standings | None:
     """Two algorithms on every instance that both ran; None if those are just the ones tested."""
     both = scoring.grid.counts[:, columns].min(axis=1) > 0
     return scoring.standings.select(both, columns) if (both & ~scoring.grid.complete).any() else None
 
 
 def _with_equal_runs(
-    scoring: Scoring, columns: NDArray[np.intp], protocol: Protocol, metric: Metric
+    scoring: ScoredGrid, columns: NDArray[np.intp], protocol: Protocol, metric: Metric
 ) -> float:
     """The median p-value of a few draws, each keeping as many runs on an instance as the other has."""
     grid = scoring.grid

@@ -1,6 +1,6 @@
 """The tests that a design calls for, and why. Only the design decides, never the results."""
 
-from solverbench_analysis.analysis.parts import Choice
+from solverbench_analysis.analysis.parts import Design
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.stats.omnibus import OmnibusTest, iman_davenport
 from solverbench_analysis.stats.permutation import permutation_friedman
@@ -17,7 +17,7 @@ def omnibus_test(ranks: Floats, seed: int) -> OmnibusTest:
     return permutation_friedman(ranks, seed=seed) if len(ranks) < PERMUTED_BELOW else iman_davenport(ranks)
 
 
-def choose(algorithms: int, instances: int, seeded: bool, protocol: Protocol) -> Choice:
+def choose(algorithms: int, instances: int, seeded: bool, protocol: Protocol) -> Design:
     """`seeded` says whether any algorithm has several runs on an instance."""
     if algorithms < 2 or instances == 0 or (instances == 1 and not seeded):
         if algorithms < 2:
@@ -28,9 +28,9 @@ def choose(algorithms: int, instances: int, seeded: bool, protocol: Protocol) ->
                 if instances
                 else "No instance was run by every algorithm"
             )
-        return Choice("quick_look", "none", None, None, f"{why}, so nothing is tested.")
+        return Design("quick_look", "none", None, None, f"{why}, so nothing is tested.")
     if instances == 1:
-        return Choice(
+        return Design(
             "one_instance",
             "two-sided Mann-Whitney test",
             None,
@@ -48,7 +48,7 @@ def choose(algorithms: int, instances: int, seeded: bool, protocol: Protocol) ->
     if seeded:
         paired += " Seeds are collapsed first, since runs on one instance are not independent evidence."
     if algorithms == 2:
-        return Choice("two", test, None, None, paired)
+        return Design("two", test, None, None, paired)
     omnibus = PERMUTATION if instances < PERMUTED_BELOW else IMAN_DAVENPORT
     family = "the control is tested against each rival" if protocol.control else "every pair is tested"
     reason = (
@@ -57,4 +57,4 @@ def choose(algorithms: int, instances: int, seeded: bool, protocol: Protocol) ->
         f"then {family}, with Holm's correction. Unlike a test of average ranks, "
         "a signed-rank test of two algorithms does not depend on the results of the others."
     )
-    return Choice("control" if protocol.control else "all_pairs", test, omnibus, "Holm", reason)
+    return Design("control" if protocol.control else "all_pairs", test, omnibus, "Holm", reason)

@@ -9,7 +9,7 @@ from solverbench_analysis.analysis.parts import Flag
 from solverbench_analysis.metrics import outcomes
 from solverbench_analysis.metrics.catalogue import REPORTED, Metric
 from solverbench_analysis.metrics.formulas import NEAR_ZERO
-from solverbench_analysis.scoring.scoring import Scoring
+from solverbench_analysis.scoring.scoring import ScoredGrid
 from solverbench_analysis.stats.ties import slack
 from solverbench_analysis.study.statuses import STOPPED
 from solverbench_analysis.study.study import Study
@@ -23,7 +23,7 @@ _OPTIMAL = ("optimal", "optimum", "optimum found")
 _OPTIMALITY_GAP = 1e-4
 
 
-def inspect(study: Study, metric: Metric, scoring: Scoring) -> tuple[Flag, ...]:
+def inspect(study: Study, metric: Metric, scoring: ScoredGrid) -> tuple[Flag, ...]:
     runs = scoring.scores.runs
     if study.protocol.quoted:
         runs = runs[~runs["algorithm"].isin(study.protocol.quoted)]
@@ -43,7 +43,7 @@ def _about(kind: str, runs: pd.DataFrame, study: Study, text: str) -> Iterator[F
         yield Flag(kind, words, len(runs), algorithms, instances)
 
 
-def _contradictions(runs: pd.DataFrame, study: Study, metric: Metric, scoring: Scoring) -> Iterator[Flag]:
+def _contradictions(runs: pd.DataFrame, study: Study, metric: Metric, scoring: ScoredGrid) -> Iterator[Flag]:
     if "answer" not in runs:
         return
     runs = runs[runs["answer"].notna().to_numpy() & outcomes.has_status(runs, "ok", *STOPPED)]
@@ -60,7 +60,7 @@ def _contradictions(runs: pd.DataFrame, study: Study, metric: Metric, scoring: S
         yield from _about("contradiction", runs[answer.isin(_OPTIMAL).to_numpy() & beaten], study, text)
 
 
-def _references(runs: pd.DataFrame, study: Study, metric: Metric, scoring: Scoring) -> Iterator[Flag]:
+def _references(runs: pd.DataFrame, study: Study, metric: Metric, scoring: ScoredGrid) -> Iterator[Flag]:
     protocol = study.protocol
     column = metric.column if metric.needs_sense else "objective"
     sense = protocol.sense or (metric.direction if metric.name == "objective" else None)
@@ -84,7 +84,7 @@ def _references(runs: pd.DataFrame, study: Study, metric: Metric, scoring: Scori
         yield from _about("zero_reference", runs[np.abs(known) <= NEAR_ZERO], study, text)
 
 
-def _failures(runs: pd.DataFrame, study: Study, metric: Metric, scoring: Scoring) -> Iterator[Flag]:
+def _failures(runs: pd.DataFrame, study: Study, metric: Metric, scoring: ScoredGrid) -> Iterator[Flag]:
     shares = scoring.scores.failed
     hopeless = shares.columns[shares.min() == 1]
     yield from _about(
@@ -106,7 +106,7 @@ def _failures(runs: pd.DataFrame, study: Study, metric: Metric, scoring: Scoring
         yield from _about("stopped", runs[stopped], study, text)
 
 
-def _seeds(runs: pd.DataFrame, study: Study, metric: Metric, scoring: Scoring) -> Iterator[Flag]:
+def _seeds(runs: pd.DataFrame, study: Study, metric: Metric, scoring: ScoredGrid) -> Iterator[Flag]:
     grid = scoring.grid
     counts = grid.counts[grid.complete][:, grid.tested]
     unequal, best = int((counts != counts[:, :1]).any(axis=1).sum()), study.protocol.over_seeds == "best"
@@ -131,14 +131,14 @@ def _seeds(runs: pd.DataFrame, study: Study, metric: Metric, scoring: Scoring) -
     yield from _about("idle_seeds", runs[runs["algorithm"].isin(grid.algorithms[idle])], study, text)
 
 
-def _disturbed(runs: pd.DataFrame, study: Study, metric: Metric, scoring: Scoring) -> Iterator[Flag]:
+def _disturbed(runs: pd.DataFrame, study: Study, metric: Metric, scoring: ScoredGrid) -> Iterator[Flag]:
     if "disturbed" in runs:
         text = "Other load on the machine disturbed {runs} of {algorithms}; they are kept in the tests."
         marked = runs["disturbed"].notna() & ~runs["disturbed"].isin([False, ""])
         yield from _about("disturbed", runs[marked], study, text)
 
 
-def _hidden_column(runs: pd.DataFrame, study: Study, metric: Metric, scoring: Scoring) -> Iterator[Flag]:
+def _hidden_column(runs: pd.DataFrame, study: Study, metric: Metric, scoring: ScoredGrid) -> Iterator[Flag]:
     if metric.builtin and metric.name != metric.column and metric.name in study.runs and not metric.penalised:
         text = (
             f'The metric is the {metric.label}, not the runs\' own "{metric.name}"; '

@@ -11,7 +11,7 @@ from solverbench_analysis.analysis.design import omnibus_test
 from solverbench_analysis.analysis.parts import Comparison, Provisional
 from solverbench_analysis.metrics.catalogue import Metric, penalty
 from solverbench_analysis.protocol import Protocol
-from solverbench_analysis.scoring.scoring import Graded, Scoring
+from solverbench_analysis.scoring.scoring import Graded, ScoredGrid
 from solverbench_analysis.scoring.standings import Standings
 from solverbench_analysis.stats.adjust import holm
 from solverbench_analysis.stats.ties import ranks
@@ -21,7 +21,7 @@ _CLAIMS = ("better", "worse")
 
 
 def worst_case(
-    scoring: Scoring, comparisons: Sequence[Comparison], protocol: Protocol, metric: Metric
+    scoring: ScoredGrid, comparisons: Sequence[Comparison], protocol: Protocol, metric: Metric
 ) -> Provisional | None:
     """Put each claim to all its conditions again, with every missing run going against its winner."""
     grid = scoring.grid
@@ -55,13 +55,13 @@ def worst_case(
     )
 
 
-def _open(scoring: Scoring, columns: NDArray[np.intp], metric: Metric) -> NDArray[np.bool_]:
+def _open(scoring: ScoredGrid, columns: NDArray[np.intp], metric: Metric) -> NDArray[np.bool_]:
     """The instances on which these algorithms' scores could still change."""
     missing = scoring.grid.missing
     return (missing if metric.relative else missing[:, columns]).sum(axis=1) > 0
 
 
-def _obstacle(tests: Sequence[Comparison], scoring: Scoring, protocol: Protocol, metric: Metric) -> str:
+def _obstacle(tests: Sequence[Comparison], scoring: ScoredGrid, protocol: Protocol, metric: Metric) -> str:
     """What else could stop a difference that stays significant from being claimed."""
     if scoring.grid.tested.sum() > 2 and not _gate_stays_open(scoring, protocol):
         return ", but the omnibus test might find none"
@@ -76,7 +76,7 @@ def _obstacle(tests: Sequence[Comparison], scoring: Scoring, protocol: Protocol,
     return ", but a lead could be too small to matter" if "below_relevant" in doubts else ""
 
 
-def _gate_stays_open(scoring: Scoring, protocol: Protocol) -> bool:
+def _gate_stays_open(scoring: ScoredGrid, protocol: Protocol) -> bool:
     """Every instance with a missing run ranks the algorithms in the reverse of the order on the others."""
     grid = scoring.grid
     settled = grid.missing.sum(axis=1) == 0
@@ -90,7 +90,7 @@ def _gate_stays_open(scoring: Scoring, protocol: Protocol) -> bool:
     return bool(same_way) and omnibus_test(table, protocol.seed).p_value <= protocol.alpha
 
 
-def _bounds(scoring: Scoring, protocol: Protocol, metric: Metric) -> tuple[Standings, Standings] | None:
+def _bounds(scoring: ScoredGrid, protocol: Protocol, metric: Metric) -> tuple[Standings, Standings] | None:
     """The standings if every missing run failed, and if each succeeded at once; None if scores have no bounds."""
     if metric.formula == "solved":
         worst, best = 0.0, 100.0
@@ -130,7 +130,7 @@ def _from_bounds(worst: Standings, best: Standings, columns: NDArray[np.intp]) -
     )
 
 
-def _by_widest_margin(scoring: Scoring, columns: NDArray[np.intp], metric: Metric) -> Standings:
+def _by_widest_margin(scoring: ScoredGrid, columns: NDArray[np.intp], metric: Metric) -> Standings:
     """The first's missing runs fail, and it trails on each open instance by the widest margin seen on any."""
     grid, open_ = scoring.grid, _open(scoring, columns, metric)[:, None]
     both = scoring.standings.select(np.ones(len(open_), bool), columns)

@@ -70,7 +70,7 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Choice:
+class Design:
     """Which tests the design calls for."""
 
     design: Literal["quick_look", "one_instance", "two", "control", "all_pairs"]

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import special
 
 from solverbench_analysis.protocol import Protocol
-from solverbench_analysis.scoring.scoring import Scoring
+from solverbench_analysis.scoring.scoring import ScoredGrid
 from solverbench_analysis.stats.adjust import benjamini_hochberg, holm
 from solverbench_analysis.stats.unpaired import mann_whitney_of
 from solverbench_analysis.wording import count
@@ -24,7 +24,7 @@ def correction(rivals: int, instances: int, protocol: Protocol) -> str:
     return f"Holm-corrected over the {rivals} rivals{across}"
 
 
-def mark(scoring: Scoring, reference: str, rivals: Sequence[str], protocol: Protocol) -> pd.DataFrame:
+def mark(scoring: ScoredGrid, reference: str, rivals: Sequence[str], protocol: Protocol) -> pd.DataFrame:
     """Holm's family is the rivals on one instance: over a whole table, five seeds could never earn a mark."""
     grid = scoring.grid
     by_cell = scoring.duels.place[np.argsort(grid.cell, kind="stable")]

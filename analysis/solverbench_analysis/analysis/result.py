@@ -12,13 +12,13 @@ from solverbench_analysis.analysis import features, sample_size, summaries, verd
 from solverbench_analysis.analysis import per_instance as marks
 from solverbench_analysis.analysis import to_json as document
 from solverbench_analysis.analysis.pairs import turned
-from solverbench_analysis.analysis.parts import Choice, Comparison, Flag, Pair, Provisional, Verdict
+from solverbench_analysis.analysis.parts import Comparison, Design, Flag, Pair, Provisional, Verdict
 from solverbench_analysis.analysis.phrases import Phrases
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.metrics.catalogue import Metric
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.scoring.scores import LeftOut, Scores
-from solverbench_analysis.scoring.scoring import Scoring
+from solverbench_analysis.scoring.scoring import ScoredGrid
 from solverbench_analysis.scoring.standings import Standings
 from solverbench_analysis.stats import adjust, omnibus, planning, posthoc, ties
 from solverbench_analysis.stats.bayesian import BayesianSignedRank, bayesian_signed_rank
@@ -40,7 +40,7 @@ class Analysis:
     instances: tuple[str, ...]  # those on which every tested algorithm has a run
     scores: Scores  # on those instances, for the tested algorithms and then the quoted ones
     ranks: pd.DataFrame  # instance x algorithm; 1 is best, and failures and the tolerance are applied
-    choice: Choice
+    choice: Design
     friedman: OmnibusTest | None
     iman_davenport: OmnibusTest | None
     omnibus: OmnibusTest | None  # the one that post-hoc claims wait for
@@ -50,7 +50,7 @@ class Analysis:
     provisional: Provisional | None
     left_out: LeftOut
     flags: tuple[Flag, ...]
-    _scoring: Scoring = field(kw_only=True)
+    _scoring: ScoredGrid = field(kw_only=True)
     _standings: Standings = field(kw_only=True)  # in the order of `instances` and `algorithms`
 
     def __repr__(self) -> str:
@@ -242,7 +242,7 @@ class Analysis:
         power: float = 0.8,
         lead: float | None = None,
         seeds: Sequence[int] = (1, 3, 5, 10, 30),
-    ) -> tuple[planning.Plan, ...]:
+    ) -> tuple[planning.SampleSize, ...]:
         """Taking these results as a pilot: the instances needed, for each number of seeds, to tell a from b.
 
         `lead` is the typical advantage of a to plan for, in place of the pilot's.
@@ -251,7 +251,7 @@ class Analysis:
         return sample_size.plan(self.scores, (a, b), d, self.protocol, self.metric, tests, power, lead, seeds)
 
     @cached_property
-    def plans(self) -> Mapping[tuple[str, str], tuple[planning.Plan, ...]]:
+    def plans(self) -> Mapping[tuple[str, str], tuple[planning.SampleSize, ...]]:
         """A `plan` for a few declared tests that are open or exploratory: for `relevant`, if there is one."""
         return {
             (pair.a, pair.b): self.plan(pair.a, pair.b, lead=lead)

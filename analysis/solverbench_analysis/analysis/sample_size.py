@@ -24,7 +24,7 @@ def worth_planning(tests: Sequence[Comparison], protocol: Protocol) -> list[tupl
     return [(test.pair, lead) for test in tests if test.outcome in wanted][:_PLANNED]
 
 
-def advice(say: Phrases, names: tuple[str, str], sizes: Sequence[planning.Plan]) -> str:
+def advice(say: Phrases, names: tuple[str, str], sizes: Sequence[planning.SampleSize]) -> str:
     a, b = map(say.name, names)
     lead = f"a lead of {say.margin}" if say.analysis.protocol.relevant else "a lead like the one seen"
     options = [f"{size.instances:,} with {count(size.seeds, 'seed')}" for size in sizes if size.instances]
@@ -47,7 +47,7 @@ def plan(
     power: float,
     lead: float | None,
     seeds: Sequence[int],
-) -> tuple[planning.Plan, ...]:
+) -> tuple[planning.SampleSize, ...]:
     """`differences` are of costs, by instance; `tests` is the size of the declared family."""
     runs = scores.runs[scores.runs["algorithm"].isin(names)]
     variances = runs.groupby(["instance", "algorithm"])["score"].var()

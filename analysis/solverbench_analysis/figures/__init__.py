@@ -3,14 +3,14 @@
 from solverbench_analysis.figures.anytime import convergence, time_to_target
 from solverbench_analysis.figures.canvas import Plot
 from solverbench_analysis.figures.distributions import box_plot, ecdf, transformed
-from solverbench_analysis.figures.looks import Look, palette
+from solverbench_analysis.figures.line_styles import LineStyle, palette
 from solverbench_analysis.figures.profiles import cactus, data_profile, performance_profile
 from solverbench_analysis.figures.race import race_eliminations
 from solverbench_analysis.figures.ranking import bayesian_simplex, critical_difference, pairwise_matrix
 from solverbench_analysis.figures.tradeoffs import quality_against_time, run_time_bars, scaling, scatter
 
 __all__ = [
-    "Look",
+    "LineStyle",
     "Plot",
     "bayesian_simplex",
     "box_plot",

@@ -16,7 +16,7 @@ from PIL import Image
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.figures.canvas import Plot, entries, fitted, key, styled
 from solverbench_analysis.figures.fronts import MOST_LINES, parallel_axes, polylines, space_axes, thinned
-from solverbench_analysis.figures.looks import GREY, Look, Palette
+from solverbench_analysis.figures.line_styles import GREY, LineStyle, Palette
 from solverbench_analysis.figures.scales import number_axis
 
 PANEL = (3.6, 3.0)  # inches
@@ -33,7 +33,7 @@ class Frame:
 
 
 @dataclass(frozen=True)
-class Reel:
+class AlgorithmFrames:
     """One run on one task."""
 
     frames: Sequence[Frame]
@@ -45,9 +45,9 @@ class Reel:
 
 
 @dataclass(frozen=True)
-class Film:
+class Animation:
     title: str
-    reels: Mapping[str, Reel]  # by algorithm
+    reels: Mapping[str, AlgorithmFrames]  # by algorithm
     looks: Palette
     moments: Sequence[float]  # evaluations
     bounds: np.ndarray  # two rows
@@ -65,7 +65,7 @@ def ffmpeg() -> str:
     raise InputError("an MP4 needs ffmpeg on PATH; install it, or write a .gif")
 
 
-def write_film(film: Film, path: Path, kind: str, fps: float, side_by_side: bool) -> None:
+def write_film(film: Animation, path: Path, kind: str, fps: float, side_by_side: bool) -> None:
     """`kind` is gif or mp4. The last picture is held for a second."""
     images = list(pictures(film, side_by_side))
     if kind == "gif":
@@ -92,7 +92,7 @@ def write_film(film: Film, path: Path, kind: str, fps: float, side_by_side: bool
         raise InputError(f"ffmpeg failed: {done.stderr.decode(errors='replace').strip()[-300:]}")
 
 
-def pictures(film: Film, side_by_side: bool) -> Iterator[Image.Image]:
+def pictures(film: Animation, side_by_side: bool) -> Iterator[Image.Image]:
     """Side by side, each algorithm has a column. Overlaid, the two spaces are side by side."""
     groups = [[name] for name in film.reels] if side_by_side else [list(film.reels)]
     spaces = [_decisions, _objectives] if film.has_points else [_objectives]
@@ -130,7 +130,7 @@ def pictures(film: Film, side_by_side: bool) -> Iterator[Image.Image]:
             yield Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
 
 
-def _decisions(figure: Plot, cell: Any, film: Film, names: list[str]) -> tuple[Any, list[Update]]:
+def _decisions(figure: Plot, cell: Any, film: Animation, names: list[str]) -> tuple[Any, list[Update]]:
     """Past three variables, each is drawn as a share of its range."""
     low, high = film.bounds
     many = len(low) not in (2, 3)
@@ -145,7 +145,7 @@ def _decisions(figure: Plot, cell: Any, film: Film, names: list[str]) -> tuple[A
     return ax, [_cloud(ax, film.reels[name], film.looks[name], points, len(low)) for name in names]
 
 
-def _objectives(figure: Plot, cell: Any, film: Film, names: list[str]) -> tuple[Any, list[Update]]:
+def _objectives(figure: Plot, cell: Any, film: Animation, names: list[str]) -> tuple[Any, list[Update]]:
     count = film.reference.shape[1]
     if count == 1:
         return _curves(figure.add_subplot(cell), film, names)
@@ -189,7 +189,9 @@ def _fit(ax: Any, points: np.ndarray, letter: str) -> None:
         parallel_axes(ax, points, letter)
 
 
-def _cloud(ax: Any, reel: Reel, look: Look, select: Callable[[Frame], np.ndarray], count: int) -> Update:
+def _cloud(
+    ax: Any, reel: AlgorithmFrames, look: LineStyle, select: Callable[[Frame], np.ndarray], count: int
+) -> Update:
     if count > 3:
         lines = ax.add_collection(
             LineCollection([], colors=look.colour, linewidths=0.5, alpha=0.45), autolim=False
@@ -213,7 +215,7 @@ def _cloud(ax: Any, reel: Reel, look: Look, select: Callable[[Frame], np.ndarray
     return update
 
 
-def _curves(ax: Any, film: Film, names: list[str]) -> tuple[Any, list[Update]]:
+def _curves(ax: Any, film: Animation, names: list[str]) -> tuple[Any, list[Update]]:
     def shown(values: np.ndarray) -> np.ndarray:
         return values if film.optimum is None else abs(values - film.optimum)
 

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from solverbench_analysis.figures.canvas import Plot, arrange, entries, key, panels, styled
-from solverbench_analysis.figures.looks import Look, Palette, palette, shorten
+from solverbench_analysis.figures.line_styles import LineStyle, Palette, palette, shorten
 from solverbench_analysis.figures.scales import Scale, common_scale, finite, number_axis, share_axis
 from solverbench_analysis.figures.traces import best_so_far, quantiles
 from solverbench_analysis.protocol import Direction
@@ -117,7 +117,7 @@ def time_to_target(runs: pd.DataFrame, *, label: str = "time (s)", looks: Palett
     return arrange(figure, xlabel=label, ylabel="chance of reaching the target", titles=titles, legend=legend)
 
 
-def _draw_hits(ax: Axes, times: np.ndarray, reached: np.ndarray, look: Look) -> None:
+def _draw_hits(ax: Axes, times: np.ndarray, reached: np.ndarray, look: LineStyle) -> None:
     curve = kaplan_meier(times, reached)
     x = np.concatenate([ax.get_xlim()[:1], curve.time, [times.max()]])
     y = np.append(0, 1 - np.asarray(curve.survival))

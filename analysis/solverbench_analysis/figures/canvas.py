@@ -21,7 +21,7 @@ from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 
-from solverbench_analysis.figures.looks import GREY, Palette, printable
+from solverbench_analysis.figures.line_styles import GREY, Palette, printable
 
 WIDTH = 6.5  # inches: the text width of a one-column page
 FONT = 8.0

@@ -13,7 +13,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba
 
 from solverbench_analysis.figures.canvas import INK, MUTED, SMALL, Plot, arrange, entries, panels, styled
-from solverbench_analysis.figures.looks import Palette, palette, shorten
+from solverbench_analysis.figures.line_styles import Palette, palette, shorten
 from solverbench_analysis.figures.profiles import show_shortfall
 from solverbench_analysis.figures.scales import (
     Scale,

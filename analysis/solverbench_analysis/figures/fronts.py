@@ -22,7 +22,7 @@ from solverbench_analysis.figures.canvas import (
     panels,
     styled,
 )
-from solverbench_analysis.figures.looks import GREY, Palette
+from solverbench_analysis.figures.line_styles import GREY, Palette
 from solverbench_analysis.figures.scales import common_scale, number_axis
 from solverbench_analysis.figures.traces import quantiles
 

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.figures.canvas import MUTED, Plot, arrange, entries, key, panels, styled
-from solverbench_analysis.figures.looks import Palette, palette
+from solverbench_analysis.figures.line_styles import Palette, palette
 from solverbench_analysis.figures.scales import Scale, failure_margin, finite, number_axis, share_axis
 from solverbench_analysis.figures.steps import cumulative, draw_steps, thinned
 from solverbench_analysis.figures.traces import first_hits

@@ -7,7 +7,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
 from solverbench_analysis.figures.canvas import INK, MUTED, Plot, arrange, key, panels, styled
-from solverbench_analysis.figures.looks import COLOURS, GREY, shorten
+from solverbench_analysis.figures.line_styles import COLOURS, GREY, shorten
 from solverbench_analysis.figures.scales import row_axis
 
 MOST_NAMED = 26

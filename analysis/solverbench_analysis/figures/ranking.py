@@ -23,7 +23,7 @@ from solverbench_analysis.figures.canvas import (
     styled,
     text_width,
 )  # fmt: skip
-from solverbench_analysis.figures.looks import Palette, palette
+from solverbench_analysis.figures.line_styles import Palette, palette
 from solverbench_analysis.figures.scales import row_axis
 from solverbench_analysis.wording import p_text
 

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from solverbench_analysis.figures.looks import Look
+from solverbench_analysis.figures.line_styles import LineStyle
 
 MOST_STEPS = 500  # thinner than the line itself
 
@@ -30,7 +30,7 @@ def thinned(places: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.nda
 
 
 def draw_steps(
-    ax: Axes, places: np.ndarray, heights: np.ndarray, look: Look, *, falling: bool = False
+    ax: Axes, places: np.ndarray, heights: np.ndarray, look: LineStyle, *, falling: bool = False
 ) -> None:
     """Draw from one edge of the x axis to the other. The marker stands where the curve stops rising."""
     places, heights = thinned(places, heights)

@@ -18,7 +18,7 @@ from solverbench_analysis.figures.canvas import (
     panels,
     styled,
 )  # fmt: skip
-from solverbench_analysis.figures.looks import Palette, palette
+from solverbench_analysis.figures.line_styles import Palette, palette
 from solverbench_analysis.figures.scales import (
     Scale,
     common_scale,

@@ -28,7 +28,7 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Scored:
+class RunScores:
     score: Floats
     failed: NDArray[np.bool_]
     # What a formula subtracted, in the score's units. The tolerance is relative to the score plus this:
@@ -68,11 +68,11 @@ def _divisor(reference: Floats) -> Floats:
     return np.where(np.abs(reference) > NEAR_ZERO, np.abs(reference), 1.0)
 
 
-def _quality(score: Floats, origin: Floats | float = 0.0) -> Scored:
-    return Scored(score, ~np.isfinite(score), origin)
+def _quality(score: Floats, origin: Floats | float = 0.0) -> RunScores:
+    return RunScores(score, ~np.isfinite(score), origin)
 
 
-def _value(batch: Batch) -> Scored:
+def _value(batch: Batch) -> RunScores:
     return _quality(values(batch))
 
 
@@ -81,11 +81,11 @@ def _best_known(batch: Batch) -> Floats:
     return -known if batch.protocol.sense == "maximize" else known
 
 
-def _gap_to(cost: Floats, reference: Floats) -> Scored:
+def _gap_to(cost: Floats, reference: Floats) -> RunScores:
     return _quality(gap(cost, reference), 100 * size(reference) / _divisor(reference))
 
 
-def _gap(batch: Batch) -> Scored:
+def _gap(batch: Batch) -> RunScores:
     return _gap_to(costs(batch), _best_known(batch))
 
 
@@ -100,7 +100,7 @@ def absolute_gap(objectives: ArrayLike, instances: pd.Series, protocol: Protocol
     return np.where(np.abs(error) <= precision, precision, error)
 
 
-def _absolute_gap(batch: Batch) -> Scored:
+def _absolute_gap(batch: Batch) -> RunScores:
     origin = size(_best_known(batch))
     return _quality(absolute_gap(values(batch), batch.runs["instance"], batch.protocol), origin)
 
@@ -112,25 +112,25 @@ def _field(batch: Batch, cost: Floats, statistic: str) -> Floats:
     return groups.transform(statistic).to_numpy()
 
 
-def _rescaled(batch: Batch, cost: Floats, zero: Floats, unit: Floats) -> Scored:
+def _rescaled(batch: Batch, cost: Floats, zero: Floats, unit: Floats) -> RunScores:
     """(cost - zero) / unit, and 0 where all the results are tied, so that the unit is a rounding error."""
     unit = np.where(unit > slack(_field(batch, cost, "min"), batch.protocol.tolerance), unit, np.inf)
     return _quality(np.where(np.isfinite(cost), cost - zero, np.nan) / unit, size(zero) / unit)
 
 
-def _virtual_best(batch: Batch) -> Scored:
+def _virtual_best(batch: Batch) -> RunScores:
     cost = costs(batch)
     return _gap_to(cost, _field(batch, cost, "min"))
 
 
-def _zemel(batch: Batch) -> Scored:
+def _zemel(batch: Batch) -> RunScores:
     """Zemel's error, which no shift or rescaling of the objective changes: 0 is best, 1 worst."""
     cost = costs(batch)
     best = np.fmin(_best_known(batch), _field(batch, cost, "min"))
     return _rescaled(batch, cost, best, _field(batch, cost, "max") - best)
 
 
-def _standard_score(batch: Batch) -> Scored:
+def _standard_score(batch: Batch) -> RunScores:
     cost = costs(batch)
     return _rescaled(batch, cost, _field(batch, cost, "mean"), _field(batch, cost, "std"))
 
@@ -152,50 +152,50 @@ def _beaten_by(batch: Batch) -> tuple[Floats, Floats, NDArray[np.bool_]]:
     return beaten, rivals, np.isinf(cost)
 
 
-def _rank(batch: Batch) -> Scored:
+def _rank(batch: Batch) -> RunScores:
     beaten, _, failed = _beaten_by(batch)
     return _quality(np.where(failed, np.nan, 1 + beaten))
 
 
-def _wins(batch: Batch) -> Scored:
+def _wins(batch: Batch) -> RunScores:
     beaten, rivals, failed = _beaten_by(batch)
     return _quality(np.where(failed, np.nan, 100 - 100 * beaten / np.maximum(rivals, 1)), 100.0)
 
 
-def _charged(batch: Batch, spent: Floats, success: NDArray[np.bool_], factor: float) -> Scored:
+def _charged(batch: Batch, spent: Floats, success: NDArray[np.bool_], factor: float) -> RunScores:
     budget = batch.metric.budget
     if budget is None and not success.all():
         raise InputError(
             f"{outcomes.describe(batch.runs, int(success.argmin()))}: this run failed, "
             "and scoring it needs the time limit; give the cutoff in seconds"
         )
-    return Scored(np.where(success, spent, factor * (budget or 0)), ~success)
+    return RunScores(np.where(success, spent, factor * (budget or 0)), ~success)
 
 
-def _time(batch: Batch, factor: float) -> Scored:
+def _time(batch: Batch, factor: float) -> RunScores:
     name = batch.metric.column
     success = outcomes.solved(batch.runs, name, batch.metric.budget)
     return _charged(batch, outcomes.column(batch.runs, name), success, factor)
 
 
-def _solved(batch: Batch) -> Scored:
+def _solved(batch: Batch) -> RunScores:
     success = outcomes.solved(batch.runs, batch.metric.column, batch.metric.budget)
-    return Scored(100.0 * success, ~success)
+    return RunScores(100.0 * success, ~success)
 
 
-def _to_target(batch: Batch, factor: float) -> Scored:
+def _to_target(batch: Batch, factor: float) -> RunScores:
     axis = batch.metric.limit or "time"
     hits = anytime.time_to_target(batch.runs, batch.protocol, batch.trajectories, axis)
     return _charged(batch, hits[axis].to_numpy(), hits["reached"].to_numpy(), factor)
 
 
-def _primal_integral(batch: Batch) -> Scored:
+def _primal_integral(batch: Batch) -> RunScores:
     horizon = batch.metric.budget or 0.0
     score = anytime.primal_integral(batch.runs, batch.protocol, batch.trajectories, horizon)
-    return Scored(score, ~np.isfinite(outcomes.reported(batch.runs, batch.metric.column)), horizon)
+    return RunScores(score, ~np.isfinite(outcomes.reported(batch.runs, batch.metric.column)), horizon)
 
 
-FORMULAS: Mapping[str, Callable[[Batch], Scored]] = {
+FORMULAS: Mapping[str, Callable[[Batch], RunScores]] = {
     "value": _value,
     "gap": _gap,
     "absolute_gap": _absolute_gap,

@@ -13,7 +13,7 @@ from solverbench_analysis.racing.ledger import Ledger
 from solverbench_analysis.racing.settings import Observation, RaceSettings, Request, Variant
 
 
-class Ground(NamedTuple):
+class EliminationReason(NamedTuple):
     """Why a candidate is dropped."""
 
     test: str
@@ -48,7 +48,7 @@ class Race:
         if settings.capping and settings.cutoff is None:
             raise InputError("capping needs a cost that is a time, and its cutoff")
         self.settings = settings
-        self.courses = [record.Course(variant) for variant in variants]
+        self.courses = [record.CandidateHistory(variant) for variant in variants]
         self.eliminations: list[dict[str, Any]] = []
         self.steps: list[dict[str, Any]] = []
         self.used: set[tuple[str, int]] = set()
@@ -156,7 +156,7 @@ class Race:
         first = [j for heat in self._heats for j in heat.leaders] if self.settings.capping else self._live
         if not gather(dict.fromkeys(first)):
             return False
-        behind: dict[int, Ground] = {}
+        behind: dict[int, EliminationReason] = {}
         if self.settings.capping:
             limits = [limit for heat in self._heats for limit in self._limits(heat, outcomes)]
             if not gather({j: cap for j, cap, _, _ in limits}):
@@ -171,7 +171,7 @@ class Race:
 
     def _limits(
         self, heat: Heat, outcomes: Mapping[int, Observation]
-    ) -> Iterator[tuple[int, float | None, float, Ground]]:
+    ) -> Iterator[tuple[int, float | None, float, EliminationReason]]:
         """For each follower: its cap, and the cost on this block past which it cannot catch the leaders."""
         if heat.decided:
             return
@@ -183,7 +183,7 @@ class Race:
         horizon = math.inf if self._elites else len(self._blocks)  # a tuner's round is not the end
         differences = self._costs[:, followers] - self._costs[:, [pacer]]
         margin = capping.margin(differences, mean, horizon, self.settings)
-        ground = Ground("capping", pacer, {"margin": margin, "pace": pace})
+        ground = EliminationReason("capping", pacer, {"margin": margin, "pace": pace})
         for j in followers:
             if j in self._elites:
                 yield j, None, math.inf, ground
@@ -197,7 +197,9 @@ class Race:
             return rules.rounded(outcome.cost * (self.settings.par if outcome.capped else 1))
         return self.settings.par * (self.settings.cutoff or 0.0) if self.settings.capping else math.inf
 
-    def _decide(self, block: int, outcomes: dict[int, Observation], gone: dict[int, Ground]) -> None:
+    def _decide(
+        self, block: int, outcomes: dict[int, Observation], gone: dict[int, EliminationReason]
+    ) -> None:
         step = len(self.steps) + 1
         row = np.full(len(self._variants), np.inf)
         for j, outcome in sorted(outcomes.items()):
@@ -214,17 +216,19 @@ class Race:
             heat.remove(set(gone))
             rejected = [j for j in heat.live if outcomes[j].cost == math.inf]
             if len(rejected) < len(heat.live):  # if it would leave nobody, they all just failed
-                gone |= dict.fromkeys(rejected, Ground("rejected", None, {}))
+                gone |= dict.fromkeys(rejected, EliminationReason("rejected", None, {}))
                 heat.remove(set(rejected))
             if decision := heat.judge(self._costs):
                 dropped = {j: proof for j, proof in decision.dropped.items() if j not in self._elites}
                 heat.remove(set(dropped))
                 rival = heat.leaders[-1]
-                gone |= {j: Ground(decision.test, rival, proof) for j, proof in dropped.items()}
+                gone |= {j: EliminationReason(decision.test, rival, proof) for j, proof in dropped.items()}
                 tests.append(decision)
         self._record(step, block, gone, tests[0] if tests else None)
 
-    def _record(self, step: int, block: int, gone: Mapping[int, Ground], test: rules.Decision | None) -> None:
+    def _record(
+        self, step: int, block: int, gone: Mapping[int, EliminationReason], test: rules.Decision | None
+    ) -> None:
         names = [variant.name for variant in self._variants]
         if gone:
             for heat in self._heats:  # ranks change when others leave

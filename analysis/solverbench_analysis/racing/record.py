@@ -45,7 +45,7 @@ def elimination(
 
 
 @dataclass
-class Course:
+class CandidateHistory:
     """One candidate's runs that decisions used. Lists have an entry for each; a failed run costs inf."""
 
     variant: Variant
@@ -83,7 +83,7 @@ def summary(
     survivors: list[Variant],
     finalists: list[Variant],
     eliminations: list[dict[str, Any]],
-    courses: list[Course],
+    courses: list[CandidateHistory],
     steps: list[dict[str, Any]],
     runs_used: int,
     cpu_used: float,

@@ -19,7 +19,7 @@ from solverbench_analysis.study.study import Study
 
 
 @dataclass(frozen=True)
-class Table:
+class ReplayTable:
     """The complete blocks of a study: a row for each, and a column for each algorithm."""
 
     names: list[str]
@@ -32,7 +32,7 @@ class Table:
     par: float
 
     @classmethod
-    def of(cls, study: Study) -> "Table":
+    def of(cls, study: Study) -> "ReplayTable":
         protocol = study.protocol
         metric = catalogue.resolve(protocol, study.runs.columns)
         runs = grid.lay_out(study.runs, protocol, metric).runs.reset_index(drop=True)

@@ -7,7 +7,7 @@ from solverbench_analysis.report.methods import limit_phrases, machines
 from solverbench_analysis.report.tables.problem_tables import returning
 from solverbench_analysis.report.tables.race_tables import races, untuned
 from solverbench_analysis.report.view import View
-from solverbench_analysis.study.provenance import Record
+from solverbench_analysis.study.provenance import Provenance
 from solverbench_analysis.wording import count, listing
 
 
@@ -73,7 +73,7 @@ def _unrecorded() -> Iterator[Item]:
         yield Item(topic, False, f"Not in a table of results. State {what}.")
 
 
-def _recorded(view: View, record: Record) -> Iterator[Item]:
+def _recorded(view: View, record: Provenance) -> Iterator[Item]:
     flags = {flag.kind: flag.text for flag in view.analysis.flags}
     unhashed = [name for name, own in record.algorithms.items() if not own.get("code_hash")]
     yield _item(

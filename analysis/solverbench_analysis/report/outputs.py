@@ -31,7 +31,7 @@ def write_report(
     write_data(study, analysis, out)
 
     from solverbench_analysis.report.figures import exhibits
-    from solverbench_analysis.report.formats.page import Picture, page
+    from solverbench_analysis.report.formats.page import EmbeddedFigure, page
     from solverbench_analysis.report.formats.paper import captions, table_files
 
     view, folder = View(study, analysis), Folder(out)
@@ -39,13 +39,13 @@ def write_report(
     for name, content in table_files(view):
         folder.write(f"tables/{name}", content)
 
-    def drawn() -> Iterator[Picture]:
+    def drawn() -> Iterator[EmbeddedFigure]:
         for exhibit in exhibits(view):
             tell(f"figure {exhibit.name}")
             files = {kind: exhibit.plot.to_bytes(kind) for kind in ("svg", "pdf", "png")}
             for kind, content in files.items():
                 folder.write(f"figures/{exhibit.name}.{kind}", content)
-            yield Picture.of(exhibit, files["svg"])
+            yield EmbeddedFigure.of(exhibit, files["svg"])
 
     pictures = list(drawn())
     if pictures:
@@ -57,7 +57,9 @@ def write_report(
 def render_html(study: Study, analysis: Analysis) -> str:
     """The page alone. It needs no other file."""
     from solverbench_analysis.report.figures import exhibits
-    from solverbench_analysis.report.formats.page import Picture, page
+    from solverbench_analysis.report.formats.page import EmbeddedFigure, page
 
     view = View(study, analysis)
-    return page(view, [Picture.of(exhibit, exhibit.plot.to_bytes("svg")) for exhibit in exhibits(view)])
+    return page(
+        view, [EmbeddedFigure.of(exhibit, exhibit.plot.to_bytes("svg")) for exhibit in exhibits(view)]
+    )

@@ -58,7 +58,7 @@ class Graded:
 
 
 @dataclass(frozen=True)
-class Scoring:
+class ScoredGrid:
     """Everything here covers the whole grid, in its order."""
 
     grid: Grid
@@ -91,7 +91,7 @@ class Scoring:
         return chances
 
 
-def score(study: Study, metric: Metric, grid: Grid) -> Scoring:
+def score(study: Study, metric: Metric, grid: Grid) -> ScoredGrid:
     protocol, shape = study.protocol, grid.counts.shape
     scored = formulas.FORMULAS[metric.formula](
         formulas.Batch(grid.runs, protocol, metric, study.trajectories)
@@ -109,7 +109,7 @@ def score(study: Study, metric: Metric, grid: Grid) -> Scoring:
     matrix = np.where(np.isinf(standings.cost), np.nan, metric.sign * standings.cost)
     tables = map(frame, (matrix, graded.mean(scored.failed, shape), grid.counts))
     cost = np.where(np.isnan(value), np.inf, metric.sign * value)
-    return Scoring(
+    return ScoredGrid(
         grid,
         Scores(grid.runs.assign(score=value, failed=scored.failed), *tables),
         standings,

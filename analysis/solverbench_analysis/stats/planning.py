@@ -17,7 +17,7 @@ _POPULATION = 20_000
 
 
 @dataclass(frozen=True)
-class Plan:
+class SampleSize:
     seeds: int
     instances: int | None  # None if 100,000 would not do
     power: float  # with that many
@@ -34,7 +34,7 @@ def plan(
     alpha: float = 0.05,
     n_rivals: int = 1,
     alternative: str = "two-sided",
-) -> tuple[Plan, ...]:
+) -> tuple[SampleSize, ...]:
     """For each number of seeds, the instances with which the signed-rank test has this power.
 
     `pilot` holds a difference of means for each instance, and `seed_variance` the variance there of a
@@ -63,7 +63,7 @@ def plan(
         curve = _power(np.sort(stand_in(population)[0]), level, n_rivals, alpha, alternative)
         enough = np.flatnonzero(curve >= power)
         last = int(enough[0]) if len(enough) else len(curve) - 1
-        plans.append(Plan(count, last + 1 if len(enough) else None, float(curve[last])))
+        plans.append(SampleSize(count, last + 1 if len(enough) else None, float(curve[last])))
     return tuple(plans)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Record:
+class Provenance:
     """How a campaign's runs came about. Every field is plain JSON."""
 
     name: str

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from solverbench_analysis.protocol import Protocol
-from solverbench_analysis.study.provenance import Record
+from solverbench_analysis.study.provenance import Provenance
 
 # The first columns of a run table. Only algorithm, instance and the metric's column are required.
 RUN_COLUMNS = (
@@ -39,7 +39,7 @@ class Style:
 class Study:
     runs: pd.DataFrame  # tuning and test runs; the tests use rows whose phase is test and that are used
     protocol: Protocol
-    record: Record | None = None  # None for a user's table
+    record: Provenance | None = None  # None for a user's table
     trajectories: Trajectories | None = None
     style: Style = field(default_factory=Style)
     notes: tuple[str, ...] = ()  # how a user's table was read

@@ -14,12 +14,14 @@ from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.instance_values import match_instances, read_features, read_instance_values
 from solverbench_analysis.tables.options import TableOptions
 from solverbench_analysis.tables.spelling import is_blank, is_number, listing
-from solverbench_analysis.tables.table import Labels, Table, varies_within
+from solverbench_analysis.tables.table import Labels, RawTable, varies_within
 
 T = TypeVar("T")
 
 
-def describing_columns(table: Table, options: TableOptions, instance: Labels) -> tuple[list[str], list[str]]:
+def describing_columns(
+    table: RawTable, options: TableOptions, instance: Labels
+) -> tuple[list[str], list[str]]:
     """The columns of features, and the column of best known values if there is one."""
     free = [
         column
@@ -40,13 +42,13 @@ def describing_columns(table: Table, options: TableOptions, instance: Labels) ->
 
 
 def with_facts(
-    table: Table,
+    table: RawTable,
     options: TableOptions,
     protocol: Protocol,
     instance: Labels,
     columns: Sequence[str],
     references: Sequence[str],
-) -> tuple[Table, Protocol]:
+) -> tuple[RawTable, Protocol]:
     """The protocol with its best known values, targets and features. A file overrides a column."""
     table, best_known = _from_file(table, options.best_known, read_instance_values, instance)
     table, targets = _from_file(table, options.targets, read_instance_values, instance)
@@ -70,7 +72,7 @@ def with_facts(
     )
 
 
-def _by_instance(table: Table, column: str, instance: Labels, decimal: str | None) -> dict[str, Any]:
+def _by_instance(table: RawTable, column: str, instance: Labels, decimal: str | None) -> dict[str, Any]:
     """Instance -> its number or class in this column. Blank cells say nothing."""
     labels = table.labels(column)
     filled = ~labels.where(is_blank)
@@ -87,8 +89,8 @@ def _by_instance(table: Table, column: str, instance: Labels, decimal: str | Non
 
 
 def _from_file(
-    table: Table, path: Path | None, read: Callable[[Path], Mapping[str, T]], instance: Labels
-) -> tuple[Table, dict[str, T]]:
+    table: RawTable, path: Path | None, read: Callable[[Path], Mapping[str, T]], instance: Labels
+) -> tuple[RawTable, dict[str, T]]:
     if path is None:
         return table, {}
     values = read(path)

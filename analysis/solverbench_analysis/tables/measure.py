@@ -13,7 +13,7 @@ from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.instance_values import read_listing
 from solverbench_analysis.tables.options import TableOptions
 from solverbench_analysis.tables.spelling import find_name, key_of, listing
-from solverbench_analysis.tables.table import Table
+from solverbench_analysis.tables.table import RawTable
 
 _CLOCKS = ("wall_time", "cpu_time")
 
@@ -44,7 +44,7 @@ def built_in(name: str | None) -> Metric | None:
     return BUILTIN.get("time" if par_of(name) else find_name(name, list(BUILTIN)) or "")
 
 
-def choose_measure(table: Table, options: TableOptions, free: Sequence[str]) -> Measure:
+def choose_measure(table: RawTable, options: TableOptions, free: Sequence[str]) -> Measure:
     """`free` are the columns that have no other role."""
     numeric = [column for column in free if table.holds_numbers(column)]
     asked, formula = options.metric, built_in(options.metric)
@@ -95,7 +95,7 @@ def choose_measure(table: Table, options: TableOptions, free: Sequence[str]) -> 
     return Measure(column, name, REPORTED + name if built_in(name) else name, direction, reason)
 
 
-def _own_column(table: Table, options: TableOptions, asked: str, numeric: Sequence[str]) -> str | None:
+def _own_column(table: RawTable, options: TableOptions, asked: str, numeric: Sequence[str]) -> str | None:
     """The column headed by the metric's name, unless the built-in measure of that name is meant."""
     column = find_name(asked, table.columns) or find_name(asked.removeprefix(REPORTED), table.columns)
     formula = built_in(asked)
@@ -112,7 +112,7 @@ def _own_column(table: Table, options: TableOptions, asked: str, numeric: Sequen
     )
 
 
-def _stand_in(table: Table, asked: str, formula: Metric | None, numeric: Sequence[str]) -> str:
+def _stand_in(table: RawTable, asked: str, formula: Metric | None, numeric: Sequence[str]) -> str:
     """The column for a metric that heads none: "Runtime (s)" for time, the objective for gap."""
     fitting = [column for column in numeric if vocabulary.split_unit(column)[0] == key_of(asked)]
     if formula is None:
@@ -140,7 +140,7 @@ def _stand_in(table: Table, asked: str, formula: Metric | None, numeric: Sequenc
     return fitting[0]
 
 
-def _default(table: Table, numeric: Sequence[str], cutoff: float | None) -> str:
+def _default(table: RawTable, numeric: Sequence[str], cutoff: float | None) -> str:
     if table.default_metric in table.columns:
         return str(table.default_metric)
     times = [column for column in numeric if vocabulary.is_time(column)]
@@ -160,7 +160,7 @@ def _default(table: Table, numeric: Sequence[str], cutoff: float | None) -> str:
     return measures[0]  # so that the message names its first cell
 
 
-def _direction(table: Table, options: TableOptions, column: str, is_time: bool) -> tuple[Direction, str]:
+def _direction(table: RawTable, options: TableOptions, column: str, is_time: bool) -> tuple[Direction, str]:
     if options.direction:
         return options.direction, "as asked"
     if options.directions:

@@ -21,7 +21,7 @@ from solverbench_analysis.tables.spelling import (
     key_of,
     listing,
 )
-from solverbench_analysis.tables.table import Mask, Table
+from solverbench_analysis.tables.table import Mask, RawTable
 
 _WORDS = {
     "ok": "ok success successful succeeded solved optimal optimum optimumfound optimalsolutionfound opt sat "
@@ -63,7 +63,7 @@ class Outcomes:
     present: Mask  # false for an empty cell that stands for no run at all
 
 
-def status_columns(table: Table, options: TableOptions, free: list[str]) -> list[str]:
+def status_columns(table: RawTable, options: TableOptions, free: list[str]) -> list[str]:
     if options.status:
         return table.choose([options.status], "--status")
 
@@ -95,8 +95,8 @@ def status_columns(table: Table, options: TableOptions, free: list[str]) -> list
 
 
 def read_outcomes(
-    table: Table, options: TableOptions, measure: Measure, status_from: list[str], tested: Mask
-) -> tuple[Table, Outcomes]:
+    table: RawTable, options: TableOptions, measure: Measure, status_from: list[str], tested: Mask
+) -> tuple[RawTable, Outcomes]:
     column, timed = measure.column, measure.timed or measure.metric == "solved"
     values, notation = table.numbers(column, options.decimal)
     if np.isnan(values).all() and all(text.casefold() in vocabulary.TRUTH for text in table.texts(column)):
@@ -142,7 +142,7 @@ def read_outcomes(
     return table, Outcomes(values, statuses, ~missing | (options.missing != "not-run"))
 
 
-def _words(table: Table, column: str, notation: Notation) -> NDArray[np.object_]:
+def _words(table: RawTable, column: str, notation: Notation) -> NDArray[np.object_]:
     """For cells that are no number: the failure that they name, or "" if they are blank."""
     labels = table.labels(column)
     strange = labels.where(lambda text: not is_blank(text) and failure_in(text) is None)
@@ -154,7 +154,7 @@ def _words(table: Table, column: str, notation: Notation) -> NDArray[np.object_]
 
 
 def _statuses(
-    table: Table, column: str, solved: tuple[str, ...], timed: bool, valued: Mask, guessed: bool
+    table: RawTable, column: str, solved: tuple[str, ...], timed: bool, valued: Mask, guessed: bool
 ) -> NDArray[np.object_]:
     """One of our statuses for each row, or "" where the cell is blank."""
     labels = table.labels(column)

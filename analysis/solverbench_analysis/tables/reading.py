@@ -14,15 +14,15 @@ from solverbench_analysis.study.study import RECORD_COLUMNS, Study, Style
 from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.formats import read_table
 from solverbench_analysis.tables.formats.grid import from_frame
-from solverbench_analysis.tables.identities import Identities, identify
 from solverbench_analysis.tables.instance_facts import describing_columns, with_facts
 from solverbench_analysis.tables.measure import Measure, choose_measure, par_of
 from solverbench_analysis.tables.options import TableOptions
 from solverbench_analysis.tables.outcomes import Outcomes, read_outcomes, status_columns, tally
+from solverbench_analysis.tables.row_labels import RowLabels, identify
 from solverbench_analysis.tables.run_table import OUR_TEXTS, run_table
 from solverbench_analysis.tables.selection import filtered, one_measure
 from solverbench_analysis.tables.spelling import choose_names, counted, listing
-from solverbench_analysis.tables.table import Table
+from solverbench_analysis.tables.table import RawTable
 from solverbench_analysis.tables.times import within_cutoff
 from solverbench_analysis.tables.wide import lengthened
 
@@ -81,7 +81,7 @@ def read_study(
     return Study(runs, protocol, trajectories=table.trajectories, style=style, notes=notes)
 
 
-def _long_table(source: str | Path | pd.DataFrame, options: TableOptions) -> tuple[Table, TableOptions]:
+def _long_table(source: str | Path | pd.DataFrame, options: TableOptions) -> tuple[RawTable, TableOptions]:
     """The rows and columns that were asked for, one row for each run."""
     if isinstance(source, pd.DataFrame):
         table = from_frame(source, "the DataFrame", "it is")
@@ -98,7 +98,7 @@ def _long_table(source: str | Path | pd.DataFrame, options: TableOptions) -> tup
     return one_measure(*lengthened(table.without(table.choose(options.ignore, "--ignore")), options))
 
 
-def _free_columns(table: Table, taken: Sequence[str]) -> list[str]:
+def _free_columns(table: RawTable, taken: Sequence[str]) -> list[str]:
     """Those that may hold a measure or a status."""
     taken = [*taken, *vocabulary.named(table.columns, vocabulary.CUTOFF + vocabulary.ROW_NAME)]
     taken += RECORD_COLUMNS + OUR_TEXTS if table.is_ours else ()
@@ -121,7 +121,7 @@ def _with_known_names(protocol: Protocol, style: Style, source: str) -> tuple[Pr
     )
 
 
-def _measure_note(table: Table, measure: Measure, protocol: Protocol) -> str:
+def _measure_note(table: RawTable, measure: Measure, protocol: Protocol) -> str:
     source = "the cells" if table.headings else f'"{measure.column}"'
     if measure.metric == "solved" and not measure.timed:
         return "The metric is the share of runs that ended well."
@@ -138,7 +138,7 @@ def _measure_note(table: Table, measure: Measure, protocol: Protocol) -> str:
     )
 
 
-def _never_run(who: Identities, outcomes: Outcomes, quoted: Sequence[str]) -> list[str]:
+def _never_run(who: RowLabels, outcomes: Outcomes, quoted: Sequence[str]) -> list[str]:
     algorithm, instance = who.algorithm.take(who.tested), who.instance.take(who.tested)
     ran = np.zeros((len(algorithm.names), len(instance.names)), dtype=bool)
     present = outcomes.present[who.tested]

@@ -8,10 +8,10 @@ import pandas as pd
 
 from solverbench_analysis.study.study import RUN_COLUMNS
 from solverbench_analysis.tables import vocabulary
-from solverbench_analysis.tables.identities import Identities
 from solverbench_analysis.tables.measure import Measure
 from solverbench_analysis.tables.outcomes import Outcomes
-from solverbench_analysis.tables.table import Table
+from solverbench_analysis.tables.row_labels import RowLabels
+from solverbench_analysis.tables.table import RawTable
 
 _OUR_NUMBERS = ("objective", "wall_time", "cpu_time", "peak_memory")
 _OUR_FLAGS = ("disturbed", "swapped")
@@ -19,8 +19,8 @@ OUR_TEXTS = ("params", "worker", "variant", "answer", "detail", "code_hash", "gi
 
 
 def run_table(
-    table: Table,
-    who: Identities,
+    table: RawTable,
+    who: RowLabels,
     measure: Measure,
     outcomes: Outcomes,
     free: Sequence[str],
@@ -58,7 +58,7 @@ def run_table(
     return frame if outcomes.present.all() else frame[outcomes.present].reset_index(drop=True)
 
 
-def _our_column(table: Table, column: str, decimal: str | None) -> np.ndarray | pd.Series:
+def _our_column(table: RawTable, column: str, decimal: str | None) -> np.ndarray | pd.Series:
     if column in _OUR_FLAGS and all(text.casefold() in vocabulary.TRUTH for text in table.texts(column)):
         return table.labels(column).where(lambda text: vocabulary.TRUTH.get(text.casefold(), False))
     if table.cells[column].dtype.kind == "i":

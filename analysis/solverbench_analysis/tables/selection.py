@@ -7,10 +7,10 @@ from solverbench_analysis.errors import InputError
 from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.options import TableOptions
 from solverbench_analysis.tables.spelling import Notation, choose_names, counted, find_name, listing
-from solverbench_analysis.tables.table import Table
+from solverbench_analysis.tables.table import RawTable
 
 
-def filtered(table: Table, condition: str) -> Table:
+def filtered(table: RawTable, condition: str) -> RawTable:
     """The rows that meet COLUMN=A,B or COLUMN!=A,B."""
     parts = re.fullmatch(r"(.+?)(!?)==?(.*)", condition)
     if parts is None or parts[1].endswith(("<", ">")):
@@ -39,7 +39,7 @@ def filtered(table: Table, condition: str) -> Table:
     return table.take(rows).noting(f"Kept {rows.sum():,} of {counted(len(table), 'row')}, where {condition}.")
 
 
-def one_measure(table: Table, options: TableOptions) -> tuple[Table, TableOptions]:
+def one_measure(table: RawTable, options: TableOptions) -> tuple[RawTable, TableOptions]:
     """Where a column says which measure each row holds: the chosen measure's rows, headed by its name."""
     if options.measure_column:
         columns = table.choose([options.measure_column], "--measure-column")

@@ -51,7 +51,7 @@ class Labels:
 
 
 @dataclass(frozen=True)
-class Table:
+class RawTable:
     source: str
     cells: pd.DataFrame  # text or numbers, indexed by the row's number in the file
     kind: str
@@ -83,13 +83,13 @@ class Table:
     def choose(self, wanted: Sequence[str], option: str) -> list[str]:
         return choose_names(wanted, self.columns, f"{self.source}: {option}", "column")
 
-    def take(self, rows: Mask) -> "Table":
+    def take(self, rows: Mask) -> "RawTable":
         return self if rows.all() else replace(self, cells=self.cells[rows])
 
-    def without(self, columns: Sequence[str]) -> "Table":
+    def without(self, columns: Sequence[str]) -> "RawTable":
         return replace(self, cells=self.cells.drop(columns=list(columns)))
 
-    def noting(self, *notes: str) -> "Table":
+    def noting(self, *notes: str) -> "RawTable":
         return replace(self, notes=self.notes + notes)
 
     def row(self, position: int) -> str:

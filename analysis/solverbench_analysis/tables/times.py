@@ -9,12 +9,12 @@ from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.measure import Measure, par_of
 from solverbench_analysis.tables.options import TableOptions
 from solverbench_analysis.tables.outcomes import Outcomes
-from solverbench_analysis.tables.table import Table
+from solverbench_analysis.tables.table import RawTable
 
 
 def within_cutoff(
-    table: Table, options: TableOptions, measure: Measure, outcomes: Outcomes, has_status: bool
-) -> tuple[Table, Outcomes, float | None]:
+    table: RawTable, options: TableOptions, measure: Measure, outcomes: Outcomes, has_status: bool
+) -> tuple[RawTable, Outcomes, float | None]:
     column = measure.column
     times, statuses = outcomes.values * _seconds_per_unit(table, column), outcomes.statuses.copy()
     table.refuse(
@@ -41,7 +41,7 @@ def within_cutoff(
     return table, replace(outcomes, values=times, statuses=statuses), cutoff
 
 
-def _seconds_per_unit(table: Table, column: str) -> float | np.ndarray:
+def _seconds_per_unit(table: RawTable, column: str) -> float | np.ndarray:
     """In a wide table, a heading such as "ILS (ms)" gives the unit of its own cells."""
     usual = vocabulary.seconds_per_unit(column)
     if not table.headings:
@@ -52,8 +52,8 @@ def _seconds_per_unit(table: Table, column: str) -> float | np.ndarray:
 
 
 def _cutoff(
-    table: Table, options: TableOptions, column: str, stopped: np.ndarray
-) -> tuple[Table, float | None]:
+    table: RawTable, options: TableOptions, column: str, stopped: np.ndarray
+) -> tuple[RawTable, float | None]:
     if options.cutoff is not None:
         return table, options.cutoff
     if table.cutoff is not None:
@@ -74,7 +74,7 @@ def _cutoff(
     return table, None
 
 
-def _noting_plateau(table: Table, times: np.ndarray) -> Table:
+def _noting_plateau(table: RawTable, times: np.ndarray) -> RawTable:
     longest = np.nanmax(times, initial=0)
     if (count := int((times == longest).sum())) < 3:
         return table

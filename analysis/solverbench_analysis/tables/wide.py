@@ -15,13 +15,13 @@ from solverbench_analysis.tables.options import TableOptions
 from solverbench_analysis.tables.outcomes import failure_in
 from solverbench_analysis.tables.shapes import counts_rows, is_design, is_result, is_unique
 from solverbench_analysis.tables.spelling import find_name, is_number, key_of, listing
-from solverbench_analysis.tables.table import Table
+from solverbench_analysis.tables.table import RawTable
 
 _HEADING = "the header"
 _NOT_ALGORITHMS = vocabulary.SUMMARY + vocabulary.ROW_NAME + vocabulary.DERIVED
 
 
-def lengthened(table: Table, options: TableOptions) -> tuple[Table, TableOptions]:
+def lengthened(table: RawTable, options: TableOptions) -> tuple[RawTable, TableOptions]:
     """The table in long form, and the options that then apply to it."""
     algorithms = table.choose(options.algorithm, "--algorithm")
     algorithms = algorithms or [
@@ -45,7 +45,7 @@ def lengthened(table: Table, options: TableOptions) -> tuple[Table, TableOptions
     return _melted(table, instances, replace(options, instance=(_HEADING,)))
 
 
-def _names_rows(table: Table, column: str) -> bool:
+def _names_rows(table: RawTable, column: str) -> bool:
     """A column headed Heuristic may name the algorithms, or hold the results of one."""
     if not table.texts(column) or not all(
         is_number(text) or failure_in(text) for text in table.texts(column)
@@ -60,7 +60,7 @@ def _names_rows(table: Table, column: str) -> bool:
 
 
 def _results(
-    table: Table, options: TableOptions, columns: list[str]
+    table: RawTable, options: TableOptions, columns: list[str]
 ) -> tuple[list[str], list[str], list[str]]:
     """The columns that are algorithms, those that are features, and those that are neither."""
     insisted = {find_name(name, columns) for entry in options.only for name in (entry, *entry.split(","))}
@@ -102,7 +102,7 @@ def _results(
     return algorithms, features, unread
 
 
-def _refuse_strangers(table: Table, algorithms: list[str], measures: list[str]) -> None:
+def _refuse_strangers(table: RawTable, algorithms: list[str], measures: list[str]) -> None:
     if measures:
         raise InputError(
             f'{table.source}: column "{measures[0]}" is named like a measure, not like an algorithm; add '
@@ -115,7 +115,7 @@ def _refuse_strangers(table: Table, algorithms: list[str], measures: list[str]) 
         )
 
 
-def _by_algorithm(table: Table, options: TableOptions) -> tuple[Table, TableOptions]:
+def _by_algorithm(table: RawTable, options: TableOptions) -> tuple[RawTable, TableOptions]:
     seeds = table.choose(options.seed_column, "--seed-column") or vocabulary.named(
         table.columns, vocabulary.SEED
     )
@@ -148,7 +148,7 @@ def _by_algorithm(table: Table, options: TableOptions) -> tuple[Table, TableOpti
     return _melted(table, algorithms, options)
 
 
-def _instance_column(table: Table, taken: list[str]) -> list[str]:
+def _instance_column(table: RawTable, taken: list[str]) -> list[str]:
     free = [column for column in table.columns if column not in taken]
     usual = vocabulary.named(free, vocabulary.INSTANCE) or vocabulary.named(free, vocabulary.ROW_NAME)
     if usual or not free:
@@ -177,7 +177,7 @@ def _name_of_cells(shared: pd.DataFrame, options: TableOptions) -> str:
     return "value" if derived or by_row else options.metric or "value"
 
 
-def _melted(table: Table, columns: list[str], options: TableOptions) -> tuple[Table, TableOptions]:
+def _melted(table: RawTable, columns: list[str], options: TableOptions) -> tuple[RawTable, TableOptions]:
     """Row by row, so that the table's order is kept. The values are named as the user named them."""
     shared = table.cells.drop(columns=columns)
     cells = shared.iloc[np.repeat(np.arange(len(table)), len(columns))]

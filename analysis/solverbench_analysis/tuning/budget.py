@@ -18,7 +18,7 @@ SMALL_ROUND = 64
 
 
 @dataclass(frozen=True)
-class Plan:
+class RoundBudget:
     """The sizes that suit what is left of the budget."""
 
     settings: RaceSettings

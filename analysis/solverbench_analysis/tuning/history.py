@@ -16,7 +16,7 @@ class History:
     """A run that serves two rounds is counted once."""
 
     def __init__(self) -> None:
-        self.courses: dict[str, record.Course] = {}
+        self.courses: dict[str, record.CandidateHistory] = {}
         self.used: set[tuple[str, int]] = set()
         self.cpu_used = 0.0
         self.steps: list[dict[str, Any]] = []
@@ -26,7 +26,7 @@ class History:
         self._copied = 0  # steps of the current round
 
     def open_round(self, elites: list[Variant], new: list[Variant], final: bool) -> None:
-        self.courses |= {variant.name: record.Course(variant) for variant in new}
+        self.courses |= {variant.name: record.CandidateHistory(variant) for variant in new}
         self._cohorts += [len(self.rounds)] * len(new)
         self._copied = 0
         number = len(self.rounds) + 1
@@ -60,7 +60,7 @@ class History:
                     self._drop(entry["variant"], entry["test"], entry["rival"], entry["evidence"])
         self._copied = len(race.steps)
 
-    def _add(self, step: int, part: record.Course, i: int) -> None:
+    def _add(self, step: int, part: record.CandidateHistory, i: int) -> None:
         course, block = self.courses[part.variant.name], part.blocks[i]
         if (part.variant.name, block) not in self.used:
             self.used.add((part.variant.name, block))

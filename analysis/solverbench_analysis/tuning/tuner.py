@@ -21,7 +21,7 @@ from solverbench_analysis.racing.settings import (
 )
 from solverbench_analysis.spaces.space import Space
 from solverbench_analysis.tuning import effects, proposals
-from solverbench_analysis.tuning.budget import ELITES, Plan
+from solverbench_analysis.tuning.budget import ELITES, RoundBudget
 from solverbench_analysis.tuning.history import History
 from solverbench_analysis.tuning.model import Model
 
@@ -121,8 +121,8 @@ class Tuner:
         self._ranking = [variants[i] for i in order if variants[i].name not in gone]
         self._unseen = max(self._unseen, self._this_round + len(self._race.steps))
 
-    def _plan(self) -> Plan:
-        return Plan(self._settings, self._n_blocks, len(self.used), self._history.cpu_used)
+    def _plan(self) -> RoundBudget:
+        return RoundBudget(self._settings, self._n_blocks, len(self.used), self._history.cpu_used)
 
     def _next_race(self) -> Race:
         plan, elites = self._plan(), self._ranking[:ELITES]

@@ -27,7 +27,7 @@ from solverbench_analysis.analysis.result import Analysis
 from solverbench_analysis.metrics.fronts.names import INDICATORS, column_of
 from solverbench_analysis.stats import ties
 from solverbench_worker.machine import hardware
-from solverbench_worker.machine.cores import Claim
+from solverbench_worker.machine.cores import Reservation
 
 MACHINE = (
     "cpu_model",
@@ -67,7 +67,9 @@ class Reproduction:
     verdict: str | None  # when every run was made again
 
 
-def reproduce(bundle: Bundle, folder: Path, sample: int | None, claim: Claim, watch: Watch) -> Reproduction:
+def reproduce(
+    bundle: Bundle, folder: Path, sample: int | None, claim: Reservation, watch: Watch
+) -> Reproduction:
     """Files that the bundle lacks are looked for under `folder`. With no `sample`, the whole test grid is run."""
     table = bundle.study.runs
     recorded = table[(table["phase"] == "test") & table["used"] & table["run"].notna()]
@@ -191,7 +193,7 @@ def _run(
     plan: Plan,
     chosen: pd.DataFrame,
     found: dict[str, Path],
-    claim: Claim,
+    claim: Reservation,
     watch: Watch,
 ) -> Analysis:
     """As a campaign of just these cells, in a store that is thrown away."""

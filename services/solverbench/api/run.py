@@ -15,13 +15,13 @@ from solverbench.dispatch.coordinator import Coordinator
 from solverbench.dispatch.jobs import Jobs
 from solverbench.dispatch.open_files import allow_open_files
 from solverbench.dispatch.registration import enrol
-from solverbench.dispatch.runner import Post, Runner
+from solverbench.dispatch.runner import Runner, SlotTerms
 from solverbench.errors import SolverbenchError
 from solverbench.referee.referee import Referee
 from solverbench.settings.cluster_file import Cluster
 from solverbench.store import campaigns, cells, files, workers
 from solverbench.store.database import Database
-from solverbench_worker.machine.cores import Claim
+from solverbench_worker.machine.cores import Reservation
 from solverbench_worker.slot.slot import Slot
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class MemoryQueue:
 class SlotThreads:
     """One thread for each slot. The work itself is done in the slots' own processes."""
 
-    def __init__(self, db: Database, post: Post, claim: Claim, cache: Path) -> None:
+    def __init__(self, db: Database, post: SlotTerms, claim: Reservation, cache: Path) -> None:
         allow_open_files(FILES_A_SLOT * len(claim.slots))
         self.queue = MemoryQueue()
         self.hungry = threading.Event()
@@ -95,7 +95,7 @@ class SlotThreads:
 def run_here(
     db: Database,
     folder: Path,
-    claim: Claim,
+    claim: Reservation,
     threads: int,
     enter: Callable[[str], int],
     watch: Callable[[int], None],
@@ -115,7 +115,9 @@ def run_here(
         stack.callback(workers.set_state, db, worker_id, "left")
         campaign_id = enter(hardware_class)
         stack.callback(cells.recall, db, campaign_id, ["queued", "running"])
-        post = Post(worker_id, hardware_class, LEASE, renew_every=0.25, max_attempts=Cluster.max_attempts)
+        post = SlotTerms(
+            worker_id, hardware_class, LEASE, renew_every=0.25, max_attempts=Cluster.max_attempts
+        )
         slots = SlotThreads(db, post, claim, folder / "files")
         stack.callback(slots.close)
         coordinator = Coordinator(db, slots.queue, LEASE, grace=1.0, max_attempts=Cluster.max_attempts)

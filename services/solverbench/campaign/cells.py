@@ -80,7 +80,7 @@ class Blocks:
         return self.instances[place], self.seeds[-1] + beyond if beyond > 0 else self.seeds[lap]
 
 
-def test_grid(plan: Plan, keys: CellKeys, setup_ids: Sequence[int]) -> Iterator[NewCell]:
+def confirmation_grid(plan: Plan, keys: CellKeys, setup_ids: Sequence[int]) -> Iterator[NewCell]:
     """Every entrant in turn on one instance and seed, so that a drift in the machine touches all alike."""
     entrants = list(setup_ids)
     rng, instances, position = random.Random(plan.seed), plan.indices("test"), 0

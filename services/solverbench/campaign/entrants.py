@@ -68,7 +68,7 @@ def _finalists_alone(plan: Plan) -> int:
     return plan.race.finalists or 1 if plan.race and plan.race.scope == "algorithm" else 1
 
 
-def test_entrants(plan: Plan, finalists: Mapping[str, Sequence[Variant]]) -> dict[str, Variant]:
+def confirmation_entrants(plan: Plan, finalists: Mapping[str, Sequence[Variant]]) -> dict[str, Variant]:
     """The confirmation's entrants by name, given each race's finalists, best first."""
     entries = races(plan)
     raced = {algorithm for entry in entries for algorithm in entry.algorithms}
@@ -106,7 +106,7 @@ def n_blocks(plan: Plan, entry: RaceEntry) -> int:
 
 def most_cells(plan: Plan) -> tuple[int, int]:
     """The most tuning cells that decisions can use, and the most test cells."""
-    tuning, entrants = 0, len(test_entrants(plan, {}))
+    tuning, entrants = 0, len(confirmation_entrants(plan, {}))
     for entry in races(plan):
         settings = race_settings(plan, entry.across)
         whole = n_blocks(plan, entry) * len(entry.variants) or settings.budget or UNKNOWN_BUDGET

@@ -133,21 +133,21 @@ class Plan(Frozen):
     git: dict[str, Any] | None
     shared: bool
     stop_early: bool
-    report: spec.Report
+    report: spec.ReportSection
 
     claim: str | None
     objective: Literal["minimize", "maximize"] | None
     seeds: tuple[int, ...]
     seed: int
     instances: tuple[Instance, ...]  # by content, so that a cell's index outlives a rename or a reordering
-    limits: spec.Limits
+    limits: spec.LimitsSection
     algorithms: dict[str, Algorithm]
     validator: Code | None
-    race: spec.Race | None
-    analysis: spec.Analysis
+    race: spec.RaceSection | None
+    analysis: spec.AnalysisSection
     required: tuple[str, ...]  # what each run must report for the metric
     factories: dict[str, Code] = {}  # of the problems
-    populations: spec.Populations | None = None
+    populations: spec.PopulationsSection | None = None
 
     @property
     def hash(self) -> str:

@@ -50,7 +50,7 @@ def animate(
     from solverbench.monitor import lookup
     from solverbench.results.bundle.archive import replacing
     from solverbench.results.problems import animation as films
-    from solverbench.results.problems.points import Choice
+    from solverbench.results.problems.points import RunFilter
     from solverbench.store import plans
     from solverbench_analysis.figures import animation
 
@@ -60,7 +60,7 @@ def animate(
         animation.ffmpeg()
     db = options.open_store(cluster_file, store)
     row = lookup.find(db, campaign)
-    film = films.film(db, row.id, plans.load(db, row.id), Choice(problem, algorithms, seed, task), frames)
+    film = films.film(db, row.id, plans.load(db, row.id), RunFilter(problem, algorithms, seed, task), frames)
     out = out or Path(f"{outputs.file_name(row.name)}.gif")
     with replacing(out) as partial:
         animation.write_film(film, partial, kind, fps, side_by_side)
@@ -87,13 +87,15 @@ def points(
 ) -> None:
     """Print each test run's best point or front, as CSV."""
     from solverbench.monitor import lookup
-    from solverbench.results.problems.points import Choice, tables
+    from solverbench.results.problems.points import RunFilter, tables
     from solverbench.store import plans
     from solverbench_analysis.report.formats.csv_files import to_csv
 
     db = options.open_store(cluster_file, store)
     row = lookup.find(db, campaign)
-    found = tables(db, row.id, plans.load(db, row.id), Choice(problem, algorithms, seed, task), populations)
+    found = tables(
+        db, row.id, plans.load(db, row.id), RunFilter(problem, algorithms, seed, task), populations
+    )
     for number, table in enumerate(found):
         text = to_csv(table)
         click.echo(text.partition("\n")[2] if number else text, nl=False)

@@ -7,7 +7,7 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from solverbench.cli.text import harmless
+from solverbench.cli.text import escape_controls
 from solverbench.monitor import wording
 from solverbench.monitor.fleet import Worker
 from solverbench.monitor.progress import FAILURES, Progress
@@ -128,4 +128,4 @@ def _table(*titles: str) -> Table:
 
 
 def _text(text: str, style: str = "") -> Text:
-    return Text(harmless(text), style)
+    return Text(escape_controls(text), style)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from solverbench.cli import options, outputs
-from solverbench.cli.text import harmless
+from solverbench.cli.text import escape_controls
 from solverbench.errors import InputError, SolverbenchError
 
 if TYPE_CHECKING:
@@ -122,7 +122,7 @@ def reproduce(
             lambda db: context.with_resource(LiveProgress(db)),
         )
     context.close()
-    click.echo(json.dumps(asdict(found), indent=2) if as_json else harmless(_worded(found)))
+    click.echo(json.dumps(asdict(found), indent=2) if as_json else escape_controls(_worded(found)))
 
 
 def _worded(found: "Reproduction") -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from solverbench.cli import options
-from solverbench.cli.text import harmless
+from solverbench.cli.text import escape_controls
 from solverbench.errors import SolverbenchError
 
 if TYPE_CHECKING:
@@ -103,4 +103,4 @@ def _print_trial(trial: "Trial", seeds: int) -> None:
         cause = "" if trial.given_seed else " (the command has no {seed})"
         waste = f"; its {seeds} seeds may only repeat one run" if seeds > 1 else ""
         lines.append(f"  the seed changes nothing in this trial{cause}{waste}")
-    click.echo(harmless("\n".join(lines)))
+    click.echo(escape_controls("\n".join(lines)))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from solverbench.cli.text import harmless
+from solverbench.cli.text import escape_controls
 from solverbench.errors import InputError
 from solverbench_analysis.errors import InputError as AnalysisInputError
 
@@ -38,11 +38,11 @@ def import_irace(scenario: Path, out: Path | None, force: bool) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
     for note in imported.notes:
-        click.echo(harmless(note), err=True)
+        click.echo(escape_controls(note), err=True)
     click.echo(f"Wrote {out}")
     try:
         load_campaign(out)
     except (InputError, AnalysisInputError) as error:
-        click.echo(harmless(f"Before it can run: {error}"), err=True)
+        click.echo(escape_controls(f"Before it can run: {error}"), err=True)
     else:
         click.echo(f"Next: solverbench check {shlex.quote(str(out))}", err=True)

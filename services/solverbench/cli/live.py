@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TextColumn
 from rich.progress import Progress as Bar
 
-from solverbench.campaign.file.quantities import spoken
+from solverbench.campaign.file.quantities import format_duration
 from solverbench.monitor.progress import Progress, progress
 from solverbench.store import campaigns, runs
 from solverbench.store.database import Database
@@ -97,5 +97,7 @@ def note(now: Progress) -> str:
     failed = sum(count for status, count in now.statuses.items() if status not in ("ok", "timeout", "capped"))
     parts = [f"{failed} failed"] if failed else []
     if now.seconds_left is not None:
-        parts.append(f"{'at most' if now.phase == 'tuning' else 'about'} {spoken(now.seconds_left)} left")
+        parts.append(
+            f"{'at most' if now.phase == 'tuning' else 'about'} {format_duration(now.seconds_left)} left"
+        )
     return f"({', '.join(parts)})" if parts else ""

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from solverbench.cli import options
-from solverbench.cli.text import harmless
+from solverbench.cli.text import escape_controls
 from solverbench.errors import InputError
 
 STATUSES = ("ok", "timeout", "memout", "crash", "no_result", "invalid", "capped", "lost")
@@ -57,6 +57,6 @@ def logs(
         click.echo(f"$ {execution.command[0] if execution.python else shlex.join(execution.command)}")
         for title, text in (("output", execution.stdout_text), ("error output", execution.stderr_text)):
             if text:
-                click.echo(f"--- {title}\n{harmless(text).rstrip()}")
+                click.echo(f"--- {title}\n{escape_controls(text).rstrip()}")
     if len(found) > most:
         click.echo("More runs match; narrow the choice or raise --most.", err=True)

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from solverbench.cli.table_options import Finite, in_option_terms, study_from, table_options
-from solverbench.cli.text import harmless
+from solverbench.cli.text import escape_controls
 from solverbench_analysis.racing.settings import RaceSettings
 
 _DEFAULT = RaceSettings()
@@ -45,13 +45,13 @@ def race(table: Path, test: Any, keep_order: bool, as_json: bool, **options: Any
     TABLE is any table that `analyze` reads. The race sees one instance after another, drops the
     algorithms that fall behind, and is then compared with the whole table.
     """
-    from solverbench_analysis.racing.replay import Table
+    from solverbench_analysis.racing.replay import ReplayTable
 
     given = {key: options.pop(key) for key in _SETTINGS}
     study = study_from(table, **options)
     protocol = study.protocol
     with in_option_terms(table):
-        results = Table.of(study)
+        results = ReplayTable.of(study)
         test = test or ("t" if results.metric.is_time else "friedman")
         settings = RaceSettings(test=test, alpha=protocol.alpha, seed=protocol.seed, **given)
         replayed = results.race(settings, keep_order, [protocol.control] if protocol.control else [])
@@ -59,7 +59,9 @@ def race(table: Path, test: Any, keep_order: bool, as_json: bool, **options: Any
         click.echo(f"Left out {results.left_out} blocks on which some algorithm has no run.", err=True)
     outcome = replayed.to_json() | {"whole_table": results.savings(replayed)}
     click.echo(
-        json.dumps(outcome, indent=2, allow_nan=False) if as_json else harmless("\n".join(_lines(outcome)))
+        json.dumps(outcome, indent=2, allow_nan=False)
+        if as_json
+        else escape_controls("\n".join(_lines(outcome)))
     )
 
 

@@ -5,10 +5,10 @@ import socket
 from solverbench.store import workers
 from solverbench.store.database import Database
 from solverbench_worker.machine import hardware
-from solverbench_worker.machine.cores import Claim
+from solverbench_worker.machine.cores import Reservation
 
 
-def enrol(db: Database, claim: Claim, threads: int, name: str | None = None) -> tuple[int, str]:
+def enrol(db: Database, claim: Reservation, threads: int, name: str | None = None) -> tuple[int, str]:
     """Returns the worker's id and its hardware class."""
     description = hardware.describe()
     hardware_class = hardware.hardware_class(description, threads)

@@ -17,7 +17,7 @@ from solverbench.campaign.cells import Setup
 from solverbench.campaign.plan import Code, Plan
 from solverbench.campaign.programs import outside
 from solverbench.dispatch.jobs import Jobs
-from solverbench.dispatch.suspension import Pulse
+from solverbench.dispatch.suspension import SuspensionDetector
 from solverbench.errors import InputError
 from solverbench.store import campaigns, cells, plans, runs, workers
 from solverbench.store.database import Database, Outage, Row
@@ -37,7 +37,7 @@ SHUTDOWN_EXITS = {code for number in SHUTDOWN_SIGNALS for code in (-number, 128 
 
 
 @dataclass(frozen=True)
-class Post:
+class SlotTerms:
     """Where a slot works and on what terms."""
 
     worker_id: int
@@ -56,13 +56,13 @@ class Attempt:
 
 
 class Runner:
-    def __init__(self, db: Database, post: Post, slot: Slot, jobs: Jobs) -> None:
+    def __init__(self, db: Database, post: SlotTerms, slot: Slot, jobs: Jobs) -> None:
         self.db, self.post, self.slot, self.jobs = db, post, slot, jobs
         self.leases = Leases(db, post.worker_id, post.hardware_class, post.lease, post.max_attempts)
         self.attempt: Attempt | None = None
         self.stopping = threading.Event()
         self._shared: set[str] = set()
-        self.pulse = Pulse(max(SHORTEST_SUSPENSION, post.lease / 6))
+        self.pulse = SuspensionDetector(max(SHORTEST_SUSPENSION, post.lease / 6))
         self._plan = functools.lru_cache(maxsize=8)(lambda campaign, _revision: plans.load(db, campaign))
         self._setup = functools.lru_cache(maxsize=4096)(functools.partial(cells.get_setup, db))
         threading.Thread(target=self._keep_lease, name="lease", daemon=True).start()
@@ -95,7 +95,7 @@ class Runner:
             if isinstance(error, SlotError) and error.is_full_disk:
                 if not self.db.is_postgres:
                     raise  # with no other machine to try, every cell would be lost in turn
-                self._sit_out(attempt, error)
+                self._wait_for_disk(attempt, error)
                 return
             log.warning("cell %d: %s", cell, error, exc_info=not isinstance(error, SlotError))
             self._persist(
@@ -110,7 +110,7 @@ class Runner:
         if attempt := self.attempt:
             attempt.cancel.set()
 
-    def _sit_out(self, attempt: Attempt, error: SlotError) -> None:
+    def _wait_for_disk(self, attempt: Attempt, error: SlotError) -> None:
         """A full disk is not the cell's fault. Celery gives this slot no other cell until we return."""
         log.warning("%s; handing cell %d back and waiting for space", error, attempt.cell)
         self.attempt = None

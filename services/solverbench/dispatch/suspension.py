@@ -6,7 +6,7 @@ import time
 BEAT = 0.25
 
 
-class Pulse:
+class SuspensionDetector:
     def __init__(self, tolerance: float) -> None:
         self.tolerance = tolerance
         self._beat, self._woke = time.monotonic(), 0.0

@@ -15,26 +15,26 @@ from solverbench.store.leaders import holds, lead, resign, still_leads
 
 log = logging.getLogger(__name__)
 
-LONGEST_TERM = 5.0  # how long a silent holder stays in charge
+LONGEST_LEASE = 5.0  # how long a silent holder stays in charge
 BUSY_TICK, IDLE_TICK = 0.05, 0.2
 
 Step = Callable[[], bool]  # returns whether there is work
 
 
-class Deposed(Exception):
+class LeadershipLost(Exception):
     """Another copy has taken over, so what this one holds in memory is stale."""
 
 
-class Office:
+class Leadership:
     def __init__(self, db: Database, cluster: Cluster, name: str) -> None:
         self.db, self.cluster, self.name = db, cluster, name
-        self.holder, self.term = secrets.randbits(62), min(LONGEST_TERM, cluster.lease)
+        self.holder, self.lease = secrets.randbits(62), min(LONGEST_LEASE, cluster.lease)
         self.trouble: str | None = None  # what it is waiting for, which `status` shows
 
     def fence(self) -> None:
         """Within a transaction: nobody takes over until it ends."""
         if not holds(self.db, self.name, self.holder):
-            raise Deposed
+            raise LeadershipLost
 
     def hold(self, begin: Callable[[], Step]) -> None:
         """Step for ever. Each time charge is taken or an outage ends, `begin` starts afresh from the store."""
@@ -43,12 +43,12 @@ class Office:
         try:
             while True:
                 try:
-                    if lead(self.db, self.name, self.holder, self.term):
+                    if lead(self.db, self.name, self.holder, self.lease):
                         log.info("the %s is in charge", self.name)
                         said = None
                         self._serve(begin())
                     news = f"another {self.name} is in charge; standing by"
-                except Deposed:
+                except LeadershipLost:
                     continue
                 except Outage as error:
                     news = f"{error}; trying again"
@@ -63,7 +63,7 @@ class Office:
 
     def _serve(self, step: Step) -> None:
         while True:
-            check_at = time.monotonic() + self.term / 5
+            check_at = time.monotonic() + self.lease / 5
             while time.monotonic() < check_at:
                 time.sleep(BUSY_TICK if step() else IDLE_TICK)
             self.fence()
@@ -71,8 +71,8 @@ class Office:
     def _renew(self, leaving: threading.Event) -> None:
         """Apart from the steps, or two copies would depose each other in turn over any step that is long."""
         with Database.of_cluster(self.cluster) as db:
-            while not leaving.wait(self.term / 5):
+            while not leaving.wait(self.lease / 5):
                 with suppress(Outage, OSError):
-                    still_leads(db, self.name, self.holder, self.term, self.trouble)
+                    still_leads(db, self.name, self.holder, self.lease, self.trouble)
                     if path := os.environ.get("SOLVERBENCH_HEARTBEAT_FILE"):
                         Path(path).touch()  # for a container's health check

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from solverbench.dispatch.coordinator import Coordinator, QueueDown
 from solverbench.errors import InputError
-from solverbench.hosting.leadership import Deposed, Office, Step
+from solverbench.hosting.leadership import Leadership, LeadershipLost, Step
 from solverbench.settings.cluster_file import Cluster
 from solverbench.store import campaigns, counts, workers
 from solverbench.store.database import Database, Outage
@@ -22,7 +22,7 @@ PAGES_EVERY = 1.0
 def run_coordinator(db: Database, cluster: Cluster) -> None:
     from solverbench.dispatch.celery.broker import CeleryQueues
 
-    queues, office = CeleryQueues(cluster), Office(db, cluster, "coordinator")
+    queues, office = CeleryQueues(cluster), Leadership(db, cluster, "coordinator")
 
     def begin() -> Step:
         coordinator = Coordinator(db, queues, cluster.lease, cluster.queue_grace, cluster.max_attempts)
@@ -47,7 +47,7 @@ def run_coordinator(db: Database, cluster: Cluster) -> None:
     office.hold(begin)
 
 
-class Desk:
+class BackgroundTask:
     """Long work on one campaign at a time, which must hold up neither other campaigns' races nor a shutdown."""
 
     def __init__(self, cluster: Cluster, work: Callable[[Database, int], None]) -> None:
@@ -78,8 +78,8 @@ def run_referee(db: Database, cluster: Cluster) -> None:
     importlib.import_module(
         "solverbench.referee.races"
     )  # now, so that no race waits for pandas and SciPy to load
-    office = Office(db, cluster, "referee")
-    verdicts, pages = Desk(cluster, _conclude), Desk(cluster, _draw_page)
+    office = Leadership(db, cluster, "referee")
+    verdicts, pages = BackgroundTask(cluster, _conclude), BackgroundTask(cluster, _draw_page)
 
     def begin() -> Step:
         referee, pages_at = Referee(db, office.fence), 0.0
@@ -95,7 +95,7 @@ def run_referee(db: Database, cluster: Cluster) -> None:
                         row, slots.get(row.hardware_class, 1)
                     ):
                         verdicts.offer(row.id)
-                except (Outage, Deposed):
+                except (Outage, LeadershipLost):
                     raise
                 except Exception as error:
                     _blame(db, row.id, error)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from solverbench.campaign import digests, entrants
-from solverbench.campaign.cells import make_setup, test_grid
+from solverbench.campaign.cells import confirmation_grid, make_setup
 from solverbench.campaign.file.load import Campaign, load_campaign
 from solverbench.campaign.file.text import suggestion
 from solverbench.campaign.identity import CellKeys
@@ -126,12 +126,12 @@ def begin_confirmation(
     """Within a transaction: make the test grid, unless that has been done."""
     if not campaigns.update(db, campaign_id, {"phase": ["tuning"]}, phase="test", cells_to_come=0):
         return
-    chosen = entrants.test_entrants(plan, finalists)
+    chosen = entrants.confirmation_entrants(plan, finalists)
     setups = [make_setup(plan, variant, name) for name, variant in chosen.items()]
     keys, ids = CellKeys(plan), cells.add_setups(db, campaign_id, "test", setups)
     for setup_id, setup in zip(ids, setups, strict=True):
         keys.add(setup_id, setup)
-    cells.add_grid(db, campaign_id, test_grid(plan, keys, ids))
+    cells.add_grid(db, campaign_id, confirmation_grid(plan, keys, ids))
     if hardware_class := campaigns.get(db, campaign_id).hardware_class:
         queue.adopt(db, campaign_id, hardware_class)
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from solverbench.campaign.file.quantities import spoken
+from solverbench.campaign.file.quantities import format_duration
 from solverbench.monitor.fleet import RunningCell, Worker
 from solverbench.monitor.progress import Progress
 
@@ -17,7 +17,7 @@ def rate(now: Progress) -> str:
 def time_left(now: Progress) -> str:
     if not now.seconds_left:
         return ""
-    return ("≤ " if now.phase == "tuning" else "") + spoken(now.seconds_left)
+    return ("≤ " if now.phase == "tuning" else "") + format_duration(now.seconds_left)
 
 
 def count(now: Progress) -> str:
@@ -43,7 +43,7 @@ def race_standing(race: dict[str, Any]) -> str:
 def health(worker: Worker) -> str:
     if worker.health == "full":
         return "disk full"
-    return f"silent for {spoken(worker.silent_for)}" if worker.health == "silent" else worker.health
+    return f"silent for {format_duration(worker.silent_for)}" if worker.health == "silent" else worker.health
 
 
 def cautions(worker: Worker) -> list[str]:
@@ -53,4 +53,4 @@ def cautions(worker: Worker) -> list[str]:
 
 def cell(one: RunningCell) -> str:
     again = f", attempt {one.attempt}" if one.attempt > 1 else ""
-    return f"{one.campaign}: {one.algorithm} on {one.instance}, seed {one.seed}, {spoken(one.seconds)}{again}"
+    return f"{one.campaign}: {one.algorithm} on {one.instance}, seed {one.seed}, {format_duration(one.seconds)}{again}"

@@ -22,11 +22,11 @@ from solverbench_analysis.racing.settings import Observation, Request
 from solverbench_analysis.scoring.race_costs import run_costs
 
 SAVE_EVERY = 1.0
-Spot = tuple[str, int]  # a variant's name and a block
+RunKey = tuple[str, int]  # a variant's name and a block
 
 
 @dataclass
-class Cell:
+class RaceCell:
     id: int
     cap: float | None
     seen: Observation | None = None
@@ -38,10 +38,10 @@ class Cell:
 
 
 @dataclass
-class Heat:
+class RunningRace:
     entry: RaceEntry
     screening: Screening
-    marked: set[Spot] = field(default_factory=set)
+    marked: set[RunKey] = field(default_factory=set)
     saved: tuple[int, bool] | None = None
     awaited: set[int] = field(default_factory=set)  # the cells that it wanted when last asked
 
@@ -63,12 +63,12 @@ class Races:
     def __init__(self, db: Database, campaign_id: int, plan: Plan) -> None:
         self.db, self.campaign_id, self.plan = db, campaign_id, plan
         self.protocol, self.blocks, self.keys = plan.protocol(), Blocks(plan), CellKeys(plan)
-        self.heats = [Heat(entry, _screening(plan, entry)) for entry in entrants.races(plan)]
+        self.heats = [RunningRace(entry, _screening(plan, entry)) for entry in entrants.races(plan)]
         self.setups: dict[int, Setup] = {}
         self.setup_ids: dict[str, int] = {}
         self._learn(cells.setups_of(db, campaign_id, "tuning"))
-        self.cells: dict[Spot, list[Cell]] = defaultdict(list)
-        self.open: dict[int, Spot] = {}
+        self.cells: dict[RunKey, list[RaceCell]] = defaultdict(list)
+        self.open: dict[int, RunKey] = {}
         for row in cells.race_cells(db, campaign_id):
             self._track(row.id, (self.setups[row.setup_id].name, row.position), row.cap)
         self.slots, self.saved_at = 0, 0.0
@@ -81,11 +81,13 @@ class Races:
             self._save(fence)
             return
         self.slots = slots
-        new: list[tuple[Heat, Request]] = []
+        new: list[tuple[RunningRace, Request]] = []
         for heat in self.heats:
             heat.awaited = set()
             live = sum(not one.screening.finished for one in self.heats)
-            for request in self._untold(heat.screening, heat.depth(math.ceil(slots / max(live, 1)))):
+            for request in self._outstanding_requests(
+                heat.screening, heat.depth(math.ceil(slots / max(live, 1)))
+            ):
                 if cell := self._serving(request):
                     heat.awaited.add(cell.id)
                 else:
@@ -103,7 +105,7 @@ class Races:
             self.cells[spot] = [cell for cell in self.cells[spot] if cell.id != cell_id]
         self._save(fence)
 
-    def _untold(self, screening: Screening, slots: int) -> list[Request]:
+    def _outstanding_requests(self, screening: Screening, slots: int) -> list[Request]:
         """Tell a race all that is known, and return what it then still wants."""
         while True:
             wanted = screening.wanted(slots)
@@ -115,7 +117,7 @@ class Races:
             for request, seen in known:
                 screening.tell(request, seen)
 
-    def _serving(self, request: Request) -> Cell | None:
+    def _serving(self, request: Request) -> RaceCell | None:
         suited = [
             cell for cell in self.cells.get((request.variant.name, request.block), ()) if cell.serves(request)
         ]
@@ -135,7 +137,7 @@ class Races:
             next(cell for cell in self.cells[self.open.pop(cell_id)] if cell.id == cell_id).seen = seen
         return True
 
-    def _add(self, new: list[tuple[Heat, Request]]) -> list[int]:
+    def _add(self, new: list[tuple[RunningRace, Request]]) -> list[int]:
         unknown = {
             request.variant: heat for heat, request in new if request.variant.name not in self.setup_ids
         }
@@ -159,8 +161,8 @@ class Races:
             self.setup_ids[setup.name] = setup_id
             self.keys.add(setup_id, setup)
 
-    def _track(self, cell_id: int, spot: Spot, cap: float | None) -> None:
-        self.cells[spot].append(Cell(cell_id, cap))
+    def _track(self, cell_id: int, spot: RunKey, cap: float | None) -> None:
+        self.cells[spot].append(RaceCell(cell_id, cap))
         self.open[cell_id] = spot
 
     def _save(self, fence: Callable[[], None]) -> None:
@@ -194,7 +196,7 @@ class Races:
                 campaigns.update(self.db, self.campaign_id, cells_to_come=to_come)
         self.saved_at = time.monotonic()
 
-    def _used_cell(self, spot: Spot) -> int:
+    def _used_cell(self, spot: RunKey) -> int:
         """Of several runs of one spot under different caps, decisions rest on the longest."""
         finished = (cell for cell in self.cells[spot] if cell.seen)
         return max(finished, key=lambda cell: math.inf if cell.cap is None else cell.cap).id

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Watch:
+class RefereedCampaign:
     """What is kept in memory of one campaign. All of it can be made again from the store."""
 
     stamp: tuple[int, float]
@@ -29,14 +29,14 @@ class Referee:
     def __init__(self, db: Database, fence: Callable[[], None] = lambda: None) -> None:
         """`fence` is called in each transaction of a race, and raises if another referee has taken over."""
         self.db, self.fence = db, fence
-        self.watches: dict[int, Watch] = {}
+        self.watches: dict[int, RefereedCampaign] = {}
 
     def advance(self, row: Row, slots: int) -> bool:
         """One step for an active campaign. Returns whether it is ready to be concluded."""
         watch = self.watches.get(row.id)
         if watch is None or watch.stamp != (row.revision, row.touched_at):
             plan = plans.load(self.db, row.id)
-            watch = self.watches[row.id] = Watch(
+            watch = self.watches[row.id] = RefereedCampaign(
                 (row.revision, row.touched_at), plan, sound=not plan.stop_early
             )
         complete = row.phase == "test" and not cells.any_open(self.db, row.id)

@@ -17,7 +17,7 @@ from solverbench.results.problems import fronts
 from solverbench.store import campaigns, cells, runs, workers
 from solverbench.store.database import Database, Row
 from solverbench_analysis.metrics.catalogue import REPORTED
-from solverbench_analysis.study.provenance import Record
+from solverbench_analysis.study.provenance import Provenance
 from solverbench_analysis.study.study import RECORD_COLUMNS, RUN_COLUMNS, Study, Style, Trajectories
 from solverbench_worker.machine.hardware import outliers
 
@@ -93,12 +93,14 @@ def worker_name(machine: Row) -> str:
     return f"{machine.name}#{machine.id}"
 
 
-def _record(db: Database, row: Row, plan: Plan, machines: Sequence[Row], finished_at: float | None) -> Record:
+def _record(
+    db: Database, row: Row, plan: Plan, machines: Sequence[Row], finished_at: float | None
+) -> Provenance:
     odd = outliers({worker_name(machine): machine.speed for machine in machines})
     race = None
     if plan.race:
         race = plan.race.model_dump() | asdict(entrants.race_settings(plan, plan.race.scope == "all"))
-    return Record(
+    return Provenance(
         name=plan.name,
         version=plan.version,
         plan_hash=plan.hash,

@@ -93,19 +93,19 @@ def reap(db: Database, max_attempts: int, margin: float = 0.0) -> int:
     """Take back the cells whose leases have run out, and with them those of the same worker that are about to."""
     gone = sa.select(c.worker_id).where(c.state == "running", c.lease_until < db.now).correlate(None)
     silent = (c.state == "running") & c.worker_id.in_(gone) & (c.lease_until < db.now + margin)
-    return _bury(db, silent, "its worker stopped answering", max_attempts)
+    return _requeue_or_lose(db, silent, "its worker stopped answering", max_attempts)
 
 
 def release(db: Database, worker_id: int, fault: str | None, max_attempts: int) -> None:
     """Take back a worker's cells at once: it is leaving or, with a fault, its pool has died."""
     its = (c.state == "running") & (c.worker_id == worker_id)
     if fault:
-        _bury(db, its, fault, max_attempts)
+        _requeue_or_lose(db, its, fault, max_attempts)
     else:
         db.write(sa.update(cells).where(its).values(state="pending"))
 
 
-def _bury(db: Database, chosen: sa.ColumnElement[bool], fault: str, max_attempts: int) -> int:
+def _requeue_or_lose(db: Database, chosen: sa.ColumnElement[bool], fault: str, max_attempts: int) -> int:
     """Share out the blame among cells that died together, so that one which kills workers takes no other with it.
 
     A cell is lost only if it has died more often than any beside it. Those that tie on their last attempt

@@ -1,7 +1,7 @@
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from solverbench_analysis.figures.looks import LONGEST_LABEL, palette, shorten
+from solverbench_analysis.figures.line_styles import LONGEST_LABEL, palette, shorten
 
 
 def test_seven_algorithms_differ_in_line_and_marker_as_well_as_colour():

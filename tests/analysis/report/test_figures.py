@@ -5,7 +5,7 @@ import pytest
 
 from solverbench_analysis.analysis.pipeline import analyze
 from solverbench_analysis.report.figures import differences, exhibits, progress, spread
-from solverbench_analysis.report.figures.stage import Stage
+from solverbench_analysis.report.figures.context import FigureContext
 from solverbench_analysis.report.view import View
 from support.layout import collection, faults, line
 from support.studies import campaign_study, table_study, timed_study
@@ -20,7 +20,7 @@ def view_of(study):
 
 
 def drawn(study, source=None):
-    found = source(Stage(view_of(study))) if source else exhibits(view_of(study))
+    found = source(FigureContext(view_of(study))) if source else exhibits(view_of(study))
     return {exhibit.name: exhibit for exhibit in found}
 
 
@@ -47,7 +47,7 @@ def test_every_figure_is_readable_with_long_names(count):
 
 def test_the_control_is_in_colour_however_badly_it_ranks():
     names = [f"s{i}" for i in range(40)]
-    stage = Stage(view_of(timed_study(names, 8, control="s39")))
+    stage = FigureContext(view_of(timed_study(names, 8, control="s39")))
     assert stage.looks["s39"].highlighted and len(stage.highlighted) == 7
     assert len(stage.shown) == 30 and "Of 40 algorithms" in stage.grey_note
 

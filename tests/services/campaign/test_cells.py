@@ -19,7 +19,7 @@ def grid(plan):
     identities = CellKeys(plan)
     for number, name in enumerate(plan.algorithms):
         identities.add(number, cells.make_setup(plan, plan.variants(name)[0], name))
-    return list(cells.test_grid(plan, identities, [0, 1]))
+    return list(cells.confirmation_grid(plan, identities, [0, 1]))
 
 
 @given(st.integers(0, 2**31 - 1))

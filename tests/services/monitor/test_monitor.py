@@ -20,7 +20,7 @@ from solverbench.campaign.file.load import load_campaign
 from solverbench.dispatch.cache import FileCache
 from solverbench.dispatch.coordinator import Coordinator
 from solverbench.dispatch.jobs import Jobs
-from solverbench.dispatch.runner import Post, Runner
+from solverbench.dispatch.runner import Runner, SlotTerms
 from solverbench.hosting import loops
 from solverbench.lifecycle import submission
 from solverbench.referee.referee import Referee
@@ -44,7 +44,7 @@ def work(lab, project, until):
     referee, coordinator = Referee(db), Coordinator(db, messages, 600, 600, 3)
     jobs = Jobs(FileCache(lab.folder / "cache", functools.partial(files.download, db)), in_place=False)
     with Slot(tuple(os.sched_getaffinity(0))) as slot:
-        runner = Runner(db, Post(1, CLASS, 600, 60, 3), slot, jobs)
+        runner = Runner(db, SlotTerms(1, CLASS, 600, 60, 3), slot, jobs)
         while not until(campaign_id) and not referee.advance(lab.campaign(campaign_id), 1):
             coordinator.deliver([lab.campaign(campaign_id)], {CLASS: 1})
             while messages.depth(CLASS) and not until(campaign_id):

@@ -14,7 +14,7 @@ from solverbench_worker.machine.topology import Core
 
 
 @dataclass
-class Claim:
+class Reservation:
     slots: list[tuple[int, ...]]
     oversubscribed: bool = False
     _locks: list[int] = field(default_factory=list, repr=False)
@@ -30,7 +30,7 @@ class Claim:
         self.close()
 
 
-def claim_cores(slots: int | None, threads: int = 1, oversubscribe: bool = False) -> Claim:
+def claim_cores(slots: int | None, threads: int = 1, oversubscribe: bool = False) -> Reservation:
     """Take `threads` cores of one NUMA node for each slot; with `slots` None, as many slots as are free."""
     if threads < 1 or (slots is not None and slots < 1):
         raise SetupError(f"slots and threads must be at least 1, not {slots} and {threads}")
@@ -46,7 +46,7 @@ def claim_cores(slots: int | None, threads: int = 1, oversubscribe: bool = False
         if len(groups) < wanted and not oversubscribe:
             raise SetupError(_shortage(wanted, threads, len(groups), cores, room))
     except BaseException:
-        Claim([], _locks=list(locks.values())).close()
+        Reservation([], _locks=list(locks.values())).close()
         raise
     if len(groups) < wanted:
         # Free cores come first, so that slots share only when they must.
@@ -57,7 +57,9 @@ def claim_cores(slots: int | None, threads: int = 1, oversubscribe: bool = False
     for core in locks.keys() - used:
         os.close(locks.pop(core))
     shared = wanted * threads > min(len(locks), room)
-    return Claim([tuple(sorted({core.cpu for core in group})) for group in groups], shared, [*locks.values()])
+    return Reservation(
+        [tuple(sorted({core.cpu for core in group})) for group in groups], shared, [*locks.values()]
+    )
 
 
 def _take(cores: Sequence[Core], count: int, threads: int, locks: dict[Core, int]) -> list[list[Core]]:

@@ -13,7 +13,7 @@ _HANDOVER_SECONDS = 60.0  # for writing out what the function returned
 _RETURN_SECONDS = 1.0  # for returning, once the target or the last evaluation has been reached
 
 
-class Cell(Started):
+class ForkedCall(Started):
     channel: int
 
     def __init__(self, template: int, channel: int, board: "memoryview[float]") -> None:

@@ -10,7 +10,7 @@ from solverbench_worker.errors import SetupError
 from solverbench_worker.records import wire
 from solverbench_worker.supervisor.attempt import Started
 from solverbench_worker.supervisor.capture import Capture
-from solverbench_worker.supervisor.forked_call import Cell
+from solverbench_worker.supervisor.forked_call import ForkedCall
 from solverbench_worker.supervisor.reporter import PLACES, Reporter
 from solverbench_worker.supervisor.template import Template
 from solverbench_worker.supervisor.tree import Parent, Tree
@@ -41,7 +41,7 @@ class Functions:
         self._parent = Parent(pid, self.link, {process.pid for process in Tree().processes()})
 
     def launch(self, request: dict[str, Any]) -> tuple[Started, Tree]:
-        cell = Cell(self._parent.pid, self._channel, self._board)
+        cell = ForkedCall(self._parent.pid, self._channel, self._board)
         wire.send(self.link, request)
         return cell, Tree(self._parent)
 

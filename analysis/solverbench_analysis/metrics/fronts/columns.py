@@ -8,9 +8,9 @@ import pandas as pd
 
 from solverbench_analysis.metrics import outcomes
 from solverbench_analysis.metrics.catalogue import REPORTED
-from solverbench_analysis.metrics.fronts.courses import Task, courses, non_dominated, signs
+from solverbench_analysis.metrics.fronts.history import Task, courses, non_dominated, signs
 from solverbench_analysis.metrics.fronts.names import INDICATORS, UNION, column_of
-from solverbench_analysis.metrics.fronts.reference import Yardstick
+from solverbench_analysis.metrics.fronts.reference import ReferenceFront
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.study.statuses import STOPPED
 from solverbench_analysis.study.study import Fronts
@@ -52,7 +52,7 @@ def with_indicator(runs: pd.DataFrame, problems: Problems, protocol: Protocol, l
     values: dict[str, dict[int, float]] = {column: {}}
     for instance, own in standing(runs).groupby("instance", observed=True):
         tasks = problems[str(instance)]
-        yardsticks = [Yardstick.of(task, protocol.normalise) for task in tasks]
+        yardsticks = [ReferenceFront.of(task, protocol.normalise) for task in tasks]
         for run, found in courses(load, own["run"], tasks, protocol.points == "population"):
             each = [
                 yardstick.measure(protocol.metric, course, protocol.at_evaluations, protocol.at_time)
@@ -72,7 +72,7 @@ def references(problems: Problems, protocol: Protocol) -> list[dict[str, Any]]:
     for instance in protocol.instances if problems else ():
         for task in problems[instance]:
             if len(task["senses"]) > 1:
-                yardstick = Yardstick.of(task, protocol.normalise)
+                yardstick = ReferenceFront.of(task, protocol.normalise)
                 ends = {
                     key: signs(task) * getattr(yardstick, key)
                     for key in ("ideal", "nadir", "reference_point")

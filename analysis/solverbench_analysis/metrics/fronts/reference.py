@@ -6,14 +6,14 @@ from typing import Self
 import numpy as np
 
 from solverbench_analysis.metrics.fronts import indicators
-from solverbench_analysis.metrics.fronts.courses import Course, Task, signs
+from solverbench_analysis.metrics.fronts.history import FrontHistory, Task, signs
 from solverbench_analysis.stats.ties import Floats
 
 MARGIN = 0.1  # of the range from ideal to nadir; the reference point lies this far past the nadir
 
 
 @dataclass(frozen=True)
-class Yardstick:
+class ReferenceFront:
     """All in costs. What is not known is NaN, or for the front has no rows."""
 
     front: Floats
@@ -45,7 +45,7 @@ class Yardstick:
         return (costs - self.zero) / self.unit
 
     def measure(
-        self, name: str, course: Course, evaluations: float | None = None, time: float | None = None
+        self, name: str, course: FrontHistory, evaluations: float | None = None, time: float | None = None
     ) -> float:
         """An indicator of the run at that budget. NaN where it has no feasible point."""
         if name == "feasible_rate":

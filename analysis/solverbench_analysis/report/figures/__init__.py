@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 
 from solverbench_analysis.report.figures import costs, differences, fronts, progress, spread, tuning
-from solverbench_analysis.report.figures.stage import Exhibit, Stage
+from solverbench_analysis.report.figures.context import FigureContext, ReportFigure
 from solverbench_analysis.report.view import View
 
 # In the order of the page. Each yields nothing when the design does not call for it.
-FIGURES: tuple[Callable[[Stage], Iterator[Exhibit]], ...] = (
+FIGURES: tuple[Callable[[FigureContext], Iterator[ReportFigure]], ...] = (
     differences.ranks,
     spread.solved,
     spread.profile,
@@ -24,8 +24,8 @@ FIGURES: tuple[Callable[[Stage], Iterator[Exhibit]], ...] = (
 )
 
 
-def exhibits(view: View) -> Iterator[Exhibit]:
+def exhibits(view: View) -> Iterator[ReportFigure]:
     """The figures of a report, each made when it is asked for."""
-    stage = Stage(view)
+    stage = FigureContext(view)
     for source in FIGURES if stage.shown and view.analysis.instances else (tuning.eliminations,):
         yield from source(stage)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from solverbench_analysis import figures
-from solverbench_analysis.report.figures.stage import Exhibit, Stage
+from solverbench_analysis.report.figures.context import FigureContext, ReportFigure
 from solverbench_analysis.report.view import sentences
 from solverbench_analysis.wording import count, listing
 
@@ -13,7 +13,7 @@ NOTABLE = 1.2  # slowest over fastest; algorithms that all use up the limit need
 MOST_FEATURES = 3
 
 
-def time_taken(stage: Stage) -> Iterator[Exhibit]:
+def time_taken(stage: FigureContext) -> Iterator[ReportFigure]:
     view, analysis, metric = stage.view, stage.view.analysis, stage.view.analysis.metric
     instances = count(analysis.n_instances, "instance")
     if len(stage.shown) < 2:
@@ -28,7 +28,7 @@ def time_taken(stage: Stage) -> Iterator[Exhibit]:
             )
             times = analysis.mean_intervals.loc[stage.shown, ["mean", "low", "high"]]
             plot = figures.run_time_bars(times, label=f"mean {view.measure}", looks=stage.looks)
-            yield Exhibit("run-times", "Run times", caption, plot)
+            yield ReportFigure("run-times", "Run times", caption, plot)
         return
     if "wall_time" not in view.runs or metric.name == "wall_time":
         return
@@ -55,15 +55,15 @@ def time_taken(stage: Stage) -> Iterator[Exhibit]:
         ylabel=ylabel,
         looks=stage.looks,
     )
-    yield Exhibit("quality-against-time", "Quality against time", caption, plot)
+    yield ReportFigure("quality-against-time", "Quality against time", caption, plot)
     caption = sentences(
         f"Wall time of a run, failed or not, averaged over seeds and then over {instances}.", stage.cut_note
     )
     plot = figures.run_time_bars(means.to_frame("mean"), label=label, looks=stage.looks)
-    yield Exhibit("run-times", "Run times", caption, plot)
+    yield ReportFigure("run-times", "Run times", caption, plot)
 
 
-def growth(stage: Stage) -> Iterator[Exhibit]:
+def growth(stage: FigureContext) -> Iterator[ReportFigure]:
     view, analysis = stage.view, stage.view.analysis
     features = view.study.protocol.features
     fitted = [(feature, fits) for feature, fits in analysis.scaling.items() if fits]
@@ -96,4 +96,4 @@ def growth(stage: Stage) -> Iterator[Exhibit]:
         plot = figures.scaling(
             scores, sizes, fits=curves, xlabel=str(feature), ylabel=label, looks=stage.looks
         )
-        yield Exhibit(f"scaling-{i}", "Scaling", caption, plot)
+        yield ReportFigure(f"scaling-{i}", "Scaling", caption, plot)

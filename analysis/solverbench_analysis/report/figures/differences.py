@@ -8,7 +8,7 @@ import pandas as pd
 from solverbench_analysis import figures
 from solverbench_analysis.figures.ranking import MOST_WITH_VALUES
 from solverbench_analysis.report.digits import exact
-from solverbench_analysis.report.figures.stage import MOST_PANELS, Exhibit, Stage
+from solverbench_analysis.report.figures.context import MOST_PANELS, FigureContext, ReportFigure
 from solverbench_analysis.report.references import cite
 from solverbench_analysis.report.view import sentences
 from solverbench_analysis.stats.power import smallest_p
@@ -17,7 +17,7 @@ from solverbench_analysis.wording import count
 FEWEST_INSTANCES = 3
 
 
-def ranks(stage: Stage) -> Iterator[Exhibit]:
+def ranks(stage: FigureContext) -> Iterator[ReportFigure]:
     view, analysis = stage.view, stage.view.analysis
     if len(stage.shown) < 3 or analysis.quick_look or analysis.n_instances < 2:
         return
@@ -42,7 +42,7 @@ def ranks(stage: Stage) -> Iterator[Exhibit]:
         stage.cut_note,
     )
     plot = figures.critical_difference(average, list(cliques), difference=ruler, looks=stage.looks)
-    yield Exhibit("critical-difference", "Critical-difference diagram", caption, plot)
+    yield ReportFigure("critical-difference", "Critical-difference diagram", caption, plot)
 
     if not analysis.differs.any(axis=None) or (len(stage.shown) == 3 and analysis.cliques_faithful):
         return  # the diagram says it all
@@ -62,10 +62,10 @@ def ranks(stage: Stage) -> Iterator[Exhibit]:
         stage.cut_note,
     )
     plot = figures.pairwise_matrix(outcomes, p_values=analysis.all_pairs_adjusted, looks=stage.looks)
-    yield Exhibit("pairwise-matrix", "Pairwise matrix", caption, plot)
+    yield ReportFigure("pairwise-matrix", "Pairwise matrix", caption, plot)
 
 
-def pairs(stage: Stage) -> Iterator[Exhibit]:
+def pairs(stage: FigureContext) -> Iterator[ReportFigure]:
     view, analysis, metric = stage.view, stage.view.analysis, stage.view.analysis.metric
     rivals = view.rivals[:MOST_PANELS]
     if not rivals or analysis.n_instances < FEWEST_INSTANCES:
@@ -90,10 +90,10 @@ def pairs(stage: Stage) -> Iterator[Exhibit]:
         label=view.measure,
         looks=stage.looks,
     )
-    yield Exhibit("scatter", "Instance by instance", caption, plot)
+    yield ReportFigure("scatter", "Instance by instance", caption, plot)
 
 
-def posterior(stage: Stage) -> Iterator[Exhibit]:
+def posterior(stage: FigureContext) -> Iterator[ReportFigure]:
     """Without a region of practical equivalence, the triangle would collapse into its base."""
     view, analysis = stage.view, stage.view.analysis
     if not view.study.protocol.relevant or not view.rivals or analysis.quick_look or analysis.n_instances < 2:
@@ -109,4 +109,4 @@ def posterior(stage: Stage) -> Iterator[Exhibit]:
     )
     shares = (result.p_lower, result.p_equivalent, result.p_higher)
     plot = figures.bayesian_simplex(result.samples, a, b, probabilities=shares, looks=stage.looks)
-    yield Exhibit("bayesian-simplex", "Bayesian comparison", caption, plot)
+    yield ReportFigure("bayesian-simplex", "Bayesian comparison", caption, plot)

@@ -9,12 +9,12 @@ import pandas as pd
 
 from solverbench_analysis import figures
 from solverbench_analysis.figures import fronts as drawings
-from solverbench_analysis.metrics.fronts import courses
+from solverbench_analysis.metrics.fronts import history
 from solverbench_analysis.metrics.fronts.columns import standing
-from solverbench_analysis.metrics.fronts.courses import Course, Task, signs
+from solverbench_analysis.metrics.fronts.history import FrontHistory, Task, signs
 from solverbench_analysis.metrics.fronts.names import INDICATORS, UNION
-from solverbench_analysis.metrics.fronts.reference import Yardstick
-from solverbench_analysis.report.figures.stage import MOST_PANELS, Exhibit, Stage
+from solverbench_analysis.metrics.fronts.reference import ReferenceFront
+from solverbench_analysis.report.figures.context import MOST_PANELS, FigureContext, ReportFigure
 from solverbench_analysis.report.view import sentences
 from solverbench_analysis.wording import count, listing
 
@@ -31,10 +31,10 @@ class Chosen(NamedTuple):
     title: str
 
 
-Courses = Callable[[str], dict[str, list[tuple[float, list[Course]]]]]
+Courses = Callable[[str], dict[str, list[tuple[float, list[FrontHistory]]]]]
 
 
-def of_problems(stage: Stage) -> Iterator[Exhibit]:
+def of_problems(stage: FigureContext) -> Iterator[ReportFigure]:
     study = stage.view.study
     if study.fronts is None:
         return
@@ -52,7 +52,7 @@ def of_problems(stage: Stage) -> Iterator[Exhibit]:
     yield from _deep(stage, [one for one in tasks if len(one.task["senses"]) > 2], load)
 
 
-def _courses(stage: Stage, instance: str) -> dict[str, list[tuple[float, list[Course]]]]:
+def _courses(stage: FigureContext, instance: str) -> dict[str, list[tuple[float, list[FrontHistory]]]]:
     """Algorithm -> each run's cost and courses. A failed run has empty ones, so that it still counts."""
     study = stage.view.study
     assert study.fronts is not None
@@ -61,13 +61,13 @@ def _courses(stage: Stage, instance: str) -> dict[str, list[tuple[float, list[Co
         stage.runs_on([instance], stage.highlighted).sort_values("seed").groupby("algorithm").head(MOST_SEEDS)
     )
     found = dict(
-        courses.courses(study.fronts, standing(runs)["run"], tasks, study.protocol.points == "population")
+        history.courses(study.fronts, standing(runs)["run"], tasks, study.protocol.points == "population")
     )
-    nothing = [np.empty((0, courses.COSTS + len(task["senses"]))) for task in tasks]
+    nothing = [np.empty((0, history.COSTS + len(task["senses"]))) for task in tasks]
     costs = (stage.view.sign * runs["value"]).fillna(np.inf)
-    each: dict[str, list[tuple[float, list[Course]]]] = {name: [] for name in stage.highlighted}
+    each: dict[str, list[tuple[float, list[FrontHistory]]]] = {name: [] for name in stage.highlighted}
     for name, run, cost in zip(runs["algorithm"], runs["run"], costs, strict=True):
-        each[name].append((cost, found.get(run) or [Course(rows, rows, False) for rows in nothing]))
+        each[name].append((cost, found.get(run) or [FrontHistory(rows, rows, False) for rows in nothing]))
     return each
 
 
@@ -76,7 +76,7 @@ def _spread(tasks: Sequence[Chosen], most: int) -> list[Chosen]:
     return [tasks[i * (len(tasks) - 1) // max(most - 1, 1)] for i in range(most)]
 
 
-def _scope(stage: Stage, shown: Sequence[Chosen], of: Sequence[Chosen], which: str = "") -> str:
+def _scope(stage: FigureContext, shown: Sequence[Chosen], of: Sequence[Chosen], which: str = "") -> str:
     several = any(len(stage.view.study.problems[one.instance]) > 1 for one in of)
     whole = count(len(of), "task" if several else "problem") + which
     return (
@@ -86,16 +86,16 @@ def _scope(stage: Stage, shown: Sequence[Chosen], of: Sequence[Chosen], which: s
     )
 
 
-def _seeds(stage: Stage, most: int = MOST_SEEDS) -> str:
+def _seeds(stage: FigureContext, most: int = MOST_SEEDS) -> str:
     return f"the first {most} runs" if stage.view.repeats[1] > most else stage.view.repeats_text
 
 
-def _bands(stage: Stage, most: int = MOST_SEEDS) -> str:
+def _bands(stage: FigureContext, most: int = MOST_SEEDS) -> str:
     several = stage.view.repeats[1] > 1
     return f"Lines are medians over {_seeds(stage, most)}, and bands span the quartiles." * several
 
 
-def _affordable(stage: Stage, shown: Sequence[Chosen], load: Courses) -> tuple[int, int]:
+def _affordable(stage: FigureContext, shown: Sequence[Chosen], load: Courses) -> tuple[int, int]:
     """The steps and seeds of a curve. Large fronts of many objectives get fewer, or one figure could take hours."""
     metric, work = stage.view.study.protocol.metric, 0.0
     for one in shown:
@@ -109,10 +109,10 @@ def _affordable(stage: Stage, shown: Sequence[Chosen], load: Courses) -> tuple[i
     return steps, max(3, min(MOST_SEEDS, int(MOST_WORK / max(work * steps, 1))))
 
 
-def _indicator(stage: Stage, tasks: Sequence[Chosen], load: Courses) -> Iterator[Exhibit]:
+def _indicator(stage: FigureContext, tasks: Sequence[Chosen], load: Courses) -> Iterator[ReportFigure]:
     view, protocol, shown = stage.view, stage.view.study.protocol, _spread(tasks, MOST_PANELS)
     found = [own[one.number] for one in shown for runs in load(one.instance).values() for _, own in runs]
-    reached = [course.trail[-1, courses.EVALUATIONS] for course in found if len(course.trail)]
+    reached = [course.trail[-1, history.EVALUATIONS] for course in found if len(course.trail)]
     stepwise = protocol.points == "population" or protocol.metric == "feasible_rate"
     if not reached or (stepwise and not protocol.evaluations):
         return
@@ -121,7 +121,7 @@ def _indicator(stage: Stage, tasks: Sequence[Chosen], load: Courses) -> Iterator
     budgets = np.array(sorted({budget * step // steps for step in range(1, steps + 1)} - {0}))
     curves = {}
     for one in shown:
-        measure = Yardstick.of(one.task, protocol.normalise).measure
+        measure = ReferenceFront.of(one.task, protocol.normalise).measure
         curves[one.title] = {
             name: np.array(
                 [[measure(protocol.metric, own[one.number], n) for n in budgets] for _, own in runs[:seeds]]
@@ -138,10 +138,10 @@ def _indicator(stage: Stage, tasks: Sequence[Chosen], load: Courses) -> Iterator
         stage.highlighted_only_note,
     )
     plot = drawings.indicator_curves(curves, budgets, stage.looks, label, view.sign)
-    yield Exhibit("indicator-convergence", "Indicator convergence", caption, plot)
+    yield ReportFigure("indicator-convergence", "Indicator convergence", caption, plot)
 
 
-def _each_task(stage: Stage, tasks: Sequence[Chosen], load: Courses) -> Iterator[Exhibit]:
+def _each_task(stage: FigureContext, tasks: Sequence[Chosen], load: Courses) -> Iterator[ReportFigure]:
     protocol = stage.view.study.protocol
     instances = list(dict.fromkeys(one.instance for one in tasks))
     whole = stage.spread_of_instances(max(1, MOST_PANELS * len(instances) // len(tasks)))
@@ -155,10 +155,10 @@ def _each_task(stage: Stage, tasks: Sequence[Chosen], load: Courses) -> Iterator
         for name, runs in load(one.instance).items():
             for seed, (_, own) in enumerate(runs):
                 trail = own[one.number].trail
-                rows = trail[trail[:, courses.VIOLATION] == 0]
-                cost = np.append(rows[:, courses.COSTS], np.nan)
+                rows = trail[trail[:, history.VIOLATION] == 0]
+                cost = np.append(rows[:, history.COSTS], np.nan)
                 trace = {
-                    "budget": np.append(rows[:, courses.EVALUATIONS], protocol.evaluations or np.nan),
+                    "budget": np.append(rows[:, history.EVALUATIONS], protocol.evaluations or np.nan),
                     "value": cost - sign * one.task["optimum"] if errors else sign * cost,
                 }
                 parts.append(pd.DataFrame(trace).assign(algorithm=name, instance=one.title, seed=seed))
@@ -174,10 +174,10 @@ def _each_task(stage: Stage, tasks: Sequence[Chosen], load: Courses) -> Iterator
     plot = figures.convergence(
         traces, direction=direction, xlabel="evaluations", ylabel=label, looks=stage.looks
     )
-    yield Exhibit("convergence-per-task", "Convergence on each task", caption, plot)
+    yield ReportFigure("convergence-per-task", "Convergence on each task", caption, plot)
 
 
-def _panel(stage: Stage, one: Chosen, load: Courses, algorithms: Sequence[str]) -> drawings.Panel:
+def _panel(stage: FigureContext, one: Chosen, load: Courses, algorithms: Sequence[str]) -> drawings.Panel:
     protocol, sign = stage.view.study.protocol, signs(one.task)
     runs = {
         name: [
@@ -189,7 +189,7 @@ def _panel(stage: Stage, one: Chosen, load: Courses, algorithms: Sequence[str]) 
     return drawings.Panel(one.title, sign, np.array(one.task.get("front") or []).reshape(-1, len(sign)), runs)
 
 
-def _about(stage: Stage, shown: Sequence[Chosen]) -> str:
+def _about(stage: FigureContext, shown: Sequence[Chosen]) -> str:
     made = [one.title for one in shown if one.task.get("source") == UNION]
     maximised = any("maximize" in one.task["senses"] for one in shown)
     return sentences(
@@ -201,7 +201,7 @@ def _about(stage: Stage, shown: Sequence[Chosen]) -> str:
     )
 
 
-def _median(stage: Stage, where: str) -> str:
+def _median(stage: FigureContext, where: str) -> str:
     what = "points in the last population" if stage.view.study.protocol.points == "population" else "points"
     run = f"median run by {stage.view.analysis.metric.label}" if stage.view.repeats[1] > 1 else "run"
     return (
@@ -209,13 +209,13 @@ def _median(stage: Stage, where: str) -> str:
     )
 
 
-def _flat(stage: Stage, tasks: Sequence[Chosen], load: Courses) -> Iterator[Exhibit]:
+def _flat(stage: FigureContext, tasks: Sequence[Chosen], load: Courses) -> Iterator[ReportFigure]:
     if not (shown := _spread(tasks, MOST_PANELS)):
         return
     panels = [_panel(stage, one, load, stage.highlighted) for one in shown]
     where, rest = _scope(stage, shown, tasks, " with two objectives"), _about(stage, shown)
     caption = sentences(_median(stage, where), rest, stage.highlighted_only_note)
-    yield Exhibit("fronts", "Fronts", caption, drawings.fronts_2d(panels, stage.looks))
+    yield ReportFigure("fronts", "Fronts", caption, drawings.fronts_2d(panels, stage.looks))
     if stage.view.repeats[1] > 1:
         caption = sentences(
             f"What {_seeds(stage)} of each algorithm attain, on {where}. Lines bound what most runs reach;",
@@ -223,10 +223,12 @@ def _flat(stage: Stage, tasks: Sequence[Chosen], load: Courses) -> Iterator[Exhi
             rest,
             stage.highlighted_only_note,
         )
-        yield Exhibit("attainment", "Attainment surfaces", caption, drawings.attainment(panels, stage.looks))
+        yield ReportFigure(
+            "attainment", "Attainment surfaces", caption, drawings.attainment(panels, stage.looks)
+        )
 
 
-def _deep(stage: Stage, tasks: Sequence[Chosen], load: Courses) -> Iterator[Exhibit]:
+def _deep(stage: FigureContext, tasks: Sequence[Chosen], load: Courses) -> Iterator[ReportFigure]:
     foremost = [stage.view.analysis.reference, *stage.view.rivals][:MOST_COLUMNS]
     names = [name for name in stage.highlighted if name in foremost]
     cut = (
@@ -243,4 +245,4 @@ def _deep(stage: Stage, tasks: Sequence[Chosen], load: Courses) -> Iterator[Exhi
         if shown := _spread(own, MOST_ROWS):
             where = _scope(stage, shown, own, f" with {which} objectives")
             plot = draw([_panel(stage, one, load, names) for one in shown], stage.looks)
-            yield Exhibit(name, title, sentences(_median(stage, where), _about(stage, shown), cut), plot)
+            yield ReportFigure(name, title, sentences(_median(stage, where), _about(stage, shown), cut), plot)

@@ -9,7 +9,7 @@ from solverbench_analysis import figures
 from solverbench_analysis.figures.traces import RUN, first_hits
 from solverbench_analysis.metrics.formulas import absolute_gap, gap
 from solverbench_analysis.metrics.outcomes import has_status
-from solverbench_analysis.report.figures.stage import MOST_PANELS, Exhibit, Stage
+from solverbench_analysis.report.figures.context import MOST_PANELS, FigureContext, ReportFigure
 from solverbench_analysis.report.references import cite
 from solverbench_analysis.report.tables.problem_tables import returning
 from solverbench_analysis.report.view import sentences
@@ -23,7 +23,7 @@ TOLERANCE = 0.01
 REPORT = ["run", "time", "evaluations", "objective"]
 
 
-def _read(stage: Stage) -> pd.DataFrame:
+def _read(stage: FigureContext) -> pd.DataFrame:
     """The reports of the highlighted algorithms, on whole instances spread over the list."""
     view, read = stage.view, stage.view.study.trajectories
     assert read is not None
@@ -56,7 +56,7 @@ def _read(stage: Stage) -> pd.DataFrame:
     )
 
 
-def on_the_way(stage: Stage) -> Iterator[Exhibit]:
+def on_the_way(stage: FigureContext) -> Iterator[ReportFigure]:
     view, protocol = stage.view, stage.view.study.protocol
     if view.study.trajectories is None or "run" not in view.runs or protocol.sense is None:
         return
@@ -98,7 +98,7 @@ def on_the_way(stage: Stage) -> Iterator[Exhibit]:
             label=xlabel,
             looks=stage.looks,
         )
-        yield Exhibit("data-profile", "Data profile", caption, plot)
+        yield ReportFigure("data-profile", "Data profile", caption, plot)
     if view.repeats[1] >= FEWEST_FOR_TARGETS and not view.analysis.metric.is_time:
         costs = traces[traces["instance"].isin(few)]
         sign = 1 if protocol.sense == "minimize" else -1
@@ -112,7 +112,9 @@ def on_the_way(stage: Stage) -> Iterator[Exhibit]:
         yield _time_to_target(stage, first_hits(costs, targets), f"has reached {goal}", xlabel)
 
 
-def _convergence(stage: Stage, traces: pd.DataFrame, few: list[str], xlabel: str) -> Iterator[Exhibit]:
+def _convergence(
+    stage: FigureContext, traces: pd.DataFrame, few: list[str], xlabel: str
+) -> Iterator[ReportFigure]:
     view, protocol, metric = stage.view, stage.view.study.protocol, stage.view.analysis.metric
     assert protocol.sense is not None
     options: dict[str, Any] = {"direction": protocol.sense, "xlabel": xlabel, "looks": stage.looks}
@@ -141,13 +143,13 @@ def _convergence(stage: Stage, traces: pd.DataFrame, few: list[str], xlabel: str
         about = f"The {ylabel} against {xlabel}, with curves averaged over {stage.instances_text(instances)}."
         caption = f"{about} {rest}"
         plot = figures.convergence(traces, overall=True, ylabel=f"mean {ylabel}", **options)
-        yield Exhibit("convergence", "Convergence", caption, plot)
+        yield ReportFigure("convergence", "Convergence", caption, plot)
     caption = f"The {ylabel} against {xlabel}, on {stage.instances_text(len(few))}. {rest}"
     plot = figures.convergence(traces[traces["instance"].isin(few)], ylabel=ylabel, **options)
-    yield Exhibit("convergence-per-instance", "Convergence on single instances", caption, plot)
+    yield ReportFigure("convergence-per-instance", "Convergence on single instances", caption, plot)
 
 
-def run_times(stage: Stage) -> Iterator[Exhibit]:
+def run_times(stage: FigureContext) -> Iterator[ReportFigure]:
     view = stage.view
     if not view.analysis.metric.is_time or view.repeats[1] < FEWEST_FOR_TARGETS:
         return
@@ -157,7 +159,7 @@ def run_times(stage: Stage) -> Iterator[Exhibit]:
     yield _time_to_target(stage, hits, "has succeeded", stage.run_label)
 
 
-def _time_to_target(stage: Stage, hits: pd.DataFrame, goal: str, label: str) -> Exhibit:
+def _time_to_target(stage: FigureContext, hits: pd.DataFrame, goal: str, label: str) -> ReportFigure:
     caption = sentences(
         f"The chance that a run {goal}, by {label}, from {stage.view.repeats_text} on",
         f"{stage.instances_text(hits['instance'].nunique())}. Higher is better.",
@@ -168,4 +170,4 @@ def _time_to_target(stage: Stage, hits: pd.DataFrame, goal: str, label: str) -> 
         stage.highlighted_only_note,
     )
     plot = figures.time_to_target(hits, label=label, looks=stage.looks)
-    return Exhibit("time-to-target", "Time to target", caption, plot)
+    return ReportFigure("time-to-target", "Time to target", caption, plot)

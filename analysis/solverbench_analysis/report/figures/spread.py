@@ -6,7 +6,7 @@ from typing import Any
 from solverbench_analysis import figures
 from solverbench_analysis.figures.profiles import profile_measure
 from solverbench_analysis.report.digits import exact
-from solverbench_analysis.report.figures.stage import MOST_PANELS, Exhibit, Stage
+from solverbench_analysis.report.figures.context import MOST_PANELS, FigureContext, ReportFigure
 from solverbench_analysis.report.references import cite
 from solverbench_analysis.report.view import sentences
 from solverbench_analysis.wording import count
@@ -18,7 +18,7 @@ FAILED_BOXES = "Failures count as worse than any value, and the shaded margin gi
 SHORTFALL = "A curve that ends below 100% has failures; the bars in the margin show their share."
 
 
-def solved(stage: Stage) -> Iterator[Exhibit]:
+def solved(stage: FigureContext) -> Iterator[ReportFigure]:
     view, analysis = stage.view, stage.view.analysis
     if not analysis.metric.is_time or analysis.n_instances < FEWEST_FOR_PROFILE:
         return
@@ -36,10 +36,10 @@ def solved(stage: Stage) -> Iterator[Exhibit]:
     )
     runs = stage.runs_on(list(analysis.instances), stage.shown)
     plot = figures.cactus(runs, cutoff=cutoff, virtual_best=oracle, label=stage.run_label, looks=stage.looks)
-    yield Exhibit("cactus", "Cactus plot", caption, plot)
+    yield ReportFigure("cactus", "Cactus plot", caption, plot)
 
 
-def profile(stage: Stage) -> Iterator[Exhibit]:
+def profile(stage: FigureContext) -> Iterator[ReportFigure]:
     view, analysis, metric = stage.view, stage.view.analysis, stage.view.analysis.metric
     if len(stage.shown) < 2 or analysis.n_instances < FEWEST_FOR_PROFILE:
         return
@@ -64,10 +64,10 @@ def profile(stage: Stage) -> Iterator[Exhibit]:
     plot = figures.performance_profile(
         scores, direction=metric.direction, measure=measure, label=label, looks=stage.looks
     )
-    yield Exhibit("performance-profile", "Performance profile", caption, plot)
+    yield ReportFigure("performance-profile", "Performance profile", caption, plot)
 
 
-def overall(stage: Stage) -> Iterator[Exhibit]:
+def overall(stage: FigureContext) -> Iterator[ReportFigure]:
     view, analysis, metric = stage.view, stage.view.analysis, stage.view.analysis.metric
     if analysis.n_instances < 2:
         return
@@ -86,7 +86,7 @@ def overall(stage: Stage) -> Iterator[Exhibit]:
     failures = scores.isna().any(axis=None)
     options: dict[str, Any] = {"direction": direction, "label": label, "looks": stage.looks}
     caption = sentences(about, BOXES, failures and FAILED_BOXES, stage.failure_note, stage.cut_note)
-    yield Exhibit("box-plot", "Scores over instances", caption, figures.box_plot(scores, **options))
+    yield ReportFigure("box-plot", "Scores over instances", caption, figures.box_plot(scores, **options))
     if analysis.n_instances >= FEWEST_FOR_ECDF and not metric.is_time:  # for times, it is the cactus plot
         caption = sentences(
             about,
@@ -96,10 +96,10 @@ def overall(stage: Stage) -> Iterator[Exhibit]:
             stage.failure_note,
             stage.grey_note,
         )
-        yield Exhibit("ecdf", "Distribution of scores", caption, figures.ecdf(scores, **options))
+        yield ReportFigure("ecdf", "Distribution of scores", caption, figures.ecdf(scores, **options))
 
 
-def per_instance(stage: Stage) -> Iterator[Exhibit]:
+def per_instance(stage: FigureContext) -> Iterator[ReportFigure]:
     view, analysis, metric = stage.view, stage.view.analysis, stage.view.analysis.metric
     alone = analysis.n_instances == 1
     if view.repeats[1] < 3 and not alone:
@@ -113,7 +113,7 @@ def per_instance(stage: Stage) -> Iterator[Exhibit]:
     options: dict[str, Any] = {"direction": metric.direction, "label": stage.run_label, "looks": stage.looks}
     failures, note = runs["value"].isna().any(), stage.grey_note if alone else stage.highlighted_only_note
     caption = sentences(about, view.repeats[1] > 1 and BOXES, failures and FAILED_BOXES, note)
-    yield Exhibit(
+    yield ReportFigure(
         "box-plot-per-instance",
         "Scores over seeds",
         caption,
@@ -127,4 +127,4 @@ def per_instance(stage: Stage) -> Iterator[Exhibit]:
             note,
         )
         plot = figures.ecdf(runs, per_instance=True, **options)
-        yield Exhibit("ecdf-per-instance", "Distribution over seeds", caption, plot)
+        yield ReportFigure("ecdf-per-instance", "Distribution over seeds", caption, plot)

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from solverbench_analysis import figures
-from solverbench_analysis.report.figures.stage import Exhibit, Stage
+from solverbench_analysis.report.figures.context import FigureContext, ReportFigure
 from solverbench_analysis.report.tables.race_tables import RACE_TESTS, race_name, races
 from solverbench_analysis.report.view import sentences
 from solverbench_analysis.wording import count
 
 
-def eliminations(stage: Stage) -> Iterator[Exhibit]:
+def eliminations(stage: FigureContext) -> Iterator[ReportFigure]:
     for i, (algorithm, race) in enumerate(races(stage.view).items(), 1):
         if not race["runs_used"]:
             continue
@@ -26,6 +26,6 @@ def eliminations(stage: Stage) -> Iterator[Exhibit]:
             "A race screens candidates, and confirms nothing.",
         )
         colour = {"colour": look.colour} if look and look.highlighted else {}
-        yield Exhibit(
+        yield ReportFigure(
             f"race-{i}", f"Race of {name}", caption, figures.race_eliminations(race, **colour), "tuning"
         )

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from solverbench_analysis.report.tables.table import Cell, Table
+from solverbench_analysis.report.tables.table import Entry, Table
 
 MOST_LINES = 40  # of a table that floats
 LINE = 104  # characters that fit across 6.5 inches at \footnotesize
@@ -106,7 +106,7 @@ class _Column(NamedTuple):
         side = "raggedleft" if self.numeric else "raggedright"
         return rf"\parbox[b]{{{self.width * EM:.1f}em}}{{\{side} {escape(text, NARROWEST - 4)}}}"
 
-    def cell(self, cell: Cell) -> str:
+    def cell(self, cell: Entry) -> str:
         text = (
             escape(cell.text, NARROWEST - 4 if self.longest > self.width else LINE)
             if cell.value is None
@@ -164,7 +164,7 @@ def fragment(table: Table) -> str:
 
 
 def _part(table: Table, columns: Sequence[_Column], caption: str, floats: bool) -> str:
-    def lines(rows: Sequence[Sequence[Cell]]) -> list[str]:
+    def lines(rows: Sequence[Sequence[Entry]]) -> list[str]:
         return [" & ".join(column.cell(row[column.place]) for column in columns) + r" \\" for row in rows]
 
     specification = "".join(column.specification for column in columns)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from solverbench_analysis.report.tables.table import Cell, Table
+from solverbench_analysis.report.tables.table import Entry, Table
 
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|~&$#]")
 
@@ -12,7 +12,7 @@ def escape(text: str) -> str:
     return _SPECIAL.sub(r"\\\g<0>", " ".join(text.split()))
 
 
-def _cell(cell: Cell) -> str:
+def _cell(cell: Entry) -> str:
     text = escape(cell.text) if cell.value is None else cell.text
     return cell._replace(text=f"**{text}**" if cell.bold else text).plain
 

@@ -11,7 +11,7 @@ import jinja2
 
 from solverbench_analysis.report.checklist import checklist
 from solverbench_analysis.report.digits import ABSENT, number
-from solverbench_analysis.report.figures.stage import Exhibit, Stage
+from solverbench_analysis.report.figures.context import FigureContext, ReportFigure
 from solverbench_analysis.report.methods import methods, moment, topics
 from solverbench_analysis.report.references import REFERENCES, cited
 from solverbench_analysis.report.tables.comparison_tables import declared_table, further_tables
@@ -24,7 +24,7 @@ from solverbench_analysis.report.tables.score_tables import (
     status_table,
     summary_table,  # fmt: skip
 )
-from solverbench_analysis.report.tables.table import Cell, Table, fixed, interval, probability
+from solverbench_analysis.report.tables.table import Entry, Table, fixed, interval, probability
 from solverbench_analysis.report.view import View
 from solverbench_analysis.wording import count
 
@@ -35,7 +35,7 @@ PRINTED_CHARACTERS = {"portrait": 125, "landscape": 185}  # that fit across A4 o
 
 
 @dataclass(frozen=True)
-class Picture:
+class EmbeddedFigure:
     name: str
     title: str
     caption: str
@@ -43,7 +43,7 @@ class Picture:
     source: str  # a data URL: as an image, the SVG can run nothing and share no id with another
 
     @classmethod
-    def of(cls, exhibit: Exhibit, svg: bytes) -> "Picture":
+    def of(cls, exhibit: ReportFigure, svg: bytes) -> "EmbeddedFigure":
         source = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
         return cls(exhibit.name, exhibit.title, exhibit.caption, exhibit.section, source)
 
@@ -95,7 +95,7 @@ def _standing(view: View) -> tuple[str, str]:
     return "Claim supported", "for"
 
 
-def _sort_key(cell: Cell) -> str:
+def _sort_key(cell: Entry) -> str:
     key = cell.value if cell.order is None else cell.order
     if key is None or math.isnan(key):
         return ""
@@ -127,13 +127,13 @@ def _template() -> jinja2.Template:
     return environment.get_template("report.html")
 
 
-def page(view: View, pictures: Sequence[Picture]) -> str:
+def page(view: View, pictures: Sequence[EmbeddedFigure]) -> str:
     analysis = view.analysis
     most_rows = max(10, min(MOST_ROWS, MOST_CELLS // max(len(view.columns), 1)))
     protocol, paragraph = list(topics(view)), methods(view)
     instances = next(instance_tables(view, most_rows))
     texts = [paragraph, *(line for topic in protocol for line in topic.lines), *(p.caption for p in pictures)]
-    looks = Stage(view).looks
+    looks = FigureContext(view).looks
     return _template().render(
         view=view,
         analysis=analysis,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from solverbench_analysis.report.formats import latex, markdown
 from solverbench_analysis.report.formats.csv_files import to_csv
 from solverbench_analysis.report.formats.macros import macros
-from solverbench_analysis.report.formats.page import Picture
+from solverbench_analysis.report.formats.page import EmbeddedFigure
 from solverbench_analysis.report.formats.workbook import workbook
 from solverbench_analysis.report.methods import methods
 from solverbench_analysis.report.references import REFERENCES, bibtex, cited
@@ -63,7 +63,7 @@ def _citing(text: str) -> str:
     return text
 
 
-def captions(pictures: Sequence[Picture]) -> str:
+def captions(pictures: Sequence[EmbeddedFigure]) -> str:
     """A figure environment for each figure."""
     blocks = [
         "\\begin{figure}[htbp]\n\\centering\n"

@@ -8,7 +8,7 @@ from typing import Any
 
 import xlsxwriter
 
-from solverbench_analysis.report.tables.table import Cell, Table
+from solverbench_analysis.report.tables.table import Entry, Table
 
 MOST_ROWS = 1_000_000  # a sheet holds 1,048,576; a longer table goes on in the next
 HEADER = 2  # the row below the caption and a blank one
@@ -46,24 +46,24 @@ def _fill(sheet: Any, table: Table, start: int, styles: dict[str, Any]) -> None:
             x += 1
 
 
-def _columns(title: str, cells: Sequence[Cell]) -> Iterator[tuple[str, Sequence[Cell]]]:
+def _columns(title: str, cells: Sequence[Entry]) -> Iterator[tuple[str, Sequence[Entry]]]:
     """Spreads, the ends of intervals and marks get columns of their own, so that numbers stay numbers."""
     names = dict.fromkeys(name for cell in cells for name, _ in cell.parts)
     if not names or any(map(_is_number, cells)):
         yield title, cells
     for name in names:
         values = (dict(cell.parts).get(name) for cell in cells)
-        yield f"{title}: {name}", [Cell("" if value is None else str(value), value) for value in values]
-    notes = [Cell(_note(cell)) for cell in cells]
+        yield f"{title}: {name}", [Entry("" if value is None else str(value), value) for value in values]
+    notes = [Entry(_note(cell)) for cell in cells]
     if any(note.text for note in notes):
         yield f"{title}: note", notes
 
 
-def _is_number(cell: Cell) -> bool:
+def _is_number(cell: Entry) -> bool:
     return cell.value is not None and math.isfinite(cell.value)
 
 
-def _note(cell: Cell) -> str:
+def _note(cell: Entry) -> str:
     if cell.text == "failed" and _is_number(cell):
         return f"failed {cell.mark}".strip()
     aside = cell.aside.partition(" ")[2] if cell.parts else cell.aside  # less the spread, which comes first

@@ -7,7 +7,7 @@ import pandas as pd
 
 from solverbench_analysis.analysis.pairs import turned
 from solverbench_analysis.report.digits import number
-from solverbench_analysis.report.tables.table import Cell, Table, figure, fixed, interval, probability, whole
+from solverbench_analysis.report.tables.table import Entry, Table, figure, fixed, interval, probability, whole
 from solverbench_analysis.report.view import OUTCOMES, View, sentences
 from solverbench_analysis.wording import count
 
@@ -22,16 +22,16 @@ def declared_table(view: View) -> Table | None:
     place = {name: i for i, name in enumerate(view.columns)}
     rows = [
         [
-            Cell(view.name(c.pair.a)),
-            Cell(view.name(c.pair.b)),
-            Cell(f"{c.pair.wins}/{c.pair.ties}/{c.pair.losses}", float("nan"), order=c.pair.wins),
+            Entry(view.name(c.pair.a)),
+            Entry(view.name(c.pair.b)),
+            Entry(f"{c.pair.wins}/{c.pair.ties}/{c.pair.losses}", float("nan"), order=c.pair.wins),
             figure(view.lead(c.pair)[0]),
             interval(view.lead(c.pair)[1]),
             fixed(c.pair.rank_biserial),
             fixed(c.pair.a12),
             probability(c.p_value),
             *([probability(c.adjusted)] if adjusted else []),
-            Cell(OUTCOMES[c.outcome], bold=c.outcome == "better"),
+            Entry(OUTCOMES[c.outcome], bold=c.outcome == "better"),
         ]
         for c in sorted(analysis.comparisons, key=lambda c: (place[c.pair.a], place[c.pair.b]))
     ]
@@ -62,10 +62,10 @@ def _one_instance(view: View) -> Table:
     outcomes = {"+": "better", "-": "worse", "=": "inconclusive", "?": OUTCOMES["too_few"]}
     rows = [
         [
-            Cell(view.name(test.algorithm)),
+            Entry(view.name(test.algorithm)),
             *map(fixed, (test.a12, test.cliffs_delta)),
             *map(probability, (test.p_value, test.adjusted)),
-            Cell(outcomes[test.mark], bold=test.mark == "+"),
+            Entry(outcomes[test.mark], bold=test.mark == "+"),
         ]
         for test in analysis.marks.itertuples()
     ]
@@ -97,7 +97,7 @@ def further_tables(view: View) -> Iterator[Table]:
             yield _control_ranks(view, ranks)
         if (contrast := view.analysis.contrast) is not None:
             rows = [
-                [Cell(view.name(a)), *(figure(contrast.loc[a, b]) for b in view.tested)] for a in view.tested
+                [Entry(view.name(a)), *(figure(contrast.loc[a, b]) for b in view.tested)] for a in view.tested
             ]
             caption = f"Contrast estimates from medians: row minus column, in {view.measure}."
             yield Table("contrast", "Contrast", caption, ["Algorithm", *map(view.name, view.tested)], rows)
@@ -114,7 +114,7 @@ def _omnibus(view: View) -> Table:
         "Quade": analysis.quade,
     }
     rows = [
-        [Cell(name), figure(t.statistic), probability(t.p_value)]
+        [Entry(name), figure(t.statistic), probability(t.p_value)]
         for name, t in tests.items()
         if t is not None
     ]
@@ -137,8 +137,8 @@ def _pairs(view: View) -> Table:
             values = (pair.p_value, analysis.all_pairs_adjusted.loc[a, b], pair.sign_test)
             rows.append(
                 [
-                    Cell(view.name(a)),
-                    Cell(view.name(b)),
+                    Entry(view.name(a)),
+                    Entry(view.name(b)),
                     *map(whole, (pair.wins, pair.ties, pair.losses)),
                     *map(probability, (*values, ranks.nemenyi, ranks.shaffer, ranks.bergmann_hommel)),
                 ]
@@ -157,7 +157,7 @@ def _pairs(view: View) -> Table:
 def _control_ranks(view: View, ranks: pd.DataFrame) -> Table:
     methods = [column for column in ranks.columns if column not in ("z", "p_value")]
     rows = [
-        [Cell(view.name(str(rival))), fixed(row["z"]), *(probability(row[c]) for c in ("p_value", *methods))]
+        [Entry(view.name(str(rival))), fixed(row["z"]), *(probability(row[c]) for c in ("p_value", *methods))]
         for rival, row in ranks.iterrows()
     ]
     caption = (
@@ -171,10 +171,10 @@ def _control_ranks(view: View, ranks: pd.DataFrame) -> Table:
 def _scaling(view: View) -> Table:
     rows = [
         [
-            Cell(str(feature)),
-            Cell(view.name(algorithm)),
+            Entry(str(feature)),
+            Entry(view.name(algorithm)),
             *(c for fit in (s.polynomial, s.exponential) for c in (figure(fit.b), interval(fit.b_interval))),
-            Cell(s.preferred),
+            Entry(s.preferred),
         ]
         for feature, fits in view.analysis.scaling.items()
         for algorithm, s in fits.items()

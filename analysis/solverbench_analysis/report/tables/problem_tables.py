@@ -8,7 +8,7 @@ import pandas as pd
 from solverbench_analysis.metrics.fronts.columns import references
 from solverbench_analysis.metrics.fronts.names import INDICATORS, MOST_EXACT_OBJECTIVES, UNION
 from solverbench_analysis.report.digits import ABSENT, distinguishing, number
-from solverbench_analysis.report.tables.table import Cell, Table, whole
+from solverbench_analysis.report.tables.table import Entry, Table, whole
 from solverbench_analysis.report.view import View, sentences
 from solverbench_analysis.wording import listing
 
@@ -40,7 +40,7 @@ def _task_table(view: View, most_rows: int | None) -> Table | None:
         seeds = (
             values.groupby(runs["algorithm"]).agg([statistic, "std", "count", "size"]).reindex(view.columns)
         )
-        rows.append([Cell(instance), Cell(task["name"]), *_cells(seeds, sign, view.analysis.tolerance)])
+        rows.append([Entry(instance), Entry(task["name"]), *_cells(seeds, sign, view.analysis.tolerance)])
     what = (
         view.measure if indicator else "final error from the optimum" if errors else "final objective value"
     )
@@ -55,7 +55,7 @@ def _task_table(view: View, most_rows: int | None) -> Table | None:
     )
 
 
-def _cells(seeds: pd.DataFrame, sign: int, tolerance: float) -> Iterator[Cell]:
+def _cells(seeds: pd.DataFrame, sign: int, tolerance: float) -> Iterator[Entry]:
     values, spreads, found, runs = seeds.to_numpy(float).T
     failed = np.nan_to_num(1 - found / runs, nan=1.0)
     costs = np.where((failed == failed.min()) & (found > 0), sign * values, np.inf)
@@ -65,10 +65,10 @@ def _cells(seeds: pd.DataFrame, sign: int, tolerance: float) -> Iterator[Cell]:
         *(a.tolist() for a in (values, spreads, found, runs, bold)), strict=True
     ):
         if not n > 0:
-            yield Cell("failed" if of > 0 else ABSENT, np.nan, order=sign * np.inf)
+            yield Entry("failed" if of > 0 else ABSENT, np.nan, order=sign * np.inf)
         else:
             aside = sentences(n > 1 and f"({number(spread, 2)})", n < of and f"{of - n:.0f}/{of:.0f} failed")
-            yield Cell(text(value), value, best, aside)
+            yield Entry(text(value), value, best, aside)
 
 
 def _reference_table(view: View, most_rows: int | None) -> Table:
@@ -78,11 +78,11 @@ def _reference_table(view: View, most_rows: int | None) -> Table:
     sources = {UNION: "union of all runs", "problem": "the problem's own", None: "none"}
     rows = [
         [
-            Cell(one["instance"]),
-            *[Cell(one["task"])] * several,
-            Cell(sources.get(one["source"], one["source"])),
+            Entry(one["instance"]),
+            *[Entry(one["task"])] * several,
+            Entry(sources.get(one["source"], one["source"])),
             whole(one["points"]),
-            *(Cell(", ".join(map(number, one[key])) if one[key] else ABSENT) for key in ends),
+            *(Entry(", ".join(map(number, one[key])) if one[key] else ABSENT) for key in ends),
         ]
         for one in references(view.study.problems, view.study.protocol)[:most_rows]
     ]

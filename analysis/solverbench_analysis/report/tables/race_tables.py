@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from solverbench_analysis.report.tables.table import Cell, Table, figure, whole
+from solverbench_analysis.report.tables.table import Entry, Table, figure, whole
 from solverbench_analysis.report.view import View
 from solverbench_analysis.wording import listing
 
@@ -58,7 +58,7 @@ def race_tables(view: View) -> Iterator[Table]:
         return
     budgets, dropped = [], []
     for algorithm, race in races(view).items():
-        name = Cell(race_name(view, algorithm))
+        name = Entry(race_name(view, algorithm))
         budgets.append(
             [
                 name,
@@ -67,10 +67,10 @@ def race_tables(view: View) -> Iterator[Table]:
                     (len(race["candidates"]), len(race["survivors"]), race["runs_used"], race["budget"]),
                 ),
                 figure(race["cpu_used"]),
-                Cell(race["reason_text"] or "it has not ended"),
+                Entry(race["reason_text"] or "it has not ended"),
             ]
         )
-        dropped += [[name, whole(entry["step"]), Cell(entry["text"])] for entry in race["eliminations"]]
+        dropped += [[name, whole(entry["step"]), Entry(entry["text"])] for entry in race["eliminations"]]
     yield Table(
         "races",
         "Races",
@@ -80,7 +80,7 @@ def race_tables(view: View) -> Iterator[Table]:
         budgets,
     )
     chosen = [
-        [Cell(name), Cell(key), Cell(_value(value))]
+        [Entry(name), Entry(key), Entry(_value(value))]
         for name, params in tuned(view).items()
         for key, value in params.items()
     ]

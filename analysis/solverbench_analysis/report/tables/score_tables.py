@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from solverbench_analysis.report.digits import ABSENT, distinguishing, exact, number
-from solverbench_analysis.report.tables.table import Cell, Table, figure, fixed, interval, whole
+from solverbench_analysis.report.tables.table import Entry, Table, figure, fixed, interval, whole
 from solverbench_analysis.report.view import View, sentences
 from solverbench_analysis.stats.ties import slack
 from solverbench_analysis.wording import count
@@ -44,7 +44,7 @@ def summary_table(view: View, *, intervals: bool = True) -> Table:
     def best(name: str, sign: int, eligible: np.ndarray = tested) -> np.ndarray:
         return _best(sign * summary[name].to_numpy(float), eligible, analysis.tolerance)
 
-    def scores(name: str) -> list[Cell]:
+    def scores(name: str) -> list[Entry]:
         bold = best(name, view.sign) & ~flattered
         text = distinguishing(summary[name], summary[name][best(name, view.sign)])
         cells = [figure(v, text, bold=bool(b)) for v, b in zip(summary[name], bold, strict=True)]
@@ -53,7 +53,7 @@ def summary_table(view: View, *, intervals: bool = True) -> Table:
             for c, f in zip(cells, flattered, strict=True)
         ]
 
-    def counts(name: str, sign: int) -> list[Cell]:
+    def counts(name: str, sign: int) -> list[Entry]:
         marked = best(name, sign)
         return [
             whole(v, bold=bool(b and not marked.all())) for v, b in zip(summary[name], marked, strict=True)
@@ -61,7 +61,7 @@ def summary_table(view: View, *, intervals: bool = True) -> Table:
 
     several = analysis.n_instances > 1
     columns = {
-        "Algorithm": [Cell(view.name(a)) for a in view.columns],
+        "Algorithm": [Entry(view.name(a)) for a in view.columns],
         "Mean" if several else "Score": scores("mean"),
     }
     if several and intervals:
@@ -127,7 +127,7 @@ def status_table(view: View) -> Table:
         "Disturbed" in table and "A disturbed run competed for its cores or was swapped; it still counts.",
     )
     rows = [
-        [Cell(view.name(str(a))), *map(whole, row)]
+        [Entry(view.name(str(a))), *map(whole, row)]
         for a, row in zip(order, table.to_numpy(float), strict=True)
     ]
     return Table("statuses", "Runs by status", caption, ["Algorithm", *table.columns], rows)
@@ -170,22 +170,22 @@ def _instance_table(view: View, statistic: str, name: str, most_rows: int | None
             bold = _best(view.sign * values[i], fewest, analysis.tolerance)
         bold &= failed[i] < 1
         text = distinguishing(values[i][failed[i] < 1].tolist(), values[i][bold].tolist())
-        row = [Cell(str(instance))]
+        row = [Entry(str(instance))]
         columns = (values[i], spread[i], runs[i], failed[i], bold)
         for algorithm, value, wide, n, share, best in zip(
             view.columns, *(c.tolist() for c in columns), strict=True
         ):
             mark = marks.get((instance, algorithm), "")
             if math.isnan(share):
-                row.append(Cell(ABSENT, math.nan))
+                row.append(Entry(ABSENT, math.nan))
             elif share == 1:
-                row.append(Cell("failed", value, mark=mark, order=view.sign * math.inf))
+                row.append(Entry("failed", value, mark=mark, order=view.sign * math.inf))
             else:
                 aside = "" if math.isnan(wide) else shape.format(number(wide, 2))
                 if share:
                     aside = f"{aside} {round(share * n)}/{n:.0f} failed".lstrip()
                 parts = () if math.isnan(wide) else ((spread_name, wide),)
-                row.append(Cell(text(value), value, best, aside, mark, parts=parts))
+                row.append(Entry(text(value), value, best, aside, mark, parts=parts))
         rows.append(row)
     spread_text = "[interquartile range]" if statistic == "median" else "(standard deviation)"
     caption = sentences(
@@ -217,16 +217,16 @@ def _marks_legend(view: View) -> str:
     )
 
 
-def _mark_totals(view: View) -> list[list[Cell]]:
+def _mark_totals(view: View) -> list[list[Entry]]:
     marks = view.analysis.marks
     assert marks is not None
     kinds = [*"+=-", *(["?"] if (marks["mark"] == "?").any() else [])]
     totals = marks.groupby(["algorithm", "mark"], observed=True).size()
     cells = [
-        Cell("/".join(str(totals.get((a, kind), 0)) for kind in kinds) if a in view.rivals else "")
+        Entry("/".join(str(totals.get((a, kind), 0)) for kind in kinds) if a in view.rivals else "")
         for a in view.columns
     ]
-    return [[Cell("/".join(kinds)), *cells]]
+    return [[Entry("/".join(kinds)), *cells]]
 
 
 def class_tables(view: View) -> Iterator[Table]:
@@ -239,7 +239,7 @@ def class_tables(view: View) -> Iterator[Table]:
                 cell._replace(aside=f"({number(mean)})", parts=(("mean", mean),))
                 for cell, mean in zip(cells, own["mean"], strict=True)
             ]
-            rows.append([Cell(str(group)), whole(own["instances"].max()), *cells])
+            rows.append([Entry(str(group)), whole(own["instances"].max()), *cells])
         caption = (
             f"Average rank, with the mean {view.measure} in brackets, for each class of"
             f" {feature}. The best rank is in bold. These are descriptions, not tests."
@@ -255,7 +255,12 @@ def left_out_table(view: View, most_rows: int | None = None) -> Table | None:
     if cells.empty:
         return None
     rows = [
-        [Cell(view.name(a)), Cell(str(instance)), Cell(ABSENT if pd.isna(seed) else str(seed)), Cell(reason)]
+        [
+            Entry(view.name(a)),
+            Entry(str(instance)),
+            Entry(ABSENT if pd.isna(seed) else str(seed)),
+            Entry(reason),
+        ]
         for a, instance, seed, reason in cells[["algorithm", "instance", "seed", "reason"]][
             :most_rows
         ].to_numpy()

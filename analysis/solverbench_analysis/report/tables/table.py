@@ -8,7 +8,7 @@ from solverbench_analysis.report.digits import ABSENT, number
 from solverbench_analysis.wording import p_text
 
 
-class Cell(NamedTuple):
+class Entry(NamedTuple):
     text: str
     value: float | None = None  # in full, for a spreadsheet; None for words
     bold: bool = False
@@ -28,9 +28,9 @@ class Table:
     title: str  # of its sheet: at most 28 characters
     caption: str
     header: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
+    rows: Sequence[Sequence[Entry]]
     labels: int = 1  # leading columns that say what a row is about
-    footer: Sequence[Sequence[Cell]] = ()
+    footer: Sequence[Sequence[Entry]] = ()
 
     def is_numeric(self, column: int) -> bool:
         return any(row[column].value is not None for row in self.rows)
@@ -41,27 +41,27 @@ class Table:
         return [max((length(row[i].plain) for row in rows), default=0) for i in range(len(self.header))]
 
 
-def figure(value: float | None, text: Callable[[float], str] = number, *, bold: bool = False) -> Cell:
+def figure(value: float | None, text: Callable[[float], str] = number, *, bold: bool = False) -> Entry:
     if value is None or value != value:
-        return Cell(ABSENT, float("nan"))
-    return Cell(text(float(value)), float(value), bold)
+        return Entry(ABSENT, float("nan"))
+    return Entry(text(float(value)), float(value), bold)
 
 
-def whole(value: float | None, *, bold: bool = False) -> Cell:
+def whole(value: float | None, *, bold: bool = False) -> Entry:
     return figure(value, lambda v: f"{v:.0f}" if v.is_integer() else f"{v:.1f}", bold=bold)
 
 
-def fixed(value: float | None, *, bold: bool = False) -> Cell:
+def fixed(value: float | None, *, bold: bool = False) -> Entry:
     return figure(value, lambda v: f"{v:.2f}".replace("-0.00", "0.00"), bold=bold)
 
 
-def probability(value: float | None) -> Cell:
+def probability(value: float | None) -> Entry:
     return figure(value, lambda p: "<" * (p < 1e-300) + p_text(p))  # smaller values underflow
 
 
-def interval(ends: Sequence[float] | None) -> Cell:
+def interval(ends: Sequence[float] | None) -> Entry:
     if ends is None or all(end != end for end in ends):
-        return Cell(ABSENT, float("nan"))
-    return Cell(
+        return Entry(ABSENT, float("nan"))
+    return Entry(
         f"[{number(ends[0])}, {number(ends[1])}]", float("nan"), parts=(("low", ends[0]), ("high", ends[1]))
     )

@@ -6,12 +6,12 @@ from solverbench_analysis.errors import InputError
 from solverbench_analysis.tables.formats import aslib, grid, iohprofiler, lab
 from solverbench_analysis.tables.options import TableOptions
 from solverbench_analysis.tables.rows import WORKBOOKS, suffix_of
-from solverbench_analysis.tables.table import Table
+from solverbench_analysis.tables.table import RawTable
 
 _IN_A_FOLDER = ("algorithm_runs.arff", "properties", "properties.xz", "runs.csv")
 
 
-def read_table(path: Path, options: TableOptions) -> Table:
+def read_table(path: Path, options: TableOptions) -> RawTable:
     suffix = suffix_of(path)
     if options.sheet is not None and suffix not in WORKBOOKS:
         raise InputError(f"{path}: --sheet is for workbooks, and this is not one")

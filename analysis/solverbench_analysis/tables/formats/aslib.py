@@ -11,12 +11,12 @@ from solverbench_analysis.errors import InputError
 from solverbench_analysis.protocol import Direction
 from solverbench_analysis.tables.rows import open_text
 from solverbench_analysis.tables.spelling import Notation
-from solverbench_analysis.tables.table import Table
+from solverbench_analysis.tables.table import RawTable
 
 _ATTRIBUTE = re.compile(r"""@attribute\s+(?:'([^']+)'|"([^"]+)"|(\S+))""", re.IGNORECASE)
 
 
-def read_runs(path: Path) -> Table:
+def read_runs(path: Path) -> RawTable:
     # scipy.io.arff cannot read the STRING attributes that every scenario has.
     names: list[str] = []
     rows = {}
@@ -39,12 +39,12 @@ def read_runs(path: Path) -> Table:
     if not rows or len(set(names)) < len(names):
         raise InputError(f"{path}: ARFF needs @ATTRIBUTE lines with distinct names, then @DATA and rows")
     cells = pd.DataFrame(list(rows.values()), index=list(rows), columns=names, dtype=object)
-    table = Table(str(path), cells, "an ASlib scenario", ",", row_noun="line")
+    table = RawTable(str(path), cells, "an ASlib scenario", ",", row_noun="line")
     description = path.with_name("description.txt")
     return _described(table, description) if description.is_file() else table
 
 
-def _described(table: Table, path: Path) -> Table:
+def _described(table: RawTable, path: Path) -> RawTable:
     with open_text(path) as stream:
         text = stream.read()
 

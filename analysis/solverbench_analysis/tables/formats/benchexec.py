@@ -10,7 +10,7 @@ import numpy as np
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.formats.stacking import stack
-from solverbench_analysis.tables.table import Mask, Table
+from solverbench_analysis.tables.table import Mask, RawTable
 
 _ANSWER = re.compile(r"(true|false)(\(.*\))?|done|sat|unsat", re.IGNORECASE)
 
@@ -23,7 +23,7 @@ def header_position(top: Sequence[Sequence[str]]) -> int | None:
     return None
 
 
-def read_results(table: Table, top: Sequence[Sequence[str]], verdict_in_name: bool) -> Table:
+def read_results(table: RawTable, top: Sequence[Sequence[str]], verdict_in_name: bool) -> RawTable:
     *_, tools, run_sets, header = [[*row, *[""] * len(top[-1])][: len(top[-1])] for row in top if any(row)]
     header = [name.casefold() if name.casefold() in ("status", "category") else name for name in header]
     groups = _run_sets(tools, run_sets, header)
@@ -89,7 +89,9 @@ def _status(answer: str) -> str:
     return "crash"  # BenchExec too counts any other text as an error
 
 
-def _wrong_answers(table: Table, tasks: Sequence[Sequence[str]], verdict_in_name: bool) -> tuple[Table, Mask]:
+def _wrong_answers(
+    table: RawTable, tasks: Sequence[Sequence[str]], verdict_in_name: bool
+) -> tuple[RawTable, Mask]:
     given = table.labels("status").each(_verdict)
 
     def contradicted(expected: Sequence[str]) -> Mask:

@@ -21,14 +21,14 @@ from solverbench_analysis.tables.formats.stacking import stack
 from solverbench_analysis.tables.options import TableOptions
 from solverbench_analysis.tables.outcomes import failure_in
 from solverbench_analysis.tables.spelling import is_number, key_of, listing, text_of
-from solverbench_analysis.tables.table import Table
+from solverbench_analysis.tables.table import RawTable
 
 _NAMING = vocabulary.ALGORITHM + vocabulary.INSTANCE + vocabulary.ROW_NAME
 # Of our own runs.csv. No analysis needs them, and being different in every row they would double the memory.
 _UNREAD = ("cell", "finished_at")
 
 
-def read_delimited(path: Path, options: TableOptions) -> Table:
+def read_delimited(path: Path, options: TableOptions) -> RawTable:
     with files.open_text(path) as stream:
         lines = list(islice(stream, files.SAMPLE))
         if sum(line.count("\0") for line in lines) > sum(map(len, lines)) / 4:
@@ -63,7 +63,7 @@ def read_delimited(path: Path, options: TableOptions) -> Table:
             raise InputError(f"{path}: {_parser_fault(str(error), start)}") from None
     cells.index = pd.RangeIndex(start + 2, start + 2 + len(cells))
     cells.columns = pd.RangeIndex(cells.shape[1])
-    table = Table(str(path), cells, f"text separated by {files.SEPARATORS[separator]}", separator)
+    table = RawTable(str(path), cells, f"text separated by {files.SEPARATORS[separator]}", separator)
     return _headed(table, [*top[:start], [top[start][at] for at in kept]], options)
 
 
@@ -92,7 +92,7 @@ def _parser_fault(message: str, start: int) -> str:
     return message.strip()
 
 
-def read_workbook(path: Path, options: TableOptions) -> Table:
+def read_workbook(path: Path, options: TableOptions) -> RawTable:
     sheet, rows = files.sheet_rows(path, options.sheet, options.metric)
     source = f'{path}, sheet "{sheet}"'
     top = [[text_of(cell) for cell in row] for row in rows[: files.SAMPLE]]
@@ -103,10 +103,10 @@ def read_workbook(path: Path, options: TableOptions) -> Table:
         for row in rows
     ]
     cells = pd.DataFrame(body, dtype=object, index=range(1, len(rows) + 1)).iloc[start + 1 :]
-    return _headed(Table(source, cells, "a workbook"), top[: start + 1], options)
+    return _headed(RawTable(source, cells, "a workbook"), top[: start + 1], options)
 
 
-def read_parquet(path: Path) -> Table:
+def read_parquet(path: Path) -> RawTable:
     try:
         frame = pd.read_parquet(path)
     except ImportError:
@@ -116,7 +116,7 @@ def read_parquet(path: Path) -> Table:
     return from_frame(frame, str(path), "Parquet")
 
 
-def from_frame(frame: pd.DataFrame, source: str, kind: str) -> Table:
+def from_frame(frame: pd.DataFrame, source: str, kind: str) -> RawTable:
     if any(frame.index.names) or frame.index.dtype.kind not in "iu":
         frame = frame.reset_index(allow_duplicates=True)
     header = [text_of(name) for name in frame.columns]
@@ -128,7 +128,7 @@ def from_frame(frame: pd.DataFrame, source: str, kind: str) -> Table:
         if not (isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf"):
             column = column.astype(object).map(str).where(column.notna(), None)
         columns[name] = column.to_numpy()
-    return Table(source, pd.DataFrame(columns, index=range(1, len(frame) + 1)), kind)
+    return RawTable(source, pd.DataFrame(columns, index=range(1, len(frame) + 1)), kind)
 
 
 def _header(top: Sequence[Sequence[str]], source: str) -> int:
@@ -152,7 +152,7 @@ def _header(top: Sequence[Sequence[str]], source: str) -> int:
     return start
 
 
-def _headed(table: Table, top: Sequence[Sequence[str]], options: TableOptions) -> Table:
+def _headed(table: RawTable, top: Sequence[Sequence[str]], options: TableOptions) -> RawTable:
     """Name the columns. `top` is the header and every row above it."""
     header = [re.sub(r"^#\s*(?=\w)", "", top[-1][0]), *top[-1][1:]]
     table = without_remarks(table, header)
@@ -206,5 +206,5 @@ def _refuse_twins(names: Sequence[str], place: str) -> None:
             raise InputError(f'{place}: columns {positions} are all headed "{name}"; rename or remove one')
 
 
-def _filled(table: Table, position: int) -> np.ndarray:
+def _filled(table: RawTable, position: int) -> np.ndarray:
     return table.cells[position].notna().to_numpy()

@@ -14,7 +14,7 @@ import pandas as pd
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.tables.rows import open_text
 from solverbench_analysis.tables.spelling import listing
-from solverbench_analysis.tables.table import Table
+from solverbench_analysis.tables.table import RawTable
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Run:
     position: int  # among the log's runs
 
 
-def read_folder(folder: Path) -> Table:
+def read_folder(folder: Path) -> RawTable:
     indexes = sorted(path for path in folder.rglob("IOHprofiler*") if path.suffix in (".json", ".info"))
     runs = [run for index in indexes for run in _read_index(index)]
     if not runs:
@@ -70,7 +70,7 @@ def read_folder(folder: Path) -> Table:
             {"run": ran.astype(int), "time": np.nan, "evaluations": evaluations, "objective": objective}
         )
 
-    return Table(
+    return RawTable(
         str(folder),
         cells,
         "IOHprofiler data",

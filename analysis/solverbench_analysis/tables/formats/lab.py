@@ -9,10 +9,10 @@ import pandas as pd
 
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.tables.rows import open_text
-from solverbench_analysis.tables.table import Table
+from solverbench_analysis.tables.table import RawTable
 
 
-def read_properties(path: Path) -> Table:
+def read_properties(path: Path) -> RawTable:
     with open_text(path) as stream:
         try:
             runs = json.load(stream)
@@ -25,7 +25,7 @@ def read_properties(path: Path) -> Table:
     if "status" in cells:
         cells["status"] = cells["status"].fillna("no_result")  # not even parsed
     whole = tuple(name for name in cells if name in ("coverage", "unsolvable") or name.startswith("score_"))
-    return Table(str(path), cells, "Lab's properties", row_noun="run", unconditional=whole)
+    return RawTable(str(path), cells, "Lab's properties", row_noun="run", unconditional=whole)
 
 
 def _row(run: Mapping[str, Any], place: str) -> dict[str, Any]:

@@ -9,10 +9,10 @@ import pandas as pd
 from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.rows import extent
 from solverbench_analysis.tables.spelling import counted, key_of, listing, text_of
-from solverbench_analysis.tables.table import Mask, Table
+from solverbench_analysis.tables.table import Mask, RawTable
 
 
-def without_remarks(table: Table, header: Sequence[str]) -> Table:
+def without_remarks(table: RawTable, header: Sequence[str]) -> RawTable:
     """Without empty rows, and with a note of any other that is left out. The columns are positions."""
     cells = table.cells
     counts = np.zeros(len(cells), dtype=int)
@@ -52,7 +52,7 @@ def without_remarks(table: Table, header: Sequence[str]) -> Table:
     return table.take(~left_out)
 
 
-def without_summaries(table: Table, column: str, summary: Mask) -> Table:
+def without_summaries(table: RawTable, column: str, summary: Mask) -> RawTable:
     """Without those rows, which the column names as sums or averages of others."""
     if not summary.any():
         return table

@@ -8,7 +8,7 @@ import pandas as pd
 
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.tables import vocabulary
-from solverbench_analysis.tables.table import Table
+from solverbench_analysis.tables.table import RawTable
 
 _HEADINGS = (
     re.compile(r"(?P<name>.+?)[\W_]+(?P<measure>[^\W_]+(?: ?[(\[].*)?)"),
@@ -17,8 +17,8 @@ _HEADINGS = (
 
 
 def stack(
-    table: Table, keys: Mapping[int, str], groups: Mapping[str, Sequence[int]], header: Sequence[str]
-) -> Table:
+    table: RawTable, keys: Mapping[int, str], groups: Mapping[str, Sequence[int]], header: Sequence[str]
+) -> RawTable:
     """`keys` and `groups` give positions: of the columns that all algorithms share, and of each one's own."""
     blocks = []
     for algorithm, positions in groups.items():
@@ -28,7 +28,7 @@ def stack(
     return replace(table, cells=pd.concat(blocks).sort_index(kind="stable"))
 
 
-def by_prefix(table: Table) -> Table | None:
+def by_prefix(table: RawTable) -> RawTable | None:
     """The long form of columns like ils_cost, ils_time, sa_cost, sa_time; or cost_ils, time_ils."""
     columns = table.columns
     for pattern in _HEADINGS:

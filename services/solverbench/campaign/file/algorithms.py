@@ -25,7 +25,7 @@ RESERVED = ("instance", "seed", "report", "time_limit", "solution", "params")
 
 
 def build_algorithm(
-    table: spec.Algorithm, file: spec.CampaignFile, path: Path, data: set[str]
+    table: spec.AlgorithmSection, file: spec.CampaignFile, path: Path, data: set[str]
 ) -> tuple[Algorithm, dict[str, Path]]:
     if table.preset is not None:
         if table.preset not in presets.PRESETS:
@@ -89,7 +89,7 @@ def check_placeholders(code: Code, known: Collection[str]) -> set[str]:
     return used
 
 
-def _check_use(used: set[str], names: list[str], limits: spec.Limits) -> None:
+def _check_use(used: set[str], names: list[str], limits: spec.LimitsSection) -> None:
     # Variants that all run the same command would be told apart by noise alone.
     if "params" not in used and (unused := [name for name in names if name not in used]):
         raise InputError(f'the parameter "{unused[0]}" never reaches it; add {{{unused[0]}}} or {{params}}')
@@ -99,7 +99,7 @@ def _check_use(used: set[str], names: list[str], limits: spec.Limits) -> None:
         raise InputError("it uses {evaluations}, but limits.evaluations is not set")
 
 
-def _space(table: spec.Algorithm, file: spec.CampaignFile, folder: Path) -> Space | None:
+def _space(table: spec.AlgorithmSection, file: spec.CampaignFile, folder: Path) -> Space | None:
     if table.space is None:
         if table.start is not None or table.compare_default:
             key = "start" if table.start is not None else "compare_default"
@@ -123,7 +123,7 @@ def _space(table: spec.Algorithm, file: spec.CampaignFile, folder: Path) -> Spac
     return space
 
 
-def _parameter_names(table: spec.Algorithm, space: Space | None) -> list[str]:
+def _parameter_names(table: spec.AlgorithmSection, space: Space | None) -> list[str]:
     names = [*table.params, *table.grid, *(space.names if space else ())]
     for name in names:
         if name in RESERVED:

@@ -59,7 +59,7 @@ def find_instances(file: spec.CampaignFile, path: Path) -> tuple[Instance, ...]:
 
 
 def values_by_name(
-    table: spec.Instances, folder: Path, names: list[str]
+    table: spec.InstancesSection, folder: Path, names: list[str]
 ) -> tuple[dict[str, float], dict[str, float], dict[str, dict[str, float | str]]]:
     """The best-known values, targets and features that the campaign's tables give."""
     return (
@@ -172,7 +172,11 @@ def _names(entries: list[tuple[Path, str]], folder: Path) -> list[str]:
 
 
 def _column(
-    table: spec.Instances, key: str, folder: Path, names: list[str], read: Callable[[Path], dict[str, T]]
+    table: spec.InstancesSection,
+    key: str,
+    folder: Path,
+    names: list[str],
+    read: Callable[[Path], dict[str, T]],
 ) -> dict[str, T]:
     if (name := getattr(table, key)) is None:
         return {}

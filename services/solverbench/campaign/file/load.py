@@ -91,7 +91,7 @@ def _check_file_names(plan: Plan) -> None:
             raise InputError(f"the file name {os.fsencode(name)!r} is not UTF-8; rename it")
 
 
-def _check_metric(plan: Plan, table: spec.Instances) -> catalogue.Metric:
+def _check_metric(plan: Plan, table: spec.InstancesSection) -> catalogue.Metric:
     protocol = plan.protocol()
     metric = catalogue.resolve(protocol)
     to_target = plan.limits.stop_at_target or metric.formula in ("to_target", "ert")

@@ -68,13 +68,13 @@ Count = Annotated[int, Field(ge=1, lt=2**62), Whole]
 Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
 
 
-class Table(BaseModel):
+class Section(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, strict=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
 
 
-class InstanceSource(Table):
+class InstanceSource(Section):
     globs: Texts = []
     """Files, relative to the campaign file."""
     list: str | None = None
@@ -98,7 +98,7 @@ def _senses(value: object) -> object:
     return ["minimize"] * value if isinstance(value, int) else value
 
 
-class Yardstick(Table):
+class ReferenceFrontSection(Section):
     """What fronts are measured against. Each is for every task, or a table by task."""
 
     front: Front | dict[str, Front] | None = None
@@ -111,7 +111,7 @@ class Yardstick(Table):
     """Of the hypervolume; by default a tenth of the range past the nadir."""
 
 
-class Problem(Yardstick):
+class ProblemSection(ReferenceFrontSection):
     library: Texts = []
     """Such as "pymoo:zdt1" or "ioh:bbob"."""
     python: str | None = None
@@ -128,14 +128,14 @@ class Problem(Yardstick):
     """Evaluate a few points beforehand, to check the shapes."""
 
 
-class Populations(Table):
+class PopulationsSection(Section):
     frames: Annotated[int, Field(ge=2, le=500)] = 40
     """Populations stored for each run and task, at even steps through the budget."""
     points: Annotated[int, Field(ge=1, le=2000)] = 200
     """A larger one is thinned to this."""
 
 
-class Instances(Yardstick):
+class InstancesSection(ReferenceFrontSection):
     objectives: Annotated[
         Annotated[list[Sense], Field(min_length=2)] | None,
         BeforeValidator(_senses, json_schema_input_type=int | list[Sense] | None),
@@ -155,7 +155,7 @@ class Instances(Yardstick):
     """Workers read the instances at this same path, checked by hash, instead of receiving them."""
 
 
-class Limits(Table):
+class LimitsSection(Section):
     time: Duration | None = None
     """Wall time of one run."""
     cpu_time: Duration | None = None
@@ -170,7 +170,7 @@ class Limits(Table):
     stop_at_target: bool = False
 
 
-class Program(Table):
+class ProgramSection(Section):
     command: str | list[str] | None = None
     """Split into words once, and never given to a shell."""
     python: str | None = None
@@ -184,7 +184,7 @@ class Program(Table):
     """Variables passed on from the worker's environment, and recorded nowhere."""
 
 
-class Algorithm(Program):
+class AlgorithmSection(ProgramSection):
     library: str | None = None
     """An algorithm for function problems, such as "pymoo:nsga2"."""
     preset: str | None = None
@@ -202,7 +202,7 @@ class Algorithm(Program):
     ) = None
 
 
-class Race(Table):
+class RaceSection(Section):
     budget: Count | None = None
     """Runs for each algorithm that is tuned."""
     cpu_budget: Duration | None = None
@@ -222,7 +222,7 @@ class Race(Table):
     """A tuner may go on to seeds beyond the declared ones. Turn it off for a solver that ignores its seed."""
 
 
-class Analysis(Table):
+class AnalysisSection(Section):
     metric: str = "objective"
     direction: Sense | None = None
     control: str | None = None
@@ -245,12 +245,12 @@ class Analysis(Table):
     """Targets lie this many percent from the best known."""
 
 
-class Report(Table):
+class ReportSection(Section):
     order: list[str] = []
     names: dict[str, str] = {}
 
 
-class CampaignFile(Table):
+class CampaignFile(Section):
     name: Name | None = None
     """By default the name of the file."""
     claim: str | None = None
@@ -262,16 +262,16 @@ class CampaignFile(Table):
     """The campaign's own: run order, race order and resampling."""
     stop_early: bool = True
     """Stop when every one of the first runs fails."""
-    instances: Instances = Instances()
-    problems: dict[Name, Problem] = {}
-    populations: Populations | None = None
+    instances: InstancesSection = InstancesSection()
+    problems: dict[Name, ProblemSection] = {}
+    populations: PopulationsSection | None = None
     """Store populations with their points, for `solverbench animate`."""
-    limits: Limits = Limits()
-    algorithms: dict[Name, Algorithm] = Field(min_length=1)
-    validator: Program | None = None
-    race: Race | None = None
-    analysis: Analysis = Analysis()
-    report: Report = Report()
+    limits: LimitsSection = LimitsSection()
+    algorithms: dict[Name, AlgorithmSection] = Field(min_length=1)
+    validator: ProgramSection | None = None
+    race: RaceSection | None = None
+    analysis: AnalysisSection = AnalysisSection()
+    report: ReportSection = ReportSection()
 
 
 def json_schema() -> dict[str, Any]:

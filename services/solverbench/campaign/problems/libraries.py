@@ -51,7 +51,7 @@ def factory_code(library: str) -> Code:
     return _library_code(library, packages, _adapter(f"{library} problems"))
 
 
-def algorithm_code(table: spec.Algorithm, has_problems: bool) -> Code:
+def algorithm_code(table: spec.AlgorithmSection, has_problems: bool) -> Code:
     assert table.library is not None
     if table.python or table.command:
         raise InputError("give only one of library, python and command")

@@ -39,7 +39,7 @@ class Found:
 @dataclass(frozen=True)
 class _Entry:
     key: str  # of its table
-    table: spec.Problem
+    table: spec.ProblemSection
     factory: str
     arguments: dict[str, Any]
     varied: dict[str, Any]
@@ -54,7 +54,7 @@ class _Entry:
 def find_problems(file: spec.CampaignFile, path: Path) -> Found:
     if file.instances.tuning or file.instances.test:
         raise InputError("problems: a campaign has either problems or instance files; keep one")
-    for key in ("objectives", *spec.Yardstick.model_fields):
+    for key in ("objectives", *spec.ReferenceFrontSection.model_fields):
         if getattr(file.instances, key) is not None:
             raise InputError(f"instances.{key}: this is for instance files; a problem has its own")
     entries: list[_Entry] = []
@@ -98,7 +98,7 @@ def find_problems(file: spec.CampaignFile, path: Path) -> Found:
 
 
 def _entries(
-    key: str, table: spec.Problem, path: Path, sources: dict[str, Path], room: int
+    key: str, table: spec.ProblemSection, path: Path, sources: dict[str, Path], room: int
 ) -> Iterator[_Entry]:
     if bool(table.library) == bool(table.python):
         raise InputError('give either library = "pymoo:zdt1" or python = "module:factory"')
@@ -122,7 +122,7 @@ def _entries(
             # A file that an argument names belongs to that problem alone.
             named = tuple(one for one in _texts(arguments) if os.path.isfile(path.parent / one))
             if named not in codes:
-                program = spec.Program(python=table.python, files=table.files)
+                program = spec.ProgramSection(python=table.python, files=table.files)
                 codes[named], shipped = find_code(program, named, path, set())
                 sources |= shipped
             yield _Entry(key, table, str(table.python), arguments, varied, codes[named])
@@ -195,7 +195,7 @@ def _optimum(tasks: tuple[Task, ...]) -> float | None:
 
 
 def _target(
-    best: float | None, tasks: tuple[Task, ...], table: spec.Problem, analysis: spec.Analysis
+    best: float | None, tasks: tuple[Task, ...], table: spec.ProblemSection, analysis: spec.AnalysisSection
 ) -> float | None:
     if best is None:
         return None

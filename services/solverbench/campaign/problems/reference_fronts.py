@@ -17,7 +17,7 @@ from solverbench_worker.reading.returned_front import table_rows
 MAX_FRONT_VALUES = 1_000_000
 
 
-def functions(table: spec.Yardstick) -> dict[str, str | None]:
+def functions(table: spec.ReferenceFrontSection) -> dict[str, str | None]:
     """The fronts that replace a problem's own, by task or "*": the function that gives one, or else None."""
     given = (
         table.front if isinstance(table.front, dict) else {} if table.front is None else {"*": table.front}
@@ -27,10 +27,12 @@ def functions(table: spec.Yardstick) -> dict[str, str | None]:
     }
 
 
-def with_tasks(instances: tuple[Instance, ...], table: spec.Instances, folder: Path) -> tuple[Instance, ...]:
+def with_tasks(
+    instances: tuple[Instance, ...], table: spec.InstancesSection, folder: Path
+) -> tuple[Instance, ...]:
     """Instance files have a task when their solutions are fronts."""
     if table.objectives is None:
-        for key in spec.Yardstick.model_fields:
+        for key in spec.ReferenceFrontSection.model_fields:
             if getattr(table, key) is not None:
                 raise InputError(f"instances.{key}: this needs instances.objectives, as in objectives = 2")
         return instances
@@ -46,20 +48,25 @@ def with_tasks(instances: tuple[Instance, ...], table: spec.Instances, folder: P
 
 
 def tasks_of(
-    table: spec.Yardstick, described: Sequence[Mapping[str, Any]], fields: Mapping[str, Any], folder: Path
+    table: spec.ReferenceFrontSection,
+    described: Sequence[Mapping[str, Any]],
+    fields: Mapping[str, Any],
+    folder: Path,
 ) -> tuple[Task, ...]:
     names = [task["name"] for task in described]
-    for key in spec.Yardstick.model_fields:
+    for key in spec.ReferenceFrontSection.model_fields:
         for name in given if isinstance(given := getattr(table, key), dict) else ():
             if name not in names:
                 raise InputError(f'{key}: "{name}" is not a task; {suggestion(name, names)}')
     return tuple(_task(table, task, {**fields, "task": task["name"]}, folder) for task in described)
 
 
-def _task(table: spec.Yardstick, task: Mapping[str, Any], fields: Mapping[str, Any], folder: Path) -> Task:
+def _task(
+    table: spec.ReferenceFrontSection, task: Mapping[str, Any], fields: Mapping[str, Any], folder: Path
+) -> Task:
     own = {
         key: given.get(task["name"]) if isinstance(given := getattr(table, key), dict) else given
-        for key in spec.Yardstick.model_fields
+        for key in spec.ReferenceFrontSection.model_fields
     }
     given, count = own.pop("front"), len(task["senses"])
     front, source = task.get("front"), "problem"

@@ -21,7 +21,7 @@ FUNCTION = re.compile(r"[^\W\d]\w*(\.\w+)*:[^\W\d]\w*(\.\w+)*")
 
 
 def find_code(
-    program: spec.Program,
+    program: spec.ProgramSection,
     values: Iterable[object],
     campaign_file: Path,
     data: set[str],

@@ -18,14 +18,14 @@ from solverbench import __version__
 from solverbench.dispatch.celery.pool import serve_slots
 from solverbench.dispatch.open_files import allow_open_files
 from solverbench.dispatch.registration import enrol
-from solverbench.dispatch.runner import Post
+from solverbench.dispatch.runner import SlotTerms
 from solverbench.errors import InputError, SolverbenchError
 from solverbench.settings.cluster_file import Cluster
 from solverbench.store import leases, workers
 from solverbench.store.database import Database, Outage
 from solverbench.store.leaders import current_leaders
 from solverbench.store.waiting import await_database
-from solverbench_worker.machine.cores import Claim
+from solverbench_worker.machine.cores import Reservation
 
 log = logging.getLogger(__name__)
 
@@ -34,14 +34,14 @@ FILES_A_SLOT = 8  # the pool's pipes to each child
 
 
 def run_node(
-    db: Database, cluster: Cluster, claim: Claim, threads: int, name: str | None, cache: Path, cap: int
+    db: Database, cluster: Cluster, claim: Reservation, threads: int, name: str | None, cache: Path, cap: int
 ) -> None:
     """Work until drained or interrupted. On the way out, running cells are handed back at once."""
     _check_cache(cache)
     await_database(db, _check_version)
     worker_id, hardware_class = await_database(db, lambda db: enrol(db, claim, threads, name))
     beat = min(workers.HEARTBEAT, cluster.lease / 4)
-    post = Post(worker_id, hardware_class, cluster.lease, beat, cluster.max_attempts)
+    post = SlotTerms(worker_id, hardware_class, cluster.lease, beat, cluster.max_attempts)
     pool: BaseProcess | None = None
     allow_open_files(FILES_A_SLOT * len(claim.slots))
     tempfile.tempdir = temporary = tempfile.mkdtemp(
@@ -74,7 +74,7 @@ def run_node(
         log.info("worker %d left", worker_id)
 
 
-def _watch(db: Database, post: Post, pool: BaseProcess) -> bool:
+def _watch(db: Database, post: SlotTerms, pool: BaseProcess) -> bool:
     """Send heartbeats until the pool ends. Returns whether it was drained."""
     draining, sound_at = False, time.monotonic()
     while not multiprocessing.connection.wait([pool.sentinel], post.renew_every) and pool.is_alive():

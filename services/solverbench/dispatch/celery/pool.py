@@ -17,7 +17,7 @@ from redis.exceptions import RedisError
 from solverbench.dispatch.cache import FileCache
 from solverbench.dispatch.celery.broker import TASK, make_app, queue_name
 from solverbench.dispatch.jobs import Jobs
-from solverbench.dispatch.runner import Post, Runner
+from solverbench.dispatch.runner import Runner, SlotTerms
 from solverbench.settings.cluster_file import Cluster
 from solverbench.store import files
 from solverbench.store.database import Database
@@ -25,7 +25,7 @@ from solverbench_worker.slot.slot import Slot
 
 
 def serve_slots(
-    cluster: Cluster, post: Post, slots: Sequence[tuple[int, ...]], cache: Path, cap: int, node: int
+    cluster: Cluster, post: SlotTerms, slots: Sequence[tuple[int, ...]], cache: Path, cap: int, node: int
 ) -> None:
     """Runs until it is signalled. It dies with the node, and its children with it."""
     platforms.set_pdeathsig(signal.SIGKILL)

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from solverbench.campaign.file.quantities import spoken
+from solverbench.campaign.file.quantities import format_duration
 from solverbench.monitor import wording
 from solverbench.monitor.logs import find_logs
 from solverbench.monitor.progress import FAILURES, progress
@@ -32,7 +32,7 @@ templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-templates.globals |= {"wording": wording, "spoken": spoken, "FAILURES": FAILURES}
+templates.globals |= {"wording": wording, "spoken": format_duration, "FAILURES": FAILURES}
 
 
 def render(request: Request, template: str, status: int = 200, **values: Any) -> Response:

@@ -20,7 +20,7 @@ from solverbench.store import cells, files, runs
 from solverbench.store.database import Database, batches
 from solverbench_analysis.analysis.result import Analysis
 from solverbench_analysis.protocol import Protocol
-from solverbench_analysis.study.provenance import Record
+from solverbench_analysis.study.provenance import Provenance
 from solverbench_analysis.study.study import Study, Style
 
 ROWS_A_PART = 50_000
@@ -120,7 +120,7 @@ def read_bundle(path: Path) -> Bundle:
         study = Study(
             runs=pd.concat(parts, ignore_index=True),
             protocol=TypeAdapter(Protocol).validate_python(reader.json("protocol.json")),
-            record=TypeAdapter(Record).validate_python(reader.json("record.json")),
+            record=TypeAdapter(Provenance).validate_python(reader.json("record.json")),
             style=TypeAdapter(Style).validate_python(reader.json("style.json")),
             problems=TypeAdapter(dict[str, list[dict[str, Any]]]).validate_python(
                 reader.json("problems.json")

@@ -8,16 +8,16 @@ import pandas as pd
 from solverbench.campaign.plan import Plan, Task
 from solverbench.errors import InputError
 from solverbench.results.problems import fronts
-from solverbench.results.problems.points import Choice, chosen_runs, task_number
+from solverbench.results.problems.points import RunFilter, chosen_runs, task_number
 from solverbench.store import cells
 from solverbench.store.database import Database
-from solverbench_analysis.figures.animation import Film, Frame, Reel
+from solverbench_analysis.figures.animation import AlgorithmFrames, Animation, Frame
 from solverbench_analysis.figures.fronts import thinned
-from solverbench_analysis.figures.looks import COLOURS, palette
-from solverbench_analysis.metrics.fronts import courses
+from solverbench_analysis.figures.line_styles import COLOURS, palette
+from solverbench_analysis.metrics.fronts import history
 
 
-def film(db: Database, campaign_id: int, plan: Plan, choice: Choice, frames: int | None) -> Film:
+def film(db: Database, campaign_id: int, plan: Plan, choice: RunFilter, frames: int | None) -> Animation:
     """What is not chosen is the first problem, task and seed, and every algorithm."""
     table = chosen_runs(db, campaign_id, plan, choice)
     table = table[table["instance"] == table["instance"].iloc[0]]
@@ -50,7 +50,7 @@ def film(db: Database, campaign_id: int, plan: Plan, choice: Choice, frames: int
     }
     bounds = [one.get("bounds") or (0, len(one.get("values", "01")) - 1) for one in task.variables]
     tested = [setup.name for setup in cells.setups_of(db, campaign_id, "test").values()]
-    return Film(
+    return Animation(
         title=instance.name + f", task {task.name}" * (len(instance.tasks) > 1) + f", seed {seed}",
         reels=reels,
         looks=palette([*plan.report.order, *tested], names=plan.report.names, highlight=list(reels)),
@@ -61,12 +61,12 @@ def film(db: Database, campaign_id: int, plan: Plan, choice: Choice, frames: int
     )
 
 
-def _reel(rows: pd.DataFrame, task: Task, moments: Sequence[float]) -> Reel:
+def _reel(rows: pd.DataFrame, task: Task, moments: Sequence[float]) -> AlgorithmFrames:
     """The stored populations or, with none, the front of all that had been evaluated."""
     objectives = [f"f{n + 1}" for n in range(len(task.senses))]
-    sign = courses.signs(task.shape)
-    trail = rows.loc[rows["kind"] == "trail", [*courses.COLUMNS, *objectives]].to_numpy(float, copy=True)
-    trail[:, courses.COSTS :] *= sign
+    sign = history.signs(task.shape)
+    trail = rows.loc[rows["kind"] == "trail", [*history.COLUMNS, *objectives]].to_numpy(float, copy=True)
+    trail[:, history.COSTS :] *= sign
     variables = [f"x{n + 1}" for n in range(len(task.variables))]
     frames = [
         Frame(
@@ -74,10 +74,10 @@ def _reel(rows: pd.DataFrame, task: Task, moments: Sequence[float]) -> Reel:
         )
         for count, own in rows[rows["kind"] == "frame"].groupby("evaluations")
     ]
-    course = courses.Course(trail, trail[:0], by_population=False)
+    course = history.FrontHistory(trail, trail[:0], by_population=False)
     for moment in () if frames else moments:
         front = thinned(sign * course.front(moment))
         frames.append(Frame(moment, front, np.ones(len(front), bool)))
-    feasible = trail[trail[:, courses.VIOLATION] == 0]
-    best = sign[0] * np.minimum.accumulate(feasible[:, courses.COSTS])
-    return Reel(frames, np.column_stack([feasible[:, courses.EVALUATIONS], best]))
+    feasible = trail[trail[:, history.VIOLATION] == 0]
+    best = sign[0] * np.minimum.accumulate(feasible[:, history.COSTS])
+    return AlgorithmFrames(frames, np.column_stack([feasible[:, history.EVALUATIONS], best]))

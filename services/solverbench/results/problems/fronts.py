@@ -11,7 +11,7 @@ from solverbench.campaign.plan import Instance, Plan
 from solverbench.store import runs
 from solverbench.store.database import Database
 from solverbench_analysis.metrics.fronts.columns import with_indicator, with_unions
-from solverbench_analysis.metrics.fronts.courses import COLUMNS, signs
+from solverbench_analysis.metrics.fronts.history import COLUMNS, signs
 from solverbench_analysis.study.study import Fronts, Study
 from solverbench_worker.reading.returned_front import blocks_of
 from solverbench_worker.records import evaluation_log

@@ -14,11 +14,11 @@ from solverbench.results.problems import fronts
 from solverbench.store import cells, runs
 from solverbench.store.database import Database
 from solverbench_analysis.metrics.fronts.columns import standing
-from solverbench_analysis.metrics.fronts.courses import signs
+from solverbench_analysis.metrics.fronts.history import signs
 
 
 @dataclass(frozen=True)
-class Choice:
+class RunFilter:
     """None or empty: any."""
 
     problem: str | None = None
@@ -27,7 +27,7 @@ class Choice:
     task: str | None = None
 
 
-def chosen_runs(db: Database, campaign_id: int, plan: Plan, choice: Choice) -> pd.DataFrame:
+def chosen_runs(db: Database, campaign_id: int, plan: Plan, choice: RunFilter) -> pd.DataFrame:
     """Test runs whose points count, by problem, algorithm and seed."""
     if not plan.has_tasks:
         raise InputError(f"{plan.name} has no function problems and no fronts")
@@ -65,7 +65,7 @@ def task_number(instance: Instance, name: str | None) -> int:
 
 
 def tables(
-    db: Database, campaign_id: int, plan: Plan, choice: Choice, frames: bool
+    db: Database, campaign_id: int, plan: Plan, choice: RunFilter, frames: bool
 ) -> Iterator[pd.DataFrame]:
     """For each run and task: its best point or its front, or else its stored populations."""
     table = chosen_runs(db, campaign_id, plan, choice)

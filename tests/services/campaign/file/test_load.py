@@ -163,7 +163,11 @@ def test_instances_get_the_shortest_name_that_tells_them_apart(tmp_path):
 def test_without_a_race_every_grid_point_is_tested(project):
     for path, value in (GRID | {"analysis.control": "a[x=2]"}).items():
         put(project.spec, path, value)
-    assert list(entrants.test_entrants(load_campaign(project.save()).plan, {})) == ["a[x=1]", "a[x=2]", "b"]
+    assert list(entrants.confirmation_entrants(load_campaign(project.save()).plan, {})) == [
+        "a[x=1]",
+        "a[x=2]",
+        "b",
+    ]
 
 
 @given(

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from solverbench_worker.problems.adapters.signatures import taking
+from solverbench_worker.problems.adapters.signatures import with_signature
 from solverbench_worker.problems.harness import Problem
 
 with warnings.catch_warnings(action="ignore"):
@@ -51,7 +51,7 @@ def _fitness(costs: np.ndarray, constraints: np.ndarray) -> np.ndarray:
     return np.where(feasible, costs, worst + violation)
 
 
-taking(
+with_signature(
     cma_es,
     ["sigma0", "restart", "incpopsize", *filter(str.isidentifier, cma.CMAOptions())],
     ["bounds", "randn"],

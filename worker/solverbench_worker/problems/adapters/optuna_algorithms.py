@@ -7,7 +7,7 @@ from typing import Any
 import optuna
 from optuna import distributions
 
-from solverbench_worker.problems.adapters.signatures import names_of, source_of, taking
+from solverbench_worker.problems.adapters.signatures import names_of, source_of, with_signature
 from solverbench_worker.problems.harness import Problem
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -39,4 +39,4 @@ def __getattr__(name: str) -> Callable[..., None]:
                 trial.set_constraint(f"g{number}", value)
             study.tell(trial, costs.tolist())
 
-    return taking(solve, names_of(kind), ["constraints_func"])
+    return with_signature(solve, names_of(kind), ["constraints_func"])

@@ -15,7 +15,7 @@ from pymoo.operators.sampling.rnd import BinaryRandomSampling
 from pymoo.optimize import minimize
 
 from solverbench_worker.problems.adapters.pymoo_problems import directions
-from solverbench_worker.problems.adapters.signatures import names_of, source_of, taking
+from solverbench_worker.problems.adapters.signatures import names_of, source_of, with_signature
 from solverbench_worker.problems.harness import Problem
 
 Config.warnings["not_compiled"] = False
@@ -107,4 +107,4 @@ def __getattr__(name: str) -> Callable[..., None]:
     names = [*names_of(kind), *(["pop_size"] if "ref_dirs" in names_of(kind) else [])]
     if name in (*GENETIC, "moead"):
         names += [*OPERATOR_SETTINGS, *(["n_offsprings"] if name != "moead" else [])]
-    return taking(solve, [*names, *(("F", "CR", "jitter") if name == "de" else ())], _OBJECTS)
+    return with_signature(solve, [*names, *(("F", "CR", "jitter") if name == "de" else ())], _OBJECTS)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import optimize
 
-from solverbench_worker.problems.adapters.signatures import names_of, source_of, taking
+from solverbench_worker.problems.adapters.signatures import names_of, source_of, with_signature
 from solverbench_worker.problems.harness import Problem
 
 importlib.import_module("scipy.stats")  # SciPy would import it at first use, on the clock
@@ -70,4 +70,6 @@ def __getattr__(name: str) -> Callable[..., None]:
         while restart and source != "direct" and problem.remaining:
             _once(source, problem, rng, params)
 
-    return taking(solve, ["restart", *(_OPTIONS.get(source) or names_of(getattr(optimize, source)))], _FIXED)
+    return with_signature(
+        solve, ["restart", *(_OPTIONS.get(source) or names_of(getattr(optimize, source)))], _FIXED
+    )

@@ -19,7 +19,7 @@ def names_of(function: Callable[..., Any]) -> list[str]:
     return [one.name for one in parameters if one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY)]
 
 
-def taking(
+def with_signature(
     function: Callable[..., None], names: Iterable[str], fixed: Iterable[str] = ()
 ) -> Callable[..., None]:
     """`function(problem, seed, **params)`, seen as taking these names except the `fixed` ones."""

@@ -6,7 +6,7 @@ from functools import cached_property
 import pandas as pd
 
 from solverbench_analysis.figures import Plot, palette
-from solverbench_analysis.figures.looks import COLOURS, Palette
+from solverbench_analysis.figures.line_styles import COLOURS, Palette
 from solverbench_analysis.report.view import View
 from solverbench_analysis.wording import count
 
@@ -15,7 +15,7 @@ MOST_PANELS = 6
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class ReportFigure:
     name: str  # of its files
     title: str
     caption: str  # stands alone
@@ -24,7 +24,7 @@ class Exhibit:
 
 
 @dataclass(frozen=True)
-class Stage:
+class FigureContext:
     view: View
 
     @cached_property

@@ -30,7 +30,7 @@ def non_dominated(costs: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Course:
+class FrontHistory:
     trail: Floats  # evaluations that were the best of their time; none where a program returned its front
     populations: Floats
     by_population: bool  # measure what the algorithm held, not all that it evaluated
@@ -69,7 +69,7 @@ class Course:
 
 def courses(
     load: Fronts, run_ids: Iterable[int], tasks: Sequence[Task], by_population: bool
-) -> Iterator[tuple[int, list[Course]]]:
+) -> Iterator[tuple[int, list[FrontHistory]]]:
     """Each of these runs on one instance, with a course for each task."""
     ids = list(dict.fromkeys(map(int, run_ids)))
     for start in range(0, len(ids), RUNS_AT_ONCE):
@@ -82,7 +82,7 @@ def courses(
                 trail, held = (array[places.get((run, number, kind), [])] for kind in ("trail", "population"))
                 for rows in (trail, held):
                     rows[:, COSTS:] *= signs(tasks[number])
-                found.append(Course(trail, held, by_population))
+                found.append(FrontHistory(trail, held, by_population))
             yield run, found
 
 

@@ -16,7 +16,7 @@ LONGEST_LABEL = 34
 
 
 @dataclass(frozen=True)
-class Look:
+class LineStyle:
     label: str
     colour: str = GREY
     dashes: tuple[float, ...] = ()
@@ -44,7 +44,7 @@ class Look:
         }
 
 
-Palette = Mapping[str, Look]
+Palette = Mapping[str, LineStyle]
 
 
 def palette(
@@ -56,9 +56,9 @@ def palette(
     slots = {a: i for i, a in enumerate(a for a in algorithms if a in chosen)}
     labels = shorten([str((names or {}).get(a, a)) for a in algorithms])
     return {
-        a: Look(label, COLOURS[slots[a]], DASHES[slots[a]], MARKERS[slots[a]], True)
+        a: LineStyle(label, COLOURS[slots[a]], DASHES[slots[a]], MARKERS[slots[a]], True)
         if a in slots
-        else Look(label)
+        else LineStyle(label)
         for a, label in zip(algorithms, labels, strict=True)
     }
 

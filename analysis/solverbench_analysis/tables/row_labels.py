@@ -13,7 +13,7 @@ from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.formats.remarks import without_summaries
 from solverbench_analysis.tables.options import TableOptions
 from solverbench_analysis.tables.spelling import Notation, choose_names, counted, key_of, listing
-from solverbench_analysis.tables.table import Labels, Mask, Table, combined, repeated, varies_within
+from solverbench_analysis.tables.table import Labels, Mask, RawTable, combined, repeated, varies_within
 
 _INPUTS = (
     "model",
@@ -27,7 +27,7 @@ _PHASES = {"test": "test", "testing": "test", "tuning": "tuning", "train": "tuni
 
 
 @dataclass(frozen=True)
-class Identities:
+class RowLabels:
     algorithm: Labels
     instance: Labels
     seed: NDArray[np.int64]
@@ -40,7 +40,7 @@ class Identities:
         return self.used & ~self.tuning
 
 
-def identify(table: Table, options: TableOptions) -> tuple[Table, Identities]:
+def identify(table: RawTable, options: TableOptions) -> tuple[RawTable, RowLabels]:
     """The table, less the algorithms that --only leaves out, and what each of its rows is about."""
     algorithms = _role(table, options.algorithm, "algorithm", vocabulary.ALGORITHM, [])
     instances = _role(
@@ -108,12 +108,14 @@ def identify(table: Table, options: TableOptions) -> tuple[Table, Identities]:
     table = table.noting(f"Algorithms from {origin(algorithms)}, instances from {origin(instances)}{seeded}.")
     if untested := int((keep & ~tested).sum()):
         table = table.noting(f"Not tested: {counted(untested, 'row')} of tuning or unused runs.")
-    return table.take(keep), Identities(
+    return table.take(keep), RowLabels(
         algorithm.take(keep), instance.take(keep), seed[keep], tuning[keep], used[keep], columns
     )
 
 
-def _role(table: Table, given: Sequence[str], role: str, usual: Sequence[str], taken: list[str]) -> list[str]:
+def _role(
+    table: RawTable, given: Sequence[str], role: str, usual: Sequence[str], taken: list[str]
+) -> list[str]:
     if given:
         return table.choose(given, f"--{role}")
     found = vocabulary.named([column for column in table.columns if column not in taken], usual)
@@ -126,7 +128,7 @@ def _role(table: Table, given: Sequence[str], role: str, usual: Sequence[str], t
     return [next((column for column in found if len(table.texts(column)) > 1), found[0])]
 
 
-def _seed_columns(table: Table, free: Sequence[str]) -> list[str]:
+def _seed_columns(table: RawTable, free: Sequence[str]) -> list[str]:
     usual = ("seed",) if table.is_ours else vocabulary.SEED
     columns = [column for column in vocabulary.named(free, usual) if table.texts(column)]
     steps = vocabulary.named(columns, vocabulary.STEP)
@@ -141,7 +143,7 @@ def _counts_up(values: NDArray[np.float64]) -> bool:
     return len(distinct) < 2 or bool(np.median(np.diff(distinct)) <= 1)
 
 
-def _phases(table: Table) -> tuple[Mask, Mask, list[str]]:
+def _phases(table: RawTable) -> tuple[Mask, Mask, list[str]]:
     tuning, used = np.zeros(len(table), dtype=bool), np.ones(len(table), dtype=bool)
     columns = []
     for column in vocabulary.named(table.columns, ("phase",)):
@@ -168,7 +170,7 @@ def _divides(pairs: NDArray[np.intp], column: NDArray[np.intp], seeds: NDArray[n
     return True
 
 
-def _joined(table: Table, columns: Sequence[str]) -> Labels:
+def _joined(table: RawTable, columns: Sequence[str]) -> Labels:
     """Several columns give names like clarabel[settings=default]."""
     parts = [table.labels(column) for column in columns]
     table.refuse(parts[0].where(lambda name: not name), columns[0], "the name is missing; fill in every row")
@@ -184,7 +186,7 @@ def _joined(table: Table, columns: Sequence[str]) -> Labels:
     return Labels(key, []).renamed(names)
 
 
-def _seeds(table: Table, columns: Sequence[str], pairs: NDArray[np.intp]) -> NDArray[np.int64]:
+def _seeds(table: RawTable, columns: Sequence[str], pairs: NDArray[np.intp]) -> NDArray[np.int64]:
     """The table's own numbers where they are whole, and else 1, 2, 3 in order of appearance."""
     if not columns:
         return np.ones(len(table), dtype=np.int64)
@@ -199,7 +201,7 @@ def _seeds(table: Table, columns: Sequence[str], pairs: NDArray[np.intp]) -> NDA
     return parts[0].codes.astype(np.int64) + 1
 
 
-def _one_case(table: Table, labels: Labels, others: NDArray[np.intp]) -> tuple[Table, Labels]:
+def _one_case(table: RawTable, labels: Labels, others: NDArray[np.intp]) -> tuple[RawTable, Labels]:
     """Names that differ only in case are one name, unless both have a result for the same cell."""
     spellings = defaultdict(list)
     for code, name in enumerate(labels.names):
@@ -217,7 +219,7 @@ def _one_case(table: Table, labels: Labels, others: NDArray[np.intp]) -> tuple[T
 
 
 def _refuse_duplicates(
-    table: Table,
+    table: RawTable,
     algorithm: Labels,
     instance: Labels,
     seed: NDArray[np.int64],
