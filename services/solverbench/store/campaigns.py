@@ -1,12 +1,13 @@
 """Campaigns' rows, plans and races."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import sqlalchemy as sa
 
 from solverbench.errors import InputError
 from solverbench.store.database import Database, Row
+from solverbench.store.records import CampaignRecord, CampaignState, Phase
 from solverbench.store.schema import campaigns, documents, races
 
 c = campaigns.c
@@ -20,23 +21,30 @@ def create(db: Database, **values: Any) -> int:
     return db.scalar(sa.insert(campaigns).values(start | values).returning(c.id))
 
 
-def get(db: Database, campaign_id: int) -> Row:
+def get(db: Database, campaign_id: int) -> CampaignRecord:
     if (row := db.row(BY_ID, {"id": campaign_id})) is None:
         raise InputError(f"campaign {campaign_id} has been deleted")
-    return row
+    return _record(row)
 
 
-def every(db: Database) -> Sequence[Row]:
+def every(db: Database) -> list[CampaignRecord]:
     """The most recently submitted comes last."""
-    return db.rows(sa.select(campaigns).order_by(c.touched_at, c.id))
+    return [_record(row) for row in db.rows(sa.select(campaigns).order_by(c.touched_at, c.id))]
 
 
-def active(db: Database) -> Sequence[Row]:
-    return db.rows(ACTIVE)
+def active(db: Database) -> list[CampaignRecord]:
+    return [_record(row) for row in db.rows(ACTIVE)]
 
 
-def named(db: Database, name: str) -> Sequence[Row]:
-    return db.rows(sa.select(campaigns).where(c.name == name).order_by(c.touched_at, c.id))
+def named(db: Database, name: str) -> list[CampaignRecord]:
+    return [
+        _record(row)
+        for row in db.rows(sa.select(campaigns).where(c.name == name).order_by(c.touched_at, c.id))
+    ]
+
+
+def _record(row: Row) -> CampaignRecord:
+    return CampaignRecord(**row._asdict() | {"state": CampaignState(row.state), "phase": Phase(row.phase)})
 
 
 def lock_name(db: Database, name: str) -> None:

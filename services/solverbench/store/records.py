@@ -1,0 +1,213 @@
+"""What the store takes and gives, in place of its rows. Times are seconds since the epoch, on the database's clock.
+
+The records that are made once for every cell are named tuples, which are the cheapest to make.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+
+class CampaignState(StrEnum):
+    """`lifecycle.states` says which may follow which."""
+
+    ACTIVE = "active"
+    PAUSED = "paused"
+    CANCELLED = "cancelled"
+    SUPERSEDED = "superseded"  # by an edited plan from the same file
+    FAILED = "failed"
+    DONE = "done"
+
+
+class Phase(StrEnum):
+    TUNING = "tuning"
+    TEST = "test"
+
+
+class CellState(StrEnum):
+    PENDING = "pending"
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    CANCELLED = "cancelled"  # withdrawn by a race
+
+
+class WorkerState(StrEnum):
+    ACTIVE = "active"
+    FULL = "full"  # its disk is
+    DRAINING = "draining"
+    LEFT = "left"
+
+
+@dataclass(frozen=True)
+class CampaignRecord:
+    id: int
+    name: str
+    origin: str  # a hash of the host and path that it came from
+    plan_hash: str
+    revision: int  # counts submissions of this plan
+    state: CampaignState
+    phase: Phase
+    hardware_class: str | None  # None until a worker that suits it joins
+    threads: int
+    priority: int
+    cells_to_come: int  # an upper estimate of those not yet made
+    changes: list[str]  # why it is exploratory
+    error: str | None
+    verdict: str | None
+    submitted_at: float
+    touched_at: float  # when it was last submitted, resumed or retried
+    finished_at: float | None
+
+
+@dataclass(frozen=True)
+class NewWorker:
+    """What a worker says of itself when it joins."""
+
+    name: str
+    hardware_class: str
+    slots: int
+    threads: int
+    oversubscribed: bool
+    speed: float
+    hardware: dict[str, Any]  # the machine's description, a JSON document
+
+
+@dataclass(frozen=True)
+class WorkerRecord(NewWorker):
+    id: int
+    version: str
+    state: WorkerState
+    joined_at: float
+    seen_at: float
+    silent: float  # seconds since it was last heard of
+
+
+class OnlineClass(NamedTuple):
+    """A hardware class, with the slots of its workers that are online."""
+
+    hardware_class: str
+    threads: int
+    slots: int
+
+
+class LeaderRecord(NamedTuple):
+    """The copy of a service that is in charge, or last was."""
+
+    name: str
+    version: str
+    trouble: str | None  # what it is waiting for
+    alive: bool
+
+
+class CellRecord(NamedTuple):
+    id: int
+    setup_id: int
+    instance: int  # an index into the plan's instances
+    seed: int
+    position: int  # in the run order; in a race, the block
+    cap: float | None
+    status: str | None
+    run_id: int | None
+
+
+class ClaimRecord(NamedTuple):
+    """A cell as the slot that has claimed it sees it."""
+
+    id: int
+    campaign_id: int
+    setup_id: int
+    instance: int
+    seed: int
+    key: bytes
+    reading: bytes
+    cap: float | None
+    run_id: int | None  # an earlier run whose output only needs reading again
+    revision: int  # of the campaign
+
+
+class CellUnderWay(NamedTuple):
+    """A queued or running cell, as the coordinator sees it."""
+
+    id: int
+    campaign_id: int
+    state: CellState
+    queued_at: float
+    lease_until: float  # 0 if it has never been claimed
+    faults: int
+
+
+class RunningCellRecord(NamedTuple):
+    id: int
+    campaign_id: int
+    worker_id: int
+    name: str  # of its setup
+    instance: int
+    seed: int
+    attempts: int
+    seconds: float
+
+
+class EndedCell(NamedTuple):
+    """A cell that is done, with what a user knows it by."""
+
+    id: int
+    run_id: int | None  # a lost cell has none
+    name: str  # of its setup
+    phase: Phase
+    instance: int
+    seed: int
+    status: str
+    objective: float | None
+    detail: str | None
+    ended: float | None
+
+
+class RunRecord(NamedTuple):
+    """A line of the run table: a cell that has ended, and its run. From `run` on, a cell without one has None."""
+
+    id: int
+    setup_id: int
+    instance: int
+    seed: int
+    status: str
+    used: bool
+    key: bytes
+    position: int
+    cap: float | None
+    run: int | None
+    objective: float | None
+    wall_time: float | None
+    cpu_time: float | None
+    peak_memory: int | None
+    exit_code: int | None
+    wait_time: float | None
+    steal_time: float | None
+    swapped: bool | None
+    disturbed: bool | None
+    answer: str | None
+    detail: str | None  # or, with no run, the fault that lost the cell
+    measures: str | None  # JSON, with Python's spelling of infinity
+    code_hash: str | None
+    git_commit: str | None
+    worker_id: int | None
+    hardware_class: str | None
+    finished_at: float | None
+
+
+class RunOrigin(NamedTuple):
+    """Where, when and under what cap a solver ran. A run that is only read again keeps these."""
+
+    cap: float | None
+    git_commit: str | None
+    worker_id: int
+    finished_at: float | None = None  # None: when it is stored
+
+
+class Pace(NamedTuple):
+    """Of a campaign's latest runs. With none, all four are 0."""
+
+    runs: int
+    first: float  # when the first began
+    last: float  # when the last ended
+    mean_time: float
