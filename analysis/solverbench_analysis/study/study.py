@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import pandas as pd
 
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.study.provenance import Provenance
+from solverbench_analysis.study.task_record import TaskRecord
 
 # The first columns of a run table. Only algorithm, instance and the metric's column are required.
 RUN_COLUMNS = (
@@ -43,7 +43,6 @@ class Study:
     trajectories: Trajectories | None = None
     style: Style = field(default_factory=Style)
     notes: tuple[str, ...] = ()  # how a user's table was read
-    # Instance -> tasks, as plain JSON: name, senses, constraints, optimum, front (the reference), its source,
-    # ideal, nadir, reference_point. Empty unless the runs were on function problems or gave fronts.
-    problems: Mapping[str, Sequence[Mapping[str, Any]]] = field(default_factory=dict)
+    # Each instance's tasks. Empty unless the runs were on function problems or gave fronts.
+    problems: Mapping[str, Sequence[TaskRecord]] = field(default_factory=dict)
     fronts: Fronts | None = None

@@ -238,7 +238,7 @@ def _run(
 def _recorded_tasks(bundle: Bundle, instance: Instance) -> tuple[Task, ...]:
     recorded = bundle.study.problems.get(instance.name, ())
     pairs = zip(instance.tasks, recorded, strict=True)
-    return tuple(task.model_copy(update={"front": own["front"]}) for task, own in pairs)
+    return tuple(task.model_copy(update={"front": own.front}) for task, own in pairs)
 
 
 def _hardware_differences(bundle: Bundle) -> list[Difference]:

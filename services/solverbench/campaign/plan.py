@@ -11,6 +11,7 @@ from solverbench.campaign import identity
 from solverbench.campaign.file import spec
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.racing.settings import Variant, variant_name
+from solverbench_analysis.study.task_record import TaskRecord
 from solverbench_worker.records.job import Limits, Reading
 
 Phase = Literal["tuning", "test"]
@@ -96,6 +97,10 @@ class Task(Frozen):
     def shape(self) -> dict[str, Any]:
         """All that is needed to read a run's record."""
         return {"name": self.name, "senses": self.senses, "constrained": self.constraints > 0}
+
+    def to_record(self) -> TaskRecord:
+        """What the analysis is told of it."""
+        return TaskRecord(**{name: value for name, value in self if name != "variables"})
 
 
 class Instance(Frozen):

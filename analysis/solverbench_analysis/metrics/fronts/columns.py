@@ -1,6 +1,7 @@
 """An indicator as columns of the run table, which the rest of the analysis then treats like any other."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,15 @@ import pandas as pd
 
 from solverbench_analysis.metrics import outcomes
 from solverbench_analysis.metrics.catalogue import REPORTED
-from solverbench_analysis.metrics.fronts.history import Task, courses, non_dominated, signs
+from solverbench_analysis.metrics.fronts.history import courses, non_dominated, signs
 from solverbench_analysis.metrics.fronts.names import INDICATORS, UNION, column_of
 from solverbench_analysis.metrics.fronts.reference import ReferenceFront
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.study.statuses import STOPPED
 from solverbench_analysis.study.study import Fronts
+from solverbench_analysis.study.task_record import TaskRecord
 
-Problems = Mapping[str, Sequence[Task]]
+Problems = Mapping[str, Sequence[TaskRecord]]
 
 
 def standing(runs: pd.DataFrame) -> pd.DataFrame:
@@ -30,16 +32,18 @@ def with_unions(runs: pd.DataFrame, problems: Problems, protocol: Protocol, load
     for instance, own in counted.groupby("instance", observed=True):
         tasks = list(problems[str(instance)])
         unions: dict[int, np.ndarray] = {
-            number: np.empty((0, len(task["senses"])))
+            number: np.empty((0, len(task.senses)))
             for number, task in enumerate(tasks)
-            if len(task["senses"]) > 1 and not task.get("front")
+            if len(task.senses) > 1 and not task.front
         }
         for _, found in courses(load, own["run"], tasks, protocol.points == "population") if unions else ():
             for number, union in unions.items():
                 unions[number] = non_dominated(np.vstack([union, found[number].front()]))
         for number, union in unions.items():
-            front = signs(tasks[number]) * np.unique(union, axis=0)  # sorted, whatever order the runs had
-            tasks[number] = {**tasks[number], "front": front.tolist(), "source": UNION}
+            front = signs(tasks[number].senses) * np.unique(
+                union, axis=0
+            )  # sorted, whatever order the runs had
+            tasks[number] = replace(tasks[number], front=front.tolist(), source=UNION)
         completed[str(instance)] = tasks
     return completed
 
@@ -60,7 +64,7 @@ def with_indicator(runs: pd.DataFrame, problems: Problems, protocol: Protocol, l
             ]
             values[column][run] = float(np.mean(each))
             for task, value in zip(tasks, each, strict=True) if len(tasks) > 1 else ():
-                values.setdefault(f"{column}[{task['name']}]", {})[run] = value
+                values.setdefault(f"{column}[{task.name}]", {})[run] = value
     # What an algorithm reported under the same name must not pass for what we measured.
     runs = runs.rename(columns={name: REPORTED + name for name in values})
     return runs.assign(**{name: runs["run"].map(by_run).astype(float) for name, by_run in values.items()})
@@ -71,17 +75,17 @@ def references(problems: Problems, protocol: Protocol) -> list[dict[str, Any]]:
     found = []
     for instance in protocol.instances if problems else ():
         for task in problems[instance]:
-            if len(task["senses"]) > 1:
+            if len(task.senses) > 1:
                 yardstick = ReferenceFront.of(task, protocol.normalise)
                 ends = {
-                    key: signs(task) * getattr(yardstick, key)
+                    key: signs(task.senses) * getattr(yardstick, key)
                     for key in ("ideal", "nadir", "reference_point")
                 }
                 found.append(
                     {
                         "instance": instance,
-                        "task": task["name"],
-                        "source": task["source"],
+                        "task": task.name,
+                        "source": task.source,
                         "points": len(yardstick.front),
                     }
                     | {

@@ -1,8 +1,7 @@
 """What one run did on one task, and the points that it had after any part of its budget."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import moocore
 import numpy as np
@@ -10,16 +9,16 @@ import pandas as pd
 
 from solverbench_analysis.stats.ties import Floats
 from solverbench_analysis.study.study import Fronts
+from solverbench_analysis.study.task_record import TaskRecord
 
-Task = Mapping[str, Any]  # see Study.problems
 COLUMNS = ("evaluations", "time", "feasible", "violation")  # of a row, before its costs
 EVALUATIONS, TIME, FEASIBLE, VIOLATION, COSTS = range(5)
 RUNS_AT_ONCE = 50
 
 
-def signs(task: Task) -> Floats:
+def signs(senses: Sequence[str]) -> Floats:
     """Objectives times these are costs, and the other way round."""
-    return np.array([-1.0 if sense == "maximize" else 1.0 for sense in task["senses"]])
+    return np.array([-1.0 if sense == "maximize" else 1.0 for sense in senses])
 
 
 def non_dominated(costs: Floats) -> Floats:
@@ -68,20 +67,20 @@ class FrontHistory:
 
 
 def courses(
-    load: Fronts, run_ids: Iterable[int], tasks: Sequence[Task], by_population: bool
+    load: Fronts, run_ids: Iterable[int], tasks: Sequence[TaskRecord], by_population: bool
 ) -> Iterator[tuple[int, list[FrontHistory]]]:
     """Each of these runs on one instance, with a course for each task."""
     ids = list(dict.fromkeys(map(int, run_ids)))
     for start in range(0, len(ids), RUNS_AT_ONCE):
         table = load(batch := ids[start : start + RUNS_AT_ONCE])
         places = table.groupby(["run", "task", "kind"], observed=True).indices
-        arrays = [_array(table, len(task["senses"])) for task in tasks]
+        arrays = [_array(table, len(task.senses)) for task in tasks]
         for run in batch:
             found = []
             for number, array in enumerate(arrays):
                 trail, held = (array[places.get((run, number, kind), [])] for kind in ("trail", "population"))
                 for rows in (trail, held):
-                    rows[:, COSTS:] *= signs(tasks[number])
+                    rows[:, COSTS:] *= signs(tasks[number].senses)
                 found.append(FrontHistory(trail, held, by_population))
             yield run, found
 

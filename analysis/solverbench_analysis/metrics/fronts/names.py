@@ -1,9 +1,9 @@
 """The indicators that can be a metric. This module stays light: a campaign file is checked against it."""
 
-from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from solverbench_analysis.protocol import Direction, Protocol
+from solverbench_analysis.study.task_record import TaskRecord
 
 UNION = "union"  # the source of a reference front that was made from the runs
 MOST_EXACT_OBJECTIVES = 5  # of a hypervolume
@@ -51,12 +51,12 @@ def column_of(protocol: Protocol) -> str:
     return f"{protocol.metric}_at_{protocol.at_time:g}s" if protocol.at_time else protocol.metric
 
 
-def depends_on_runs(task: Mapping[str, Any], protocol: Protocol) -> bool:
+def depends_on_runs(task: TaskRecord, protocol: Protocol) -> bool:
     """Whether the metric would take anything from the union of the runs, for want of a reference front."""
     needs = INDICATORS[protocol.metric].needs
-    if needs == "constraints" or (task.get("front") and task.get("source") != UNION):
+    if needs == "constraints" or (task.front and task.source != UNION):
         return False
-    scaled = bool(task.get("ideal") and task.get("nadir"))
+    scaled = bool(task.ideal and task.nadir)
     if needs == "front" or (protocol.normalise and not scaled):
         return True
-    return needs == "reference_point" and not scaled and not task.get("reference_point")
+    return needs == "reference_point" and not scaled and not task.reference_point

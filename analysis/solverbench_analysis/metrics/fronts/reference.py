@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 
 from solverbench_analysis.metrics.fronts import indicators
-from solverbench_analysis.metrics.fronts.history import FrontHistory, Task, signs
+from solverbench_analysis.metrics.fronts.history import FrontHistory, signs
 from solverbench_analysis.stats.ties import Floats
+from solverbench_analysis.study.task_record import TaskRecord
 
 MARGIN = 0.1  # of the range from ideal to nadir; the reference point lies this far past the nadir
 
@@ -24,20 +25,20 @@ class ReferenceFront:
     zero: Floats  # what is taken off it first
 
     @classmethod
-    def of(cls, task: Task, normalise: bool) -> Self:
-        sign = signs(task)
-        front = sign * np.array(task.get("front") or [], dtype=float).reshape(-1, len(sign))
+    def of(cls, task: TaskRecord, normalise: bool) -> Self:
+        sign = signs(task.senses)
+        front = sign * np.array(task.front or [], dtype=float).reshape(-1, len(sign))
 
-        def given(key: str, otherwise: Floats) -> Floats:
-            return sign * np.array(task[key], dtype=float) if task.get(key) else otherwise
+        def given(point: list[float] | None, otherwise: Floats) -> Floats:
+            return sign * np.array(point, dtype=float) if point else otherwise
 
         unknown = np.full(len(sign), np.nan)
-        ideal = given("ideal", front.min(axis=0) if len(front) else unknown)
-        nadir = given("nadir", front.max(axis=0) if len(front) else unknown)
+        ideal = given(task.ideal, front.min(axis=0) if len(front) else unknown)
+        nadir = given(task.nadir, front.max(axis=0) if len(front) else unknown)
         # Where the whole front has one value of an objective, its range is only a rounding error.
         flat = nadir - ideal <= 1e-12 * np.fmax(abs(ideal), abs(nadir))
         span = np.where(flat, 1.0, nadir - ideal)
-        corner = given("reference_point", nadir + MARGIN * span)
+        corner = given(task.reference_point, nadir + MARGIN * span)
         unit, zero = (span, ideal) if normalise else (np.ones(len(sign)), np.zeros(len(sign)))
         return cls(front, ideal, nadir, corner, unit, zero)
 

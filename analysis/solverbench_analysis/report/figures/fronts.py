@@ -11,11 +11,12 @@ from solverbench_analysis import figures
 from solverbench_analysis.figures import fronts as drawings
 from solverbench_analysis.metrics.fronts import history
 from solverbench_analysis.metrics.fronts.columns import standing
-from solverbench_analysis.metrics.fronts.history import FrontHistory, Task, signs
+from solverbench_analysis.metrics.fronts.history import FrontHistory, signs
 from solverbench_analysis.metrics.fronts.names import INDICATORS, UNION
 from solverbench_analysis.metrics.fronts.reference import ReferenceFront
 from solverbench_analysis.report.figures.context import MOST_PANELS, FigureContext, ReportFigure
 from solverbench_analysis.report.view import sentences
+from solverbench_analysis.study.task_record import TaskRecord
 from solverbench_analysis.wording import count, listing
 
 MOST_SEEDS = 31
@@ -27,7 +28,7 @@ STEPS = 20  # through the budget; populations are recorded at these
 class Chosen(NamedTuple):
     instance: str
     number: int
-    task: Task
+    task: TaskRecord
     title: str
 
 
@@ -39,7 +40,7 @@ def of_problems(stage: FigureContext) -> Iterator[ReportFigure]:
     if study.fronts is None:
         return
     tasks = [
-        Chosen(name, number, task, f"{name}: {task['name']}" if len(study.problems[name]) > 1 else name)
+        Chosen(name, number, task, f"{name}: {task.name}" if len(study.problems[name]) > 1 else name)
         for name in stage.view.analysis.instances
         for number, task in enumerate(study.problems[name])
     ]
@@ -48,8 +49,8 @@ def of_problems(stage: FigureContext) -> Iterator[ReportFigure]:
         yield from _indicator(stage, tasks, load)
     elif several := [one for one in tasks if len(study.problems[one.instance]) > 1]:
         yield from _each_task(stage, several, load)
-    yield from _flat(stage, [one for one in tasks if len(one.task["senses"]) == 2], load)
-    yield from _deep(stage, [one for one in tasks if len(one.task["senses"]) > 2], load)
+    yield from _flat(stage, [one for one in tasks if len(one.task.senses) == 2], load)
+    yield from _deep(stage, [one for one in tasks if len(one.task.senses) > 2], load)
 
 
 def _courses(stage: FigureContext, instance: str) -> dict[str, list[tuple[float, list[FrontHistory]]]]:
@@ -63,7 +64,7 @@ def _courses(stage: FigureContext, instance: str) -> dict[str, list[tuple[float,
     found = dict(
         history.courses(study.fronts, standing(runs)["run"], tasks, study.protocol.points == "population")
     )
-    nothing = [np.empty((0, history.COSTS + len(task["senses"]))) for task in tasks]
+    nothing = [np.empty((0, history.COSTS + len(task.senses))) for task in tasks]
     costs = (stage.view.sign * runs["value"]).fillna(np.inf)
     each: dict[str, list[tuple[float, list[FrontHistory]]]] = {name: [] for name in stage.highlighted}
     for name, run, cost in zip(runs["algorithm"], runs["run"], costs, strict=True):
@@ -99,7 +100,7 @@ def _affordable(stage: FigureContext, shown: Sequence[Chosen], load: Courses) ->
     """The steps and seeds of a curve. Large fronts of many objectives get fewer, or one figure could take hours."""
     metric, work = stage.view.study.protocol.metric, 0.0
     for one in shown:
-        objectives, reference = len(one.task["senses"]), len(one.task.get("front") or ())
+        objectives, reference = len(one.task.senses), len(one.task.front or ())
         per_point = reference * objectives if INDICATORS[metric].needs == "front" else 0
         per_point += 100_000 * (metric == "hypervolume" and objectives > 4)
         for runs in load(one.instance).values():
@@ -148,10 +149,10 @@ def _each_task(stage: FigureContext, tasks: Sequence[Chosen], load: Courses) -> 
     shown = [one for one in tasks if one.instance in whole][:MOST_PANELS]
     if protocol.sense is None or not shown:
         return
-    errors = all(one.task.get("optimum") is not None for one in shown)
+    errors = all(one.task.optimum is not None for one in shown)
     parts = []
     for one in shown:
-        sign = signs(one.task)[0]
+        sign = signs(one.task.senses)[0]
         for name, runs in load(one.instance).items():
             for seed, (_, own) in enumerate(runs):
                 trail = own[one.number].trail
@@ -159,7 +160,7 @@ def _each_task(stage: FigureContext, tasks: Sequence[Chosen], load: Courses) -> 
                 cost = np.append(rows[:, history.COSTS], np.nan)
                 trace = {
                     "budget": np.append(rows[:, history.EVALUATIONS], protocol.evaluations or np.nan),
-                    "value": cost - sign * one.task["optimum"] if errors else sign * cost,
+                    "value": cost - sign * (one.task.optimum or 0.0) if errors else sign * cost,
                 }
                 parts.append(pd.DataFrame(trace).assign(algorithm=name, instance=one.title, seed=seed))
     label = "error from the optimum" if errors else "best objective so far"
@@ -178,7 +179,7 @@ def _each_task(stage: FigureContext, tasks: Sequence[Chosen], load: Courses) -> 
 
 
 def _panel(stage: FigureContext, one: Chosen, load: Courses, algorithms: Sequence[str]) -> drawings.Panel:
-    protocol, sign = stage.view.study.protocol, signs(one.task)
+    protocol, sign = stage.view.study.protocol, signs(one.task.senses)
     runs = {
         name: [
             sign * own[one.number].front(protocol.at_evaluations, protocol.at_time)
@@ -186,12 +187,12 @@ def _panel(stage: FigureContext, one: Chosen, load: Courses, algorithms: Sequenc
         ]
         for name in algorithms
     }
-    return drawings.Panel(one.title, sign, np.array(one.task.get("front") or []).reshape(-1, len(sign)), runs)
+    return drawings.Panel(one.title, sign, np.array(one.task.front or []).reshape(-1, len(sign)), runs)
 
 
 def _about(stage: FigureContext, shown: Sequence[Chosen]) -> str:
-    made = [one.title for one in shown if one.task.get("source") == UNION]
-    maximised = any("maximize" in one.task["senses"] for one in shown)
+    made = [one.title for one in shown if one.task.source == UNION]
+    maximised = any("maximize" in one.task.senses for one in shown)
     return sentences(
         "The reference front is in grey.",
         made and f"On {listing(made)} it is the non-dominated union of all runs, since none was given.",
@@ -235,8 +236,8 @@ def _deep(stage: FigureContext, tasks: Sequence[Chosen], load: Courses) -> Itera
         len(names) < len(stage.view.tested)
         and f"Of {len(stage.view.tested)} algorithms, {len(names)} are drawn."
     )
-    three = [one for one in tasks if len(one.task["senses"]) == 3]
-    many = [one for one in tasks if len(one.task["senses"]) > 3]
+    three = [one for one in tasks if len(one.task.senses) == 3]
+    many = [one for one in tasks if len(one.task.senses) > 3]
     lines = (many, "over three") if many else (three, "three")
     for name, title, draw, own, which in (
         ("fronts-3d", "Fronts in three objectives", drawings.fronts_3d, three, "three"),

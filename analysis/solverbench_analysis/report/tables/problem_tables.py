@@ -25,7 +25,7 @@ def _task_table(view: View, most_rows: int | None) -> Table | None:
         return None
     indicator = metric.name in INDICATORS
     tasks = [(name, task) for name in view.analysis.instances for task in problems[name]]
-    errors = metric.name == "absolute_gap" and all(task.get("optimum") is not None for _, task in tasks)
+    errors = metric.name == "absolute_gap" and all(task.optimum is not None for _, task in tasks)
     column, sense = (metric.column if indicator else "objective"), -1 if protocol.sense == "maximize" else 1
     sign = view.sign if indicator or errors else sense
     statistic = {"best": "min" if sign > 0 else "max"}.get(protocol.over_seeds, protocol.over_seeds)
@@ -33,14 +33,14 @@ def _task_table(view: View, most_rows: int | None) -> Table | None:
     rows = []
     for instance, task in tasks[:most_rows]:
         runs = by_instance.get_group(instance)
-        own = f"{column}[{task['name']}]" if len(problems[instance]) > 1 else column
+        own = f"{column}[{task.name}]" if len(problems[instance]) > 1 else column
         values = runs[own] if own in runs else pd.Series(np.nan, runs.index)
         values = values.where(~runs["status"].isin(["crash", "invalid"]))
-        values = sense * (values - task["optimum"]) if errors else values
+        values = sense * (values - task.optimum) if errors else values
         seeds = (
             values.groupby(runs["algorithm"]).agg([statistic, "std", "count", "size"]).reindex(view.columns)
         )
-        rows.append([Entry(instance), Entry(task["name"]), *_cells(seeds, sign, view.analysis.tolerance)])
+        rows.append([Entry(instance), Entry(task.name), *_cells(seeds, sign, view.analysis.tolerance)])
     what = (
         view.measure if indicator else "final error from the optimum" if errors else "final objective value"
     )
@@ -112,7 +112,7 @@ def problems_text(view: View) -> str:
     )
     if INDICATORS[metric.name].needs == "constraints":
         return sentences(f"It is measured on {measured}.", whole_problem)
-    made = list(dict.fromkeys(name for name, task in tasks if task.get("source") == UNION))
+    made = list(dict.fromkeys(name for name, task in tasks if task.source == UNION))
     return sentences(
         f"It is measured on the feasible, non-dominated part of {measured},",
         "with each objective scaled from its problem's ideal to its nadir."
@@ -122,7 +122,7 @@ def problems_text(view: View) -> str:
         and f"For {listing(made, 6, 'more')}, no reference front was given, so it is the non-dominated"
         " union of all runs, and the values depend on which algorithms took part.",
         metric.name == "hypervolume"
-        and any(len(task["senses"]) > MOST_EXACT_OBJECTIVES for _, task in tasks)
+        and any(len(task.senses) > MOST_EXACT_OBJECTIVES for _, task in tasks)
         and f"With more than {MOST_EXACT_OBJECTIVES} objectives,"
         " the hypervolume is a quasi-Monte Carlo estimate.",
         whole_problem,

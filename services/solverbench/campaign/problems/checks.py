@@ -147,7 +147,7 @@ def _check_race(plan: Plan) -> None:
     protocol = plan.protocol()
     for index in plan.indices("tuning") if entrants.races(plan) else ():
         instance = plan.instances[index]
-        if any(depends_on_runs(dict(task), protocol) for task in instance.tasks):
+        if any(depends_on_runs(task.to_record(), protocol) for task in instance.tasks):
             enough = (
                 "front" if INDICATORS[protocol.metric].needs == "front" else "front, or its ideal and nadir"
             )

@@ -5,7 +5,6 @@ import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from pydantic import TypeAdapter
@@ -20,8 +19,10 @@ from solverbench.store import cells, files, runs
 from solverbench.store.database import Database, batches
 from solverbench_analysis.analysis.result import Analysis
 from solverbench_analysis.protocol import Protocol
+from solverbench_analysis.study.json_records import from_json, to_json
 from solverbench_analysis.study.provenance import Provenance
 from solverbench_analysis.study.study import Study, Style
+from solverbench_analysis.study.task_record import TaskRecord
 
 ROWS_A_PART = 50_000
 RUNS_A_PART = 500
@@ -56,7 +57,7 @@ def write_bundle(
         )
         for name, value in (("protocol", study.protocol), ("record", study.record), ("style", study.style)):
             bundle.add_json(f"{name}.json", asdict(value))
-        bundle.add_json("problems.json", study.problems)
+        bundle.add_json("problems.json", to_json(study.problems))
         bundle.add_json("report.json", analysis.to_json())
         for start in range(0, max(1, len(study.runs)), ROWS_A_PART):
             bundle.add_json(f"runs/{start:012}.json", frames.encode(study.runs[start : start + ROWS_A_PART]))
@@ -122,9 +123,7 @@ def read_bundle(path: Path) -> Bundle:
             protocol=TypeAdapter(Protocol).validate_python(reader.json("protocol.json")),
             record=TypeAdapter(Provenance).validate_python(reader.json("record.json")),
             style=TypeAdapter(Style).validate_python(reader.json("style.json")),
-            problems=TypeAdapter(dict[str, list[dict[str, Any]]]).validate_python(
-                reader.json("problems.json")
-            ),
+            problems=from_json(dict[str, list[TaskRecord]], reader.json("problems.json")),
             **{name: load for name in BY_RUN if (load := _loader(reader, name))},  # type: ignore[arg-type]
         )
         setups = TypeAdapter(list[Setup]).validate_python(reader.json("entrants.json"))

@@ -64,7 +64,7 @@ def film(db: Database, campaign_id: int, plan: Plan, choice: RunFilter, frames: 
 def _reel(rows: pd.DataFrame, task: Task, moments: Sequence[float]) -> AlgorithmFrames:
     """The stored populations or, with none, the front of all that had been evaluated."""
     objectives = [f"f{n + 1}" for n in range(len(task.senses))]
-    sign = history.signs(task.shape)
+    sign = history.signs(task.senses)
     trail = rows.loc[rows["kind"] == "trail", [*history.COLUMNS, *objectives]].to_numpy(float, copy=True)
     trail[:, history.COSTS :] *= sign
     variables = [f"x{n + 1}" for n in range(len(task.variables))]

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ from solverbench.store.database import Database
 from solverbench_analysis.metrics.fronts.columns import with_indicator, with_unions
 from solverbench_analysis.metrics.fronts.history import COLUMNS, signs
 from solverbench_analysis.study.study import Fronts, Study
+from solverbench_analysis.study.task_record import TaskRecord
 from solverbench_worker.reading.returned_front import blocks_of
 from solverbench_worker.records import evaluation_log
 
@@ -49,7 +49,7 @@ def _parts(db: Database, run: int, instance: Instance, kinds: Sequence[str]) -> 
     parts = []
     for block in blocks_of(execution, [task.shape for task in instance.tasks]):
         if KINDS.get(block.kind) in kinds:
-            sign = signs(instance.tasks[block.task].shape)
+            sign = signs(instance.tasks[block.task].senses)
             rows = np.frombuffer(block.data).reshape(-1, block.width).copy()
             rows[:, evaluation_log.COSTS : evaluation_log.COSTS + len(sign)] *= sign
             names = [*COLUMNS, *(f"f{n + 1}" for n in range(len(sign)))]
@@ -61,11 +61,8 @@ def _parts(db: Database, run: int, instance: Instance, kinds: Sequence[str]) -> 
     return parts
 
 
-def problems_of(plan: Plan) -> Mapping[str, list[dict[str, Any]]]:
-    return {
-        instance.name: [task.model_dump(mode="json", exclude={"variables"}) for task in instance.tasks]
-        for instance in plan.instances
-    }
+def problems_of(plan: Plan) -> Mapping[str, list[TaskRecord]]:
+    return {instance.name: [task.to_record() for task in instance.tasks] for instance in plan.instances}
 
 
 def scored(db: Database, plan: Plan, table: pd.DataFrame) -> pd.DataFrame:
@@ -73,7 +70,9 @@ def scored(db: Database, plan: Plan, table: pd.DataFrame) -> pd.DataFrame:
     if not plan.has_tasks:
         return table
     seen = set(table["instance"])
-    problems = {one.name: [dict(task) for task in one.tasks] for one in plan.instances if one.name in seen}
+    problems = {
+        one.name: [task.to_record() for task in one.tasks] for one in plan.instances if one.name in seen
+    }
     return with_indicator(table, problems, plan.protocol(), front_reader(db, plan, table))
 
 

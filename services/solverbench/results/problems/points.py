@@ -115,5 +115,5 @@ def _result(rows: pd.DataFrame, task: Task, by_population: bool) -> pd.DataFrame
     rows = rows[rows["violation"] == 0]
     if len(rows) < 2 or len(task.senses) == 1:
         return rows
-    costs = signs(task.shape) * rows[[f"f{n + 1}" for n in range(len(task.senses))]].to_numpy()
+    costs = signs(task.senses) * rows[[f"f{n + 1}" for n in range(len(task.senses))]].to_numpy()
     return rows[moocore.is_nondominated(costs)].sort_values("f1")

@@ -13,7 +13,9 @@ from solverbench_analysis.report import render_html
 from solverbench_analysis.report.figures import fronts as gallery
 from solverbench_analysis.report.figures.context import FigureContext
 from solverbench_analysis.report.view import View
+from solverbench_analysis.study.json_records import from_json
 from solverbench_analysis.study.study import Study
+from solverbench_analysis.study.task_record import TaskRecord
 
 TASK = {"name": "1", "senses": ["minimize"] * 2, "front": [[0, 10], [1, 0]], "source": "problem"}
 
@@ -35,7 +37,7 @@ def study(sets, tasks=(TASK,), statuses=None, **protocol):
     def load(ids):
         return rows[rows["run"].isin(ids)]
 
-    problems = with_unions(runs, {"p": tasks}, protocol, load)
+    problems = with_unions(runs, {"p": [from_json(TaskRecord, task) for task in tasks]}, protocol, load)
     return Study(with_indicator(runs, problems, protocol, load), protocol, problems=problems, fronts=load)
 
 
@@ -94,7 +96,7 @@ def test_a_smaller_budget_has_its_own_column():
 def test_with_no_front_the_union_of_sound_runs_is_the_reference_and_the_report_says_so():
     sets = {"a": [(0, 4, 0), (3, 3, 0)], "b": [(2, 0, 0), (-5, -5, 1)], "c": [(-9, -9, 0)]}
     made = study(sets, [TASK | {"front": None, "source": None}], ["ok", "ok", "crash"], metric="igd_plus")
-    assert made.problems["p"][0]["front"] == [[0, 4], [2, 0]]
+    assert made.problems["p"][0].front == [[0, 4], [2, 0]]
     analysis = analyze(made)
     assert analysis.to_json()["reference_fronts"][0] == {
         **{"instance": "p", "task": "1", "source": "union", "points": 2},
@@ -126,7 +128,8 @@ def test_a_value_depends_on_other_runs_exactly_when_a_race_is_told_so(metric, gi
         study({"a": own} | rival, [task], metric=metric, normalise=normalise).runs[metric][0]
         for rival in ({}, {"b": [(-1, 0.7, 0)]})
     )
-    assert depends_on_runs(task, Protocol(metric, normalise=normalise)) == depends == (alone != beside)
+    record = from_json(TaskRecord, task)
+    assert depends_on_runs(record, Protocol(metric, normalise=normalise)) == depends == (alone != beside)
 
 
 @pytest.mark.parametrize(
