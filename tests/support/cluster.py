@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from solverbench.store import campaigns, counts, upgrade, workers
 from solverbench.store.database import Database
+from solverbench.store.records import NewWorker
 from solverbench.store.schema import cells
 from support.campaigns import SOLVERBENCH, Project, wait_for
 from support.servers import fresh_cluster
@@ -171,7 +172,7 @@ class Lab(Processes):
 def enrol(db, hardware_class, slots=1, threads=1, name="elsewhere", speed=10):
     """The row of a worker on hardware that this machine does not have."""
     facts = {"slots": slots, "threads": threads, "oversubscribed": False, "speed": speed, "hardware": {}}
-    return workers.register(db, name=name, hardware_class=hardware_class, **facts)
+    return workers.register(db, NewWorker(name, hardware_class, **facts))
 
 
 def await_log(process, words):

@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from solverbench.errors import SolverbenchError
-from solverbench.store import campaigns, leases, queue, workers
-from solverbench.store.counts import pace
-from solverbench.store.database import Database, Row
+from solverbench.store import campaigns, counts, leases, queue, workers
+from solverbench.store.database import Database
+from solverbench.store.records import CampaignRecord, CellState, CellUnderWay, OnlineClass
 
 log = logging.getLogger(__name__)
 
@@ -42,69 +42,78 @@ class Coordinator:
     def step(self) -> bool:
         """One round for the whole cluster. Returns whether any campaign is active."""
         online = workers.classes_online(self.db)
-        active = [self._bind(row, online) for row in campaigns.active(self.db)]
+        active = [self._bind(campaign, online) for campaign in campaigns.active(self.db)]
         if time.monotonic() > self.swept_at + SWEEP_EVERY:
             queue.recall_halted(self.db)
             self.swept_at = time.monotonic()
         try:
-            self.deliver(active, {row.hardware_class: row.slots for row in online})
+            self.deliver(active, {one.hardware_class: one.slots for one in online})
         except QueueDown:
             self.queue_failed = True
             raise
         self.queue_failed = False
         return bool(active)
 
-    def deliver(self, active: Sequence[Row], slots: Mapping[str, int]) -> None:
+    def deliver(self, active: Sequence[CampaignRecord], slots: Mapping[str, int]) -> None:
         under_way, now = queue.under_way(self.db), self.db.time()
         self._reap(under_way, now)
         for hardware_class, count in slots.items():
-            if rivals := [row for row in active if row.hardware_class == hardware_class]:
-                ids = {row.id for row in rivals}
+            if rivals := [campaign for campaign in active if campaign.hardware_class == hardware_class]:
+                ids = {campaign.id for campaign in rivals}
                 self._send_again(hardware_class, [cell for cell in under_way if cell.campaign_id in ids], now)
                 self._fill(hardware_class, count, rivals, under_way)
 
-    def _bind(self, row: Row, online: Sequence[Row]) -> Row:
-        suited = [one.hardware_class for one in online if one.threads == row.threads]
-        if row.hardware_class or not suited:
-            return row
+    def _bind(self, campaign: CampaignRecord, online: Sequence[OnlineClass]) -> CampaignRecord:
+        suited = [one.hardware_class for one in online if one.threads == campaign.threads]
+        if campaign.hardware_class or not suited:
+            return campaign
         with self.db.transaction():
-            if campaigns.update(self.db, row.id, {"hardware_class": [None]}, hardware_class=suited[0]):
-                queue.adopt(self.db, row.id, suited[0])
-        log.info("%s is bound to the hardware class %s", row.name, suited[0])
-        return campaigns.get(self.db, row.id)
+            if campaigns.update(self.db, campaign.id, {"hardware_class": None}, hardware_class=suited[0]):
+                queue.adopt(self.db, campaign.id, suited[0])
+        log.info("%s is bound to the hardware class %s", campaign.name, suited[0])
+        return campaigns.get(self.db, campaign.id)
 
-    def _reap(self, under_way: Sequence[Row], now: float) -> None:
+    def _reap(self, under_way: Sequence[CellUnderWay], now: float) -> None:
         # While we could not reach the database, neither could the workers renew. Give them one lease.
         moment = time.monotonic()
         if moment - self.last_step > self.lease / 2:
             self.in_touch_since = moment
         self.last_step = moment
-        expired = any(cell.state == "running" and cell.lease_until < now for cell in under_way)
+        expired = any(cell.state == CellState.RUNNING and cell.lease_until < now for cell in under_way)
         if expired and moment - self.in_touch_since > self.lease:
             count = leases.reap(self.db, self.max_attempts, margin=self.lease / 2)
             log.warning("took back %d cell(s) whose workers stopped answering", count)
 
-    def _send_again(self, hardware_class: str, under_way: Sequence[Row], now: float) -> None:
+    def _send_again(self, hardware_class: str, under_way: Sequence[CellUnderWay], now: float) -> None:
         """A message is lost if the queue is empty, or if a later one has been taken. Age alone would flood."""
         if self.queue_failed:  # then nothing is known of what arrived
             self.queues.depth(hardware_class)  # raises until it is back
             self.queues.publish(hardware_class, queue.take_again(self.db, [cell.id for cell in under_way]))
             return
-        old = [cell for cell in under_way if cell.state == "queued" and cell.queued_at < now - self.grace]
+        old = [
+            cell for cell in under_way if cell.state == CellState.QUEUED and cell.queued_at < now - self.grace
+        ]
         if old and self.queues.depth(hardware_class):
-            overtaken = max((cell.queued_at for cell in under_way if cell.state == "running"), default=0)
+            overtaken = max(
+                (cell.queued_at for cell in under_way if cell.state == CellState.RUNNING), default=0
+            )
             old = [cell for cell in old if cell.queued_at < overtaken]
         if old:
             self.queues.publish(hardware_class, queue.take_again(self.db, [cell.id for cell in old]))
 
-    def _fill(self, hardware_class: str, slots: int, rivals: Sequence[Row], cells: Sequence[Row]) -> None:
+    def _fill(
+        self, hardware_class: str, slots: int, rivals: Sequence[CampaignRecord], cells: Sequence[CellUnderWay]
+    ) -> None:
         under_way = Counter(cell.campaign_id for cell in cells)
         on_trial = {cell.campaign_id for cell in cells if cell.faults >= self.max_attempts}
         if len(rivals) == 1:
             shares = {rivals[0].id: float(slots)}
         else:
-            demand = {row.id: under_way[row.id] + queue.pending(self.db, row.id, slots) for row in rivals}
-            shares = fair_shares(slots, demand, {row.id: row.priority for row in rivals})
+            demand = {
+                campaign.id: under_way[campaign.id] + queue.pending(self.db, campaign.id, slots)
+                for campaign in rivals
+            }
+            shares = fair_shares(slots, demand, {campaign.id: campaign.priority for campaign in rivals})
         # With the cluster to itself, a campaign keeps cells waiting, so that no slot idles until our next round.
         alone = sum(share > 0 for share in shares.values()) == 1
         for campaign_id, share in shares.items():
@@ -116,15 +125,17 @@ class Coordinator:
                 self.queues.publish(hardware_class, ids)
             elif len(rivals) > 1 and -room > ahead // 3:  # so that the next free slot goes to a newcomer
                 waiting = [
-                    cell.id for cell in cells if cell.campaign_id == campaign_id and cell.state == "queued"
+                    cell.id
+                    for cell in cells
+                    if cell.campaign_id == campaign_id and cell.state == CellState.QUEUED
                 ]
                 queue.put_back(self.db, sorted(waiting)[room:])
 
     def _mean_time(self, campaign_id: int) -> float:
         looked_up, seconds = self.mean_times.get(campaign_id, (0, math.inf))
         if seconds == math.inf or time.monotonic() - looked_up > HORIZON:
-            mean = pace(self.db, campaign_id, 50).mean_time
-            seconds = math.inf if mean is None else mean
+            pace = counts.pace(self.db, campaign_id, 50)
+            seconds = pace.mean_time if pace.runs else math.inf
             self.mean_times[campaign_id] = (time.monotonic(), seconds)
         return seconds
 

@@ -18,14 +18,15 @@ from solverbench.campaign.plan import Code, Plan
 from solverbench.campaign.programs import outside
 from solverbench.dispatch.jobs import Jobs
 from solverbench.dispatch.suspension import SuspensionDetector
-from solverbench.errors import InputError
+from solverbench.errors import CampaignDeleted
+from solverbench.lifecycle import states
 from solverbench.store import campaigns, cells, plans, runs, workers
-from solverbench.store.database import Database, Outage, Row
+from solverbench.store.database import Database, Outage
 from solverbench.store.leases import Leases
+from solverbench.store.records import ClaimRecord, NewRun, RunOrigin
 from solverbench_worker.errors import SetupError, SlotError
 from solverbench_worker.machine.scratch import disk_is_full
 from solverbench_worker.reading.result import Result
-from solverbench_worker.records.execution import Execution
 from solverbench_worker.records.job import Job, Limits, Program
 from solverbench_worker.slot.slot import Slot
 
@@ -48,21 +49,21 @@ class SlotTerms:
 
 
 @dataclass
-class Attempt:
+class CellAttempt:
     cell: int
     token: int = field(default_factory=lambda: secrets.randbits(62))
     cancel: threading.Event = field(default_factory=threading.Event)
-    unread: Callable[[], dict[str, Any]] | None = None  # its run, should the reading fail
+    unread: NewRun | None = None  # its run, should the reading fail
 
 
 class Runner:
-    def __init__(self, db: Database, post: SlotTerms, slot: Slot, jobs: Jobs) -> None:
-        self.db, self.post, self.slot, self.jobs = db, post, slot, jobs
-        self.leases = Leases(db, post.worker_id, post.hardware_class, post.lease, post.max_attempts)
-        self.attempt: Attempt | None = None
+    def __init__(self, db: Database, terms: SlotTerms, slot: Slot, jobs: Jobs) -> None:
+        self.db, self.terms, self.slot, self.jobs = db, terms, slot, jobs
+        self.leases = Leases(db, terms.worker_id, terms.hardware_class, terms.lease, terms.max_attempts)
+        self.attempt: CellAttempt | None = None
         self.stopping = threading.Event()
         self._shared: set[str] = set()
-        self.pulse = SuspensionDetector(max(SHORTEST_SUSPENSION, post.lease / 6))
+        self.suspension = SuspensionDetector(max(SHORTEST_SUSPENSION, terms.lease / 6))
         self._plan = functools.lru_cache(maxsize=8)(lambda campaign, _revision: plans.load(db, campaign))
         self._setup = functools.lru_cache(maxsize=4096)(functools.partial(cells.get_setup, db))
         threading.Thread(target=self._keep_lease, name="lease", daemon=True).start()
@@ -75,19 +76,19 @@ class Runner:
 
     def run(self, cell: int) -> None:
         """A stale or repeated message claims nothing, and so does no harm."""
-        attempt = Attempt(cell)
+        attempt = CellAttempt(cell)
         if (claim := self._persist(self.leases.claim, cell, attempt.token)) is None:
             return
         self.attempt = attempt
         try:
             if self.stopping.is_set() or not self._persist(self._perform, claim, attempt):
                 self._persist(self.leases.hand_back, cell, attempt.token)
-        except InputError:
+        except CampaignDeleted:
             log.info("cell %d: its campaign has been deleted", cell)
         except SetupError as error:
-            self._persist(campaigns.fail, self.db, claim.campaign_id, runs.storable(str(error)))
+            self._persist(states.fail, self.db, claim.campaign_id, runs.storable(str(error)))
             if attempt.unread:
-                self._persist(self.leases.shelve, cell, attempt.token, attempt.unread())
+                self._persist(self.leases.shelve, cell, attempt.token, attempt.unread)
             self._persist(self.leases.hand_back, cell, attempt.token)
         except Outage:
             raise
@@ -110,52 +111,39 @@ class Runner:
         if attempt := self.attempt:
             attempt.cancel.set()
 
-    def _wait_for_disk(self, attempt: Attempt, error: SlotError) -> None:
+    def _wait_for_disk(self, attempt: CellAttempt, error: SlotError) -> None:
         """A full disk is not the cell's fault. Celery gives this slot no other cell until we return."""
         log.warning("%s; handing cell %d back and waiting for space", error, attempt.cell)
         self.attempt = None
         self._persist(self.leases.hand_back, attempt.cell, attempt.token)
         self.jobs.cache.make_room()
-        until = time.monotonic() + self.post.lease
+        until = time.monotonic() + self.terms.lease
         while time.monotonic() < until or disk_is_full(tempfile.gettempdir()):
             # Said each time, since another slot that has finished waiting unsays it.
-            if not self._persist(workers.set_full, self.db, self.post.worker_id, True):
+            if not self._persist(workers.set_full, self.db, self.terms.worker_id, True):
                 return
-            time.sleep(self.post.renew_every)
-        self._persist(workers.set_full, self.db, self.post.worker_id, False)
+            time.sleep(self.terms.renew_every)
+        self._persist(workers.set_full, self.db, self.terms.worker_id, False)
 
-    def _perform(self, claim: Row, attempt: Attempt) -> bool:
+    def _perform(self, claim: ClaimRecord, attempt: CellAttempt) -> bool:
         """Returns whether it got as far as the commit."""
         plan: Plan = self._plan(claim.campaign_id, claim.revision)
         setup: Setup | None = self._setup(claim.setup_id)
         if setup is None:
             return False
-        run = {
-            "campaign_id": claim.campaign_id,
-            "key": claim.key,
-            "reading": claim.reading,
-            "hardware_class": self.post.hardware_class,
-            "code_hash": plan.algorithms[setup.algorithm].code.hash,
-            "cap": claim.cap,
-            "git_commit": plan.git and plan.git["commit"],
-            "worker_id": self.post.worker_id,
-            "finished_at": None,
-        }
+        code = plan.algorithms[setup.algorithm].code
+        code_hash = code.hash
         with self.jobs.job(plan, setup, claim.instance, claim.seed, claim.cap) as job:
             if claim.run_id and (earlier := runs.get(self.db, claim.run_id)):
-                execution = Execution.from_bytes(earlier.execution)
-                run |= {
-                    name: getattr(earlier, name) for name in ("cap", "git_commit", "worker_id", "finished_at")
-                }
+                origin, execution = earlier
             else:
+                origin = RunOrigin(claim.cap, plan.git["commit"] if plan.git else None, self.terms.worker_id)
                 began = time.monotonic()
-                execution = self.jobs.execute(
-                    self.slot, plan.algorithms[setup.algorithm].code, job, attempt.cancel
-                )
-                self._share_written(plan.algorithms[setup.algorithm].code)
-                if self.pulse.missed_since(began):
+                execution = self.jobs.execute(self.slot, code, job, attempt.cancel)
+                self._share_written(code)
+                if self.suspension.missed_since(began):
                     raise SlotError("its worker was suspended during the run, so the clocks mean nothing")
-                attempt.unread = lambda: run | runs.outcome(execution, Result("no_result"))
+                attempt.unread = NewRun(claim, code_hash, origin, execution, Result("no_result"))
                 if execution.ended == "exit" and execution.exit_code in SHUTDOWN_EXITS:
                     # A batch system signals the solver along with us, and that is not the solver's crash.
                     attempt.cancel.wait(1)
@@ -164,7 +152,8 @@ class Runner:
             result = self._persist(self.jobs.judge, self.slot, plan, job, execution, attempt.cancel)
         if result.status == "cancelled":
             return False
-        self._persist(self.leases.commit, attempt.cell, attempt.token, run | runs.outcome(execution, result))
+        run = NewRun(claim, code_hash, origin, execution, result)
+        self._persist(self.leases.commit, attempt.cell, attempt.token, run)
         return True
 
     def _share_written(self, code: Code) -> None:
@@ -183,13 +172,13 @@ class Runner:
             except Outage as error:
                 if not delay and self.db.is_postgres:
                     log.warning("%s; trying again", error)
-                delay = min(2 * delay or 0.1, self.post.renew_every)
+                delay = min(2 * delay or 0.1, self.terms.renew_every)
                 if not self.db.is_postgres or self.stopping.wait(delay):
                     raise
 
     def _keep_lease(self) -> None:
         while not self.stopping.is_set():
-            time.sleep(self.post.renew_every)
+            time.sleep(self.terms.renew_every)
             # Only a renewal that matches no row ends the solver. An outage does not.
             with suppress(Outage):
                 if (attempt := self.attempt) and not self.leases.renew(attempt.cell, attempt.token):

@@ -10,7 +10,7 @@ class SuspensionDetector:
     def __init__(self, tolerance: float) -> None:
         self.tolerance = tolerance
         self._beat, self._woke = time.monotonic(), 0.0
-        threading.Thread(target=self._keep_time, name="pulse", daemon=True).start()
+        threading.Thread(target=self._keep_time, name="suspension", daemon=True).start()
 
     def missed_since(self, moment: float) -> bool:
         # The caller may have woken before our thread has.

@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from solverbench.settings.cluster_file import Cluster
+from solverbench.store import leaders
 from solverbench.store.database import Database, Outage
-from solverbench.store.leaders import holds, lead, resign, still_leads
 
 log = logging.getLogger(__name__)
 
@@ -33,17 +33,17 @@ class Leadership:
 
     def fence(self) -> None:
         """Within a transaction: nobody takes over until it ends."""
-        if not holds(self.db, self.name, self.holder):
+        if not leaders.holds(self.db, self.name, self.holder):
             raise LeadershipLost
 
     def hold(self, begin: Callable[[], Step]) -> None:
         """Step for ever. Each time charge is taken or an outage ends, `begin` starts afresh from the store."""
         said, leaving = None, threading.Event()
-        threading.Thread(target=self._renew, args=(leaving,), name="office", daemon=True).start()
+        threading.Thread(target=self._renew, args=(leaving,), name="leadership", daemon=True).start()
         try:
             while True:
                 try:
-                    if lead(self.db, self.name, self.holder, self.lease):
+                    if leaders.lead(self.db, self.name, self.holder, self.lease):
                         log.info("the %s is in charge", self.name)
                         said = None
                         self._serve(begin())
@@ -59,7 +59,7 @@ class Leadership:
             leaving.set()
             self.db.close()
             with suppress(Outage):
-                resign(self.db, self.name, self.holder)  # so that nobody waits
+                leaders.resign(self.db, self.name, self.holder)  # so that nobody waits
 
     def _serve(self, step: Step) -> None:
         while True:
@@ -73,6 +73,6 @@ class Leadership:
         with Database.of_cluster(self.cluster) as db:
             while not leaving.wait(self.lease / 5):
                 with suppress(Outage, OSError):
-                    still_leads(db, self.name, self.holder, self.lease, self.trouble)
+                    leaders.still_leads(db, self.name, self.holder, self.lease, self.trouble)
                     if path := os.environ.get("SOLVERBENCH_HEARTBEAT_FILE"):
                         Path(path).touch()  # for a container's health check

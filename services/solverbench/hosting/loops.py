@@ -8,11 +8,13 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from solverbench.dispatch.coordinator import Coordinator, QueueDown
-from solverbench.errors import InputError
+from solverbench.errors import CampaignDeleted, InputError
 from solverbench.hosting.leadership import Leadership, LeadershipLost, Step
+from solverbench.lifecycle import states
 from solverbench.settings.cluster_file import Cluster
 from solverbench.store import campaigns, counts, workers
 from solverbench.store.database import Database, Outage
+from solverbench.store.records import CampaignState
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +24,7 @@ PAGES_EVERY = 1.0
 def run_coordinator(db: Database, cluster: Cluster) -> None:
     from solverbench.dispatch.celery.broker import CeleryQueues
 
-    queues, office = CeleryQueues(cluster), Leadership(db, cluster, "coordinator")
+    queues, leadership = CeleryQueues(cluster), Leadership(db, cluster, "coordinator")
 
     def begin() -> Step:
         coordinator = Coordinator(db, queues, cluster.lease, cluster.queue_grace, cluster.max_attempts)
@@ -31,20 +33,20 @@ def run_coordinator(db: Database, cluster: Cluster) -> None:
             try:
                 busy = coordinator.step()
             except QueueDown as error:
-                if not office.trouble:
+                if not leadership.trouble:
                     log.warning("%s; trying again", error)
-                office.trouble = "Redis, which the coordinator cannot use"
+                leadership.trouble = "Redis, which the coordinator cannot use"
                 return False
-            except InputError:  # a campaign was deleted under us
+            except CampaignDeleted:
                 return True
-            if office.trouble and busy:
+            if leadership.trouble and busy:
                 log.info("going on")
-            office.trouble = None
+            leadership.trouble = None
             return busy
 
         return step
 
-    office.hold(begin)
+    leadership.hold(begin)
 
 
 class BackgroundTask:
@@ -75,30 +77,31 @@ class BackgroundTask:
 def run_referee(db: Database, cluster: Cluster) -> None:
     from solverbench.referee.referee import Referee
 
-    importlib.import_module(
-        "solverbench.referee.races"
-    )  # now, so that no race waits for pandas and SciPy to load
-    office = Leadership(db, cluster, "referee")
+    # Now, so that no race waits for pandas and SciPy to load.
+    importlib.import_module("solverbench.referee.races")
+    leadership = Leadership(db, cluster, "referee")
     verdicts, pages = BackgroundTask(cluster, _conclude), BackgroundTask(cluster, _draw_page)
 
     def begin() -> Step:
-        referee, pages_at = Referee(db, office.fence), 0.0
+        referee, pages_at = Referee(db, leadership.fence), 0.0
 
         def step() -> bool:
             nonlocal pages_at
             active = campaigns.active(db)
-            slots = {row.hardware_class: row.slots for row in workers.classes_online(db)}
-            referee.watches = {row.id: referee.watches[row.id] for row in active if row.id in referee.watches}
-            for row in active:
+            slots: dict[str | None, int] = {
+                one.hardware_class: one.slots for one in workers.classes_online(db)
+            }
+            referee.keep_only({campaign.id for campaign in active})
+            for campaign in active:
+                if campaign.id == verdicts.campaign_id:
+                    continue
                 try:
-                    if row.id != verdicts.campaign_id and referee.advance(
-                        row, slots.get(row.hardware_class, 1)
-                    ):
-                        verdicts.offer(row.id)
+                    if referee.advance(campaign, slots.get(campaign.hardware_class, 1)):
+                        verdicts.offer(campaign.id)
                 except (Outage, LeadershipLost):
                     raise
                 except Exception as error:
-                    _blame(db, row.id, error)
+                    _blame(db, campaign.id, error)
             # Found from the store, so that a referee that dies after a verdict leaves no campaign without its page.
             if pages.campaign_id is None and time.monotonic() > pages_at:
                 pages_at = time.monotonic() + PAGES_EVERY
@@ -108,7 +111,7 @@ def run_referee(db: Database, cluster: Cluster) -> None:
 
         return step
 
-    office.hold(begin)
+    leadership.hold(begin)
 
 
 def _conclude(db: Database, campaign_id: int) -> None:
@@ -119,17 +122,17 @@ def _conclude(db: Database, campaign_id: int) -> None:
 
 
 def _draw_page(db: Database, campaign_id: int) -> None:
-    from solverbench.results import study as studies
+    from solverbench.results.study import load_study
     from solverbench.store import plans
     from solverbench_analysis.analysis.pipeline import analyze
     from solverbench_analysis.report import render_html
 
-    row = campaigns.get(db, campaign_id)
-    if row.state != "done":
+    campaign = campaigns.get(db, campaign_id)
+    if campaign.state != CampaignState.DONE:
         return
-    unchanged = {"state": ["done"], "finished_at": [row.finished_at]}
+    unchanged = campaigns.Expected(state=CampaignState.DONE, finished_at=campaign.finished_at)
     try:
-        study = studies.load_study(db, row, plans.load(db, campaign_id))
+        study = load_study(db, campaign, plans.load(db, campaign_id))
         page = render_html(study, analyze(study))
     except Outage:
         raise
@@ -137,11 +140,11 @@ def _draw_page(db: Database, campaign_id: int) -> None:
         campaigns.update(db, campaign_id, unchanged, error=f"its report could not be drawn: {error}")
         raise
     with db.transaction():
-        if campaigns.update(db, campaign_id, unchanged, state="done"):
+        if campaigns.update(db, campaign_id, unchanged, finished_at=campaign.finished_at):  # which locks it
             campaigns.save_document(db, campaign_id, "report.html", page)
 
 
 def _blame(db: Database, campaign_id: int, error: Exception) -> None:
     """One campaign's trouble must not stop the service for the others."""
     log.error("campaign %d: %s", campaign_id, error, exc_info=not isinstance(error, InputError | ValueError))
-    campaigns.fail(db, campaign_id, f"the referee could not go on: {error}")
+    states.fail(db, campaign_id, f"the referee could not go on: {error}")

@@ -1,4 +1,4 @@
-"""What sets a plan apart from one whose results were already reported."""
+"""Whether a claim is confirmatory, and if not why: an edit after a report, a second try or an early look."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,8 @@ from solverbench.campaign import identity
 from solverbench.campaign.plan import Plan
 from solverbench.lifecycle.steering import EARLY_LOOK
 from solverbench.store import campaigns, plans
-from solverbench.store.database import Database, Row
+from solverbench.store.database import Database
+from solverbench.store.records import CampaignRecord, CampaignState
 
 
 def exploratory_reason(plan: Plan, earlier: Plan, day: str) -> str:
@@ -60,17 +61,17 @@ def since_reported(db: Database, plan: Plan) -> list[str]:
 def repeats(db: Database, plan: Plan, hardware_class: str | None) -> list[str]:
     """Under another name a plan has the same runs, and their history. With new runs, it is a second try."""
     twins = [
-        row
-        for row in campaigns.every(db)
-        if row.plan_hash == plan.hash and hardware_class in (row.hardware_class, None)
+        twin
+        for twin in campaigns.every(db)
+        if twin.plan_hash == plan.hash and hardware_class in (twin.hardware_class, None)
     ]
     if not twins and (day := plans.reported_on(db, plan)):
         return [f"this plan's results were reported on {day}, and its runs were then made again"]
-    return [change for row in twins for change in row.changes]
+    return [change for twin in twins for change in twin.changes]
 
 
-def look_early(db: Database, row: Row) -> Row:
+def look_early(db: Database, campaign: CampaignRecord) -> CampaignRecord:
     """Whoever sees the tests of an unfinished grid can choose when to stop, so the claim is no longer confirmatory."""
-    if row.state != "done" and EARLY_LOOK not in row.changes:
-        campaigns.update(db, row.id, changes=[*row.changes, EARLY_LOOK])
-    return campaigns.get(db, row.id)
+    if campaign.state != CampaignState.DONE and EARLY_LOOK not in campaign.changes:
+        campaigns.update(db, campaign.id, changes=[*campaign.changes, EARLY_LOOK])
+    return campaigns.get(db, campaign.id)

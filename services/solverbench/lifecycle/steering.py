@@ -4,64 +4,62 @@ from collections.abc import Collection
 
 from solverbench.campaign.file.text import suggestion
 from solverbench.errors import InputError
-from solverbench.lifecycle import submission
+from solverbench.lifecycle import states, submission
 from solverbench.store import campaigns, cells, plans, workers
-from solverbench.store.database import Database, Row
+from solverbench.store.database import Database
+from solverbench.store.records import CampaignRecord, CampaignState, WorkerRecord, WorkerState
+from solverbench_analysis.study.statuses import ABSENT
 
 EARLY_LOOK = "its results were reported before the grid was complete"
-OURS = ("lost", "cancelled")  # statuses that are no outcome of the solver's
 
 
-def pause(db: Database, row: Row) -> None:
-    _halt(db, row, "paused", ["active", "paused"], ["queued"])
+def pause(db: Database, campaign: CampaignRecord) -> None:
+    if not states.pause(db, campaign.id):
+        raise InputError(f"{campaign.name} is {campaign.state}, so it cannot be paused")
 
 
-def cancel(db: Database, row: Row) -> None:
-    _halt(
-        db, row, "cancelled", ["active", "paused", "failed", "superseded", "cancelled"], ["queued", "running"]
-    )
+def cancel(db: Database, campaign: CampaignRecord) -> None:
+    if not states.cancel(db, campaign.id):
+        raise InputError(f"{campaign.name} is {campaign.state}, so it cannot be cancelled")
 
 
-def _halt(db: Database, row: Row, state: str, allowed: list[str], recalled: list[str]) -> None:
-    with db.transaction():
-        if not campaigns.update(db, row.id, {"state": allowed}, state=state):
-            raise InputError(f"{row.name} is {row.state}, so it cannot be {state}")
-        cells.recall(db, row.id, recalled)
+def resume(db: Database, campaign: CampaignRecord) -> None:
+    if campaign.state == CampaignState.DONE:
+        raise InputError(f"{campaign.name} is done; `solverbench retry` runs cells again")
+    submission.resume(db, campaign, plans.load(db, campaign.id))
 
 
-def resume(db: Database, row: Row) -> None:
-    if row.state == "done":
-        raise InputError(f"{row.name} is done; `solverbench retry` runs cells again")
-    submission.resume(db, row, plans.load(db, row.id))
-
-
-def retry(db: Database, row: Row, statuses: Collection[str], disturbed: bool) -> int:
+def retry(db: Database, campaign: CampaignRecord, statuses: Collection[str], disturbed: bool) -> int:
     """Run test cells again, keeping the earlier runs as unused. Returns how many."""
     with db.transaction():
-        campaigns.update(db, row.id, touched_at=db.now)  # and so wait for a referee that is concluding it
-        row = campaigns.get(db, row.id)
-        by_status = cells.retry(db, row.id, statuses, disturbed)
+        campaigns.touch(db, campaign.id)  # and so wait for a referee that is concluding it
+        campaign = campaigns.get(db, campaign.id)
+        by_status = cells.retry(db, campaign.id, statuses, disturbed)
         # Choosing by disturbance does not look at the outcome. Choosing by a solver's status does.
         own = {
-            status: count for status, count in by_status.items() if status in statuses and status not in OURS
+            status: count
+            for status, count in by_status.items()
+            if status in statuses and status not in ABSENT
         }
         changes = [
             f"{count} run(s) with status {status} were run again" for status, count in sorted(own.items())
         ]
         if by_status:
-            campaigns.reopen(db, row.id, changes=[*row.changes, *changes])
-            if row.state == "paused":
-                campaigns.update(db, row.id, state="paused")
+            states.reopen(db, campaign.id, changes=[*campaign.changes, *changes])
+            if campaign.state == CampaignState.PAUSED:
+                states.pause(db, campaign.id)
     return sum(by_status.values())
 
 
-def drain(db: Database, name: str) -> list[Row]:
+def drain(db: Database, name: str) -> list[WorkerRecord]:
     """Tell the worker with this id, or all with this name, to finish their cells and leave."""
     present = workers.present(db)
-    found = [row for row in present if name in (row.name, str(row.id))]
+    found = [worker for worker in present if name in (worker.name, str(worker.id))]
     if not found:
-        way_out = suggestion(name, {row.name for row in present}) if present else "none has joined"
+        way_out = suggestion(name, {worker.name for worker in present}) if present else "none has joined"
         raise InputError(f'there is no worker "{name}"; {way_out}')
-    for row in found:
-        workers.set_state(db, row.id, "draining" if row.silent < workers.SILENCE else "left")
+    for worker in found:
+        workers.set_state(
+            db, worker.id, WorkerState.DRAINING if worker.silent < workers.SILENCE else WorkerState.LEFT
+        )
     return found

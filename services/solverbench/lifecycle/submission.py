@@ -3,7 +3,6 @@
 import socket
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from solverbench.campaign import digests, entrants
 from solverbench.campaign.cells import confirmation_grid, make_setup
@@ -14,9 +13,10 @@ from solverbench.campaign.plan import Plan
 from solverbench.campaign.programs import outside
 from solverbench.campaign.upgrade import as_continuation
 from solverbench.errors import InputError
-from solverbench.lifecycle.confirmatory import repeats, since_reported
+from solverbench.lifecycle import confirmatory, states
 from solverbench.store import campaigns, cells, deletion, files, plans, queue, workers
-from solverbench.store.database import Database, Row
+from solverbench.store.database import Database
+from solverbench.store.records import CampaignRecord, CampaignState, Phase
 from solverbench_analysis.racing.settings import Variant
 
 MAX_SHIPPED_INSTANCE = 2 * 10**9
@@ -79,43 +79,52 @@ def submit(
             for row in namesakes
             if row.plan_hash == plan.hash and row.hardware_class in (hardware_class, None)
         ]
-        values: dict[str, Any] = {"origin": origin, "priority": priority, "hardware_class": hardware_class}
         if same:
             campaign_id = same[-1].id
-            campaigns.update(db, campaign_id, revision=same[-1].revision + 1, touched_at=db.now, **values)
+            campaigns.update(
+                db,
+                campaign_id,
+                revision=same[-1].revision + 1,
+                origin=origin,
+                priority=priority,
+                hardware_class=hardware_class,
+            )
+            campaigns.touch(db, campaign_id)
             resume(db, same[-1], plan)
         else:
-            campaign_id = create(db, plan, **values)
+            campaign_id = create(db, plan, origin, priority, hardware_class)
             _begin(db, campaign_id, plan)
         plans.save(db, campaign_id, plan)
         files.link(db, campaign_id, shipped)
         for row in namesakes:
-            # Its running cells finish, since this plan may share them.
-            replaced = row.id != campaign_id and row.origin == origin and row.plan_hash != plan.hash
-            if replaced and campaigns.update(db, row.id, {"state": ["active", "paused"]}, state="superseded"):
-                cells.recall(db, row.id, ["queued"])
+            if row.id != campaign_id and row.origin == origin and row.plan_hash != plan.hash:
+                states.supersede(db, row.id)
     return campaign_id
 
 
-def create(db: Database, plan: Plan, **values: Any) -> int:
-    changes = list(dict.fromkeys([*since_reported(db, plan), *repeats(db, plan, values["hardware_class"])]))
-    start = {"phase": "tuning", "cells_to_come": 0, "changes": changes}
+def create(db: Database, plan: Plan, origin: str, priority: int, hardware_class: str | None) -> int:
+    changes = [*confirmatory.since_reported(db, plan), *confirmatory.repeats(db, plan, hardware_class)]
     return campaigns.create(
-        db, name=plan.name, plan_hash=plan.hash, threads=plan.limits.threads, **start, **values
+        db,
+        name=plan.name,
+        origin=origin,
+        plan_hash=plan.hash,
+        state=states.FIRST_STATE,
+        phase=states.FIRST_PHASE,
+        hardware_class=hardware_class,
+        threads=plan.limits.threads,
+        priority=priority,
+        changes=list(dict.fromkeys(changes)),
     )
 
 
-def resume(db: Database, row: Row, plan: Plan) -> None:
-    if row.state == "done":
+def resume(db: Database, row: CampaignRecord, plan: Plan) -> None:
+    if row.state == CampaignState.DONE:
         return
     with db.transaction():
-        campaigns.reopen(
-            db,
-            row.id,
-            touched_at=db.now,
-            changes=list(dict.fromkeys([*row.changes, *since_reported(db, plan)])),
-        )
-        if row.state == "failed" and cells.is_false_start(db, row.id):
+        changes = [*row.changes, *confirmatory.since_reported(db, plan)]
+        states.reopen(db, row.id, list(dict.fromkeys(changes)))
+        if row.state == CampaignState.FAILED and cells.is_false_start(db, row.id):
             deletion.clear(db, row.id)
             _begin(db, row.id, plan)
 
@@ -124,11 +133,11 @@ def begin_confirmation(
     db: Database, campaign_id: int, plan: Plan, finalists: Mapping[str, Sequence[Variant]]
 ) -> None:
     """Within a transaction: make the test grid, unless that has been done."""
-    if not campaigns.update(db, campaign_id, {"phase": ["tuning"]}, phase="test", cells_to_come=0):
+    if not states.start_testing(db, campaign_id):
         return
     chosen = entrants.confirmation_entrants(plan, finalists)
     setups = [make_setup(plan, variant, name) for name, variant in chosen.items()]
-    keys, ids = CellKeys(plan), cells.add_setups(db, campaign_id, "test", setups)
+    keys, ids = CellKeys(plan), cells.add_setups(db, campaign_id, Phase.TEST, setups)
     for setup_id, setup in zip(ids, setups, strict=True):
         keys.add(setup_id, setup)
     cells.add_grid(db, campaign_id, confirmation_grid(plan, keys, ids))
@@ -137,7 +146,7 @@ def begin_confirmation(
 
 
 def _begin(db: Database, campaign_id: int, plan: Plan) -> None:
-    campaigns.update(db, campaign_id, phase="tuning", cells_to_come=sum(entrants.most_cells(plan)))
+    states.start_tuning(db, campaign_id, cells_to_come=sum(entrants.most_cells(plan)))
     if not entrants.races(plan):
         begin_confirmation(db, campaign_id, plan, {})
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from solverbench.monitor.lookup import instance_name
 from solverbench.monitor.progress import SERVICES
 from solverbench.store import campaigns, counts, workers
-from solverbench.store.database import Database, Row
+from solverbench.store.database import Database
 from solverbench.store.leaders import current_leaders
+from solverbench.store.records import WorkerRecord, WorkerState
 from solverbench_worker.machine.hardware import outliers
 
 FORGOTTEN = 86_400  # seconds of silence after which a worker is no longer listed
@@ -61,7 +62,7 @@ def fleet(db: Database) -> list[Worker]:
             newest[row.name] = row.id
     odd = {key for one_class in speeds.values() for key in outliers(one_class)}
 
-    def gone(row: Row) -> bool:
+    def gone(row: WorkerRecord) -> bool:
         """Killed, and long since or started again under its name."""
         replaced = newest.get(row.name, 0) > row.id
         return _health(row) == "silent" and not cells[row.id] and (replaced or row.silent > FORGOTTEN)
@@ -89,10 +90,10 @@ def fleet(db: Database) -> list[Worker]:
 def services(db: Database) -> dict[str, bool]:
     """Whether a copy of each is in charge."""
     leaders = current_leaders(db)
-    return {name: name in leaders and bool(leaders[name].alive) for name in SERVICES}
+    return {name: name in leaders and leaders[name].alive for name in SERVICES}
 
 
-def _health(row: Row) -> str:
+def _health(row: WorkerRecord) -> str:
     if row.silent > workers.SILENCE:
         return "silent"
-    return "ok" if row.state == "active" else row.state
+    return "ok" if row.state == WorkerState.ACTIVE else row.state

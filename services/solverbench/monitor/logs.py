@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from solverbench.campaign.file.text import suggestion
 from solverbench.errors import InputError
 from solverbench.store import cells, plans, runs
-from solverbench.store.database import Database, Row
+from solverbench.store.database import Database
+from solverbench.store.records import CampaignRecord, Phase
 from solverbench_worker.records.execution import Execution
 
 
@@ -18,7 +18,7 @@ class Log:
     algorithm: str
     instance: str
     seed: int
-    phase: str
+    phase: Phase
     status: str
     objective: float | None
     detail: str
@@ -29,7 +29,7 @@ class Log:
 
 def find_logs(
     db: Database,
-    row: Row,
+    campaign: CampaignRecord,
     most: int,
     run: int | None = None,
     algorithm: str | None = None,
@@ -38,32 +38,34 @@ def find_logs(
     status: str | Sequence[str] | None = None,
 ) -> list[Log]:
     """The latest first."""
-    plan = plans.load(db, row.id)
-    wanted: dict[str, Sequence[Any]] = {
-        key: [one] for key, one in (("run_id", run), ("seed", seed)) if one is not None
-    }
-    if status:
-        wanted["status"] = [status] if isinstance(status, str) else status
+    plan = plans.load(db, campaign.id)
+    setup_ids = indices = None
     if algorithm is not None:
-        setups = cells.setups_of(db, row.id, "tuning") | cells.setups_of(db, row.id, "test")
-        wanted["setup_id"] = [
+        setups = cells.setups_of(db, campaign.id, Phase.TUNING) | cells.setups_of(db, campaign.id, Phase.TEST)
+        setup_ids = [
             key for key, one in setups.items() if algorithm in (one.name, one.variant, one.algorithm)
         ]
-        if not wanted["setup_id"] and algorithm not in plan.algorithms:
+        if not setup_ids and algorithm not in plan.algorithms:
             raise InputError(
                 f'--algorithm: there is no "{algorithm}"; {suggestion(algorithm, plan.algorithms)}'
             )
     if instance is not None:
-        wanted["instance"] = [
-            n for n, one in enumerate(plan.instances) if instance in (one.name, Path(one.path).name)
-        ]
-        if not wanted["instance"]:
+        indices = [n for n, one in enumerate(plan.instances) if instance in (one.name, Path(one.path).name)]
+        if not indices:
             raise InputError(
                 f'--instance: there is no "{instance}"; {suggestion(instance, (one.name for one in plan.instances))}'
             )
+    statuses = [status] if isinstance(status, str) else status
+    wanted = runs.RunSearch(
+        run_id=None if run is None else [run],
+        setup_id=setup_ids,
+        instance=indices,
+        seed=None if seed is None else [seed],
+        status=statuses if status else None,
+    )
     return [
         Log(
-            one.run,
+            one.run_id,
             one.name,
             plan.instances[one.instance].name,
             one.seed,
@@ -72,5 +74,5 @@ def find_logs(
             one.objective,
             one.detail or "",
         )
-        for one in runs.search(db, row.id, most, **wanted)
+        for one in runs.search(db, campaign.id, most, wanted)
     ]

@@ -1,15 +1,17 @@
-"""Which campaigns a user means."""
+"""Looking up the campaigns that a user means, and the names of their instances."""
 
 import functools
 import json
 from collections.abc import Sequence
 
 from solverbench.errors import InputError
+from solverbench.lifecycle import states
 from solverbench.store import campaigns
-from solverbench.store.database import Database, Row
+from solverbench.store.database import Database
+from solverbench.store.records import CampaignRecord
 
 
-def find(db: Database, name: str | None) -> Row:
+def find(db: Database, name: str | None) -> CampaignRecord:
     """A campaign by name or id. A name stands for its latest submission, and none for the only name."""
     every = campaigns.every(db)
     names = sorted({row.name for row in every})
@@ -27,14 +29,14 @@ def find(db: Database, name: str | None) -> Row:
     return found[-1]
 
 
-def current(db: Database, every: bool) -> Sequence[Row]:
+def current(db: Database, every: bool) -> Sequence[CampaignRecord]:
     """The latest submission of each name, and any other that is still going."""
     rows = campaigns.every(db)
     latest = {row.name: row.id for row in rows}
-    return [row for row in rows if every or latest[row.name] == row.id or row.state in ("active", "paused")]
+    return [row for row in rows if every or latest[row.name] == row.id or row.state in states.UNFINISHED]
 
 
-def instance_name(db: Database, campaign: Row, index: int) -> str:
+def instance_name(db: Database, campaign: CampaignRecord, index: int) -> str:
     names = _names(db, campaign.id, campaign.revision)
     return names[index] if names else "?"  # the campaign has just been deleted
 

@@ -5,11 +5,12 @@ from typing import Any
 
 from solverbench.monitor.lookup import instance_name
 from solverbench.store import campaigns, counts, workers
-from solverbench.store.counts import pace
-from solverbench.store.database import Database, Row
+from solverbench.store.database import Database
 from solverbench.store.leaders import current_leaders
+from solverbench.store.records import CampaignRecord, CampaignState, EndedCell, Phase, WorkerState
+from solverbench_analysis.study.statuses import BROKEN
 
-FAILURES = ("crash", "no_result", "invalid", "memout", "lost")
+FAILURES = (*BROKEN, "memout", "lost")  # running out of time is an ordinary end
 MOST_FAILURES = 5
 SERVICES = ("coordinator", "referee")
 RACE_KEYS = (
@@ -30,7 +31,7 @@ class Failure:
     algorithm: str
     instance: str
     seed: int
-    phase: str
+    phase: Phase
     status: str
     detail: str
 
@@ -39,8 +40,8 @@ class Failure:
 class Progress:
     id: int
     name: str
-    state: str
-    phase: str
+    state: CampaignState
+    phase: Phase
     hardware_class: str | None
     priority: int
     done: int
@@ -66,31 +67,31 @@ class Progress:
     @property
     def stage(self) -> str:
         """The state or, while it is active, what it is doing."""
-        if self.state != "active":
+        if self.state != CampaignState.ACTIVE:
             return self.state
         if self.waiting_for:
             return "waiting"
-        if self.phase == "tuning":
+        if self.phase == Phase.TUNING:
             return "tuning"
         return "testing" if self.done < self.total else "analysing"
 
 
-def progress(db: Database, row: Row, on_cluster: bool) -> Progress:
-    states, statuses = counts.tally(db, row.id)
-    left = states["pending"] + states["queued"] + states["running"] + row.cells_to_come
-    active = row.state == "active"
+def progress(db: Database, campaign: CampaignRecord, on_cluster: bool) -> Progress:
+    states, statuses = counts.tally(db, campaign.id)
+    left = states["pending"] + states["queued"] + states["running"] + campaign.cells_to_come
+    active = campaign.state == CampaignState.ACTIVE
     online = workers.classes_online(db) if active else ()
-    slots = sum(one.slots for one in online if one.hardware_class == row.hardware_class)
-    waiting_for = _waiting_for(db, row, states, slots, on_cluster) if active else None
-    rate = _rate(db, row, slots) if slots and not waiting_for else None
+    slots = sum(one.slots for one in online if one.hardware_class == campaign.hardware_class)
+    waiting_for = _waiting_for(db, campaign, states, slots, on_cluster) if active else None
+    rate = _rate(db, campaign, slots) if slots and not waiting_for else None
     failed = [status for status in FAILURES if status in statuses]
     return Progress(
-        id=row.id,
-        name=row.name,
-        state=row.state,
-        phase=row.phase,
-        hardware_class=row.hardware_class,
-        priority=row.priority,
+        id=campaign.id,
+        name=campaign.name,
+        state=campaign.state,
+        phase=campaign.phase,
+        hardware_class=campaign.hardware_class,
+        priority=campaign.priority,
         done=states["done"],
         total=states["done"] + left,
         reused=states["reused"],
@@ -101,11 +102,13 @@ def progress(db: Database, row: Row, on_cluster: bool) -> Progress:
         cells_per_second=rate,
         seconds_left=left / rate if rate else None,
         waiting_for=waiting_for,
-        races={name: _standing(race) for name, race in campaigns.races_of(db, row.id).items()},
-        failures=[_failure(db, row, cell) for cell in counts.latest(db, row.id, failed, MOST_FAILURES)],
-        exploratory=row.changes,
-        error=row.error,
-        verdict=row.verdict if row.state == "done" else None,
+        races={name: _standing(race) for name, race in campaigns.races_of(db, campaign.id).items()},
+        failures=[
+            _failure(db, campaign, cell) for cell in counts.latest(db, campaign.id, failed, MOST_FAILURES)
+        ],
+        exploratory=campaign.changes,
+        error=campaign.error,
+        verdict=campaign.verdict if campaign.state == CampaignState.DONE else None,
     )
 
 
@@ -117,24 +120,26 @@ def _standing(race: dict[str, Any]) -> dict[str, Any]:
     return {key: race.get(key) for key in RACE_KEYS} | {"eliminations": dropped, "rounds": rounds}
 
 
-def _failure(db: Database, row: Row, cell: Row) -> Failure:
-    instance = instance_name(db, row, cell.instance)
+def _failure(db: Database, campaign: CampaignRecord, cell: EndedCell) -> Failure:
+    instance = instance_name(db, campaign, cell.instance)
     return Failure(cell.run_id, cell.name, instance, cell.seed, cell.phase, cell.status, cell.detail or "")
 
 
-def _rate(db: Database, row: Row, slots: int) -> float | None:
+def _rate(db: Database, campaign: CampaignRecord, slots: int) -> float | None:
     """As measured since it was last started, or else as the length of its runs suggests."""
     most = max(200, 10 * slots)
-    recent = pace(db, row.id, most, since=row.touched_at)
+    recent = counts.pace(db, campaign.id, most, since=campaign.touched_at)
     if recent.runs >= 2 * slots and recent.last > recent.first:
         # A campaign that has been overtaken by another must not go on showing its old pace.
         until = max(recent.last, db.time() - 2 * recent.mean_time - 1)
         return recent.runs / (until - recent.first)
-    mean_time = pace(db, row.id, most).mean_time
+    mean_time = counts.pace(db, campaign.id, most).mean_time
     return slots / (mean_time + 0.005) if mean_time else None
 
 
-def _waiting_for(db: Database, row: Row, states: dict[str, int], slots: int, on_cluster: bool) -> str | None:
+def _waiting_for(
+    db: Database, campaign: CampaignRecord, states: dict[str, int], slots: int, on_cluster: bool
+) -> str | None:
     if not on_cluster:
         return None if workers.classes_online(db) else "`solverbench run` to be started again"
     leaders = current_leaders(db)
@@ -143,22 +148,20 @@ def _waiting_for(db: Database, row: Row, states: dict[str, int], slots: int, on_
             return f"the {service}, which is not running"
         if leaders[service].trouble:
             return leaders[service].trouble
-    if row.hardware_class is None:
-        return f"a worker with {row.threads} thread{'s' * (row.threads > 1)} a slot to join"
+    if campaign.hardware_class is None:
+        return f"a worker with {campaign.threads} thread{'s' * (campaign.threads > 1)} a slot to join"
     if states["running"] or not (states["pending"] or states["queued"]):
         return None
     if not slots:
         for one in workers.present(db):
-            if (one.state, one.hardware_class) == (
-                "full",
-                row.hardware_class,
-            ) and one.silent < workers.SILENCE:
+            is_full = one.state == WorkerState.FULL and one.silent < workers.SILENCE
+            if is_full and one.hardware_class == campaign.hardware_class:
                 return f"disk space on {one.name}, whose log says where"
-        return f"a worker of class {row.hardware_class}"
+        return f"a worker of class {campaign.hardware_class}"
     ahead = [
         other.name
         for other in campaigns.active(db)
-        if other.hardware_class == row.hardware_class and other.priority > row.priority
+        if other.hardware_class == campaign.hardware_class and other.priority > campaign.priority
     ]
     if ahead and not states["queued"]:
         return f"a slot that {ahead[0]}, with its higher priority, does not need"

@@ -5,6 +5,7 @@ from typing import Any
 from solverbench.campaign.file.quantities import format_duration
 from solverbench.monitor.fleet import RunningCell, Worker
 from solverbench.monitor.progress import Progress
+from solverbench.store.records import Phase
 
 MOST_SURVIVORS = 4
 
@@ -17,11 +18,11 @@ def rate(now: Progress) -> str:
 def time_left(now: Progress) -> str:
     if not now.seconds_left:
         return ""
-    return ("≤ " if now.phase == "tuning" else "") + format_duration(now.seconds_left)
+    return ("≤ " if now.phase == Phase.TUNING else "") + format_duration(now.seconds_left)
 
 
 def count(now: Progress) -> str:
-    return f"{now.done:,}/{'≤' * (now.phase == 'tuning')}{now.total:,}"
+    return f"{now.done:,}/{'≤' * (now.phase == Phase.TUNING)}{now.total:,}"
 
 
 def race_effort(race: dict[str, Any]) -> str:

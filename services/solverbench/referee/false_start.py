@@ -4,10 +4,12 @@ import shlex
 
 from solverbench.campaign.plan import Plan
 from solverbench.store import cells, runs
-from solverbench.store.database import Database, Row
+from solverbench.store.database import Database
+from solverbench.store.records import CampaignRecord, CellRecord
+from solverbench_analysis.study import statuses
 from solverbench_worker.records.execution import Execution
 
-BROKEN = ("crash", "no_result", "invalid", "lost")
+UNSOUND = (*statuses.BROKEN, "lost")
 FEWEST_RUNS = 10
 FEWEST_INSTANCES = 3  # one bad instance can fail every algorithm
 TAIL_LINES = 15
@@ -15,20 +17,21 @@ MISSING = ("no such file", "cannot open", "can't open", "could not open", "no mo
 
 
 def has_sound_run(db: Database, campaign_id: int) -> bool:
-    return cells.any_done_other_than(db, campaign_id, BROKEN)
+    return cells.any_done_other_than(db, campaign_id, UNSOUND)
 
 
-def diagnose(db: Database, row: Row, plan: Plan, complete: bool) -> str | None:
+def diagnose(db: Database, campaign: CampaignRecord, plan: Plan, complete: bool) -> str | None:
     """For a campaign with no sound run yet: the message to stop it with, once enough has failed."""
-    setups = cells.setups_of(db, row.id, row.phase)
-    done = cells.first_done(db, row.id, max(FEWEST_RUNS, (FEWEST_INSTANCES + 1) * len(setups)))
+    setups = cells.setups_of(db, campaign.id, campaign.phase)
+    done = cells.first_done(db, campaign.id, max(FEWEST_RUNS, (FEWEST_INSTANCES + 1) * len(setups)))
     enough = (
         len(done) >= FEWEST_RUNS
         and {cell.setup_id for cell in done} >= setups.keys()
-        and len({cell.instance for cell in done}) >= min(FEWEST_INSTANCES, len(plan.indices(row.phase)))
+        and len({cell.instance for cell in done})
+        >= min(FEWEST_INSTANCES, len(plan.indices(campaign.phase.value)))
     )
     ran = [cell for cell in done if cell.run_id and cell.setup_id in setups]
-    if not ran or not (enough or complete) or has_sound_run(db, row.id):
+    if not ran or not (enough or complete) or has_sound_run(db, campaign.id):
         return None
     lines = [f"each of the first {len(done)} runs failed, so the campaign was stopped."]
     for cell in list({setups[cell.setup_id].algorithm: cell for cell in reversed(ran)}.values())[:3]:
@@ -51,8 +54,8 @@ def hints(execution: Execution) -> list[str]:
     ]
 
 
-def _evidence(db: Database, cell: Row) -> list[str]:
-    execution = runs.execution(db, cell.run_id)
+def _evidence(db: Database, cell: CellRecord) -> list[str]:
+    execution = runs.execution(db, cell.run_id) if cell.run_id else None
     if execution is None:
         return []
     lines = [

@@ -16,6 +16,7 @@ from solverbench.results import study
 from solverbench.results.problems import fronts
 from solverbench.store import campaigns, cells, queue, runs
 from solverbench.store.database import Database
+from solverbench.store.records import Phase
 from solverbench_analysis.racing.race import Race
 from solverbench_analysis.racing.screening import Screening
 from solverbench_analysis.racing.settings import Observation, Request
@@ -63,36 +64,36 @@ class Races:
     def __init__(self, db: Database, campaign_id: int, plan: Plan) -> None:
         self.db, self.campaign_id, self.plan = db, campaign_id, plan
         self.protocol, self.blocks, self.keys = plan.protocol(), Blocks(plan), CellKeys(plan)
-        self.heats = [RunningRace(entry, _screening(plan, entry)) for entry in entrants.races(plan)]
+        self.races = [RunningRace(entry, _screening(plan, entry)) for entry in entrants.races(plan)]
         self.setups: dict[int, Setup] = {}
         self.setup_ids: dict[str, int] = {}
-        self._learn(cells.setups_of(db, campaign_id, "tuning"))
+        self._learn(cells.setups_of(db, campaign_id, Phase.TUNING))
         self.cells: dict[RunKey, list[RaceCell]] = defaultdict(list)
         self.open: dict[int, RunKey] = {}
-        for row in cells.race_cells(db, campaign_id):
-            self._track(row.id, (self.setups[row.setup_id].name, row.position), row.cap)
+        for cell in cells.race_cells(db, campaign_id):
+            self._track(cell.id, (self.setups[cell.setup_id].name, cell.position), cell.cap)
         self.slots, self.saved_at = 0, 0.0
 
     def advance(self, slots: int, hardware_class: str | None, fence: Callable[[], None]) -> None:
         """`fence` is called in each transaction, and raises if this referee is no longer in charge."""
         unfinished = set(cells.open_ids(self.db, self.campaign_id))
-        quiet = slots == self.slots and all(heat.can_wait(unfinished, slots) for heat in self.heats)
+        quiet = slots == self.slots and all(race.can_wait(unfinished, slots) for race in self.races)
         if quiet or (not self._collect(self.open.keys() - unfinished) and slots == self.slots):
             self._save(fence)
             return
         self.slots = slots
         new: list[tuple[RunningRace, Request]] = []
-        for heat in self.heats:
-            heat.awaited = set()
-            live = sum(not one.screening.finished for one in self.heats)
+        for race in self.races:
+            race.awaited = set()
+            live = sum(not one.screening.finished for one in self.races)
             for request in self._outstanding_requests(
-                heat.screening, heat.depth(math.ceil(slots / max(live, 1)))
+                race.screening, race.depth(math.ceil(slots / max(live, 1)))
             ):
                 if cell := self._serving(request):
-                    heat.awaited.add(cell.id)
+                    race.awaited.add(cell.id)
                 else:
-                    new.append((heat, request))
-        unwanted = set(self.open).difference(*(heat.awaited for heat in self.heats))
+                    new.append((race, request))
+        unwanted = set(self.open).difference(*(race.awaited for race in self.races))
         if new or unwanted:
             with self.db.transaction():
                 fence()
@@ -101,8 +102,8 @@ class Races:
                 if hardware_class:
                     queue.adopt_some(self.db, added, hardware_class)
         for cell_id in unwanted:
-            spot = self.open.pop(cell_id)
-            self.cells[spot] = [cell for cell in self.cells[spot] if cell.id != cell_id]
+            run_key = self.open.pop(cell_id)
+            self.cells[run_key] = [cell for cell in self.cells[run_key] if cell.id != cell_id]
         self._save(fence)
 
     def _outstanding_requests(self, screening: Screening, slots: int) -> list[Request]:
@@ -139,19 +140,19 @@ class Races:
 
     def _add(self, new: list[tuple[RunningRace, Request]]) -> list[int]:
         unknown = {
-            request.variant: heat for heat, request in new if request.variant.name not in self.setup_ids
+            request.variant: race for race, request in new if request.variant.name not in self.setup_ids
         }
-        setups = [make_setup(self.plan, one, one.name, heat.entry.space) for one, heat in unknown.items()]
+        setups = [make_setup(self.plan, one, one.name, race.entry.space) for one, race in unknown.items()]
         self._learn(
-            dict(zip(cells.add_setups(self.db, self.campaign_id, "tuning", setups), setups, strict=True))
+            dict(zip(cells.add_setups(self.db, self.campaign_id, Phase.TUNING, setups), setups, strict=True))
         )
         made = [
             new_cell(self.keys, self.setup_ids[one.variant.name], *self.blocks[one.block], one.block, one.cap)
             for _, one in new
         ]
         ids = cells.add_to_race(self.db, self.campaign_id, made)
-        for cell_id, (heat, request) in zip(ids, new, strict=True):
-            heat.awaited.add(cell_id)
+        for cell_id, (race, request) in zip(ids, new, strict=True):
+            race.awaited.add(cell_id)
             self._track(cell_id, (request.variant.name, request.block), request.cap)
         return ids
 
@@ -161,44 +162,44 @@ class Races:
             self.setup_ids[setup.name] = setup_id
             self.keys.add(setup_id, setup)
 
-    def _track(self, cell_id: int, spot: RunKey, cap: float | None) -> None:
-        self.cells[spot].append(RaceCell(cell_id, cap))
-        self.open[cell_id] = spot
+    def _track(self, cell_id: int, run_key: RunKey, cap: float | None) -> None:
+        self.cells[run_key].append(RaceCell(cell_id, cap))
+        self.open[cell_id] = run_key
 
     def _save(self, fence: Callable[[], None]) -> None:
         """Store the decisions now and then. With the last of them, make the test grid."""
-        finished = all(heat.screening.finished for heat in self.heats)
-        changed = [heat for heat in self.heats if finished or heat.saved != _mark(heat.screening)]
+        finished = all(race.screening.finished for race in self.races)
+        changed = [race for race in self.races if finished or race.saved != _mark(race.screening)]
         if not changed or (not finished and time.monotonic() < self.saved_at + SAVE_EVERY):
             return
         with self.db.transaction():
             fence()
-            for heat in changed:
-                used = set(heat.screening.used)
-                cells.mark_used(self.db, (self._used_cell(spot) for spot in used - heat.marked))
-                heat.marked, heat.saved = used, _mark(heat.screening)
+            for race in changed:
+                used = set(race.screening.used)
+                cells.mark_used(self.db, (self._used_cell(run_key) for run_key in used - race.marked))
+                race.marked, race.saved = used, _mark(race.screening)
             extra = cells.extra_runs(self.db, self.campaign_id)
-            for heat in changed:
+            for race in changed:
                 own = sum(
                     n
                     for setup_id, n in extra.items()
-                    if self.setups[setup_id].algorithm in heat.entry.algorithms
+                    if self.setups[setup_id].algorithm in race.entry.algorithms
                 )
                 campaigns.save_race(
-                    self.db, self.campaign_id, heat.entry.name, heat.screening.to_json() | {"extra_runs": own}
+                    self.db, self.campaign_id, race.entry.name, race.screening.to_json() | {"extra_runs": own}
                 )
             if finished:
-                finalists = {heat.entry.name: heat.screening.finalists for heat in self.heats}
+                finalists = {race.entry.name: race.screening.finalists for race in self.races}
                 begin_confirmation(self.db, self.campaign_id, self.plan, finalists)
             else:
-                left = sum(most - used for used, most in (heat.screening.progress() for heat in self.heats))
+                left = sum(most - used for used, most in (race.screening.progress() for race in self.races))
                 to_come = max(0, left - len(self.open)) + entrants.most_cells(self.plan)[1]
                 campaigns.update(self.db, self.campaign_id, cells_to_come=to_come)
         self.saved_at = time.monotonic()
 
-    def _used_cell(self, spot: RunKey) -> int:
-        """Of several runs of one spot under different caps, decisions rest on the longest."""
-        finished = (cell for cell in self.cells[spot] if cell.seen)
+    def _used_cell(self, run_key: RunKey) -> int:
+        """Of several runs of one variant and block under different caps, decisions rest on the longest."""
+        finished = (cell for cell in self.cells[run_key] if cell.seen)
         return max(finished, key=lambda cell: math.inf if cell.cap is None else cell.cap).id
 
 

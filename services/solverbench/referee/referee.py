@@ -1,14 +1,15 @@
 """The analysis service: steps each campaign's races, then confirms the finalists once the grid is complete."""
 
-import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from solverbench.campaign.plan import Plan
+from solverbench.lifecycle import states
 from solverbench.referee import false_start
 from solverbench.store import campaigns, cells, plans, runs
-from solverbench.store.database import Database, Row
+from solverbench.store.database import Database
+from solverbench.store.records import CampaignRecord, Phase
 
 if TYPE_CHECKING:
     from solverbench.referee.races import Races
@@ -29,52 +30,49 @@ class Referee:
     def __init__(self, db: Database, fence: Callable[[], None] = lambda: None) -> None:
         """`fence` is called in each transaction of a race, and raises if another referee has taken over."""
         self.db, self.fence = db, fence
-        self.watches: dict[int, RefereedCampaign] = {}
+        self.refereed: dict[int, RefereedCampaign] = {}
 
-    def advance(self, row: Row, slots: int) -> bool:
+    def keep_only(self, ids: Collection[int]) -> None:
+        """Forget the other campaigns."""
+        self.refereed = {key: kept for key, kept in self.refereed.items() if key in ids}
+
+    def advance(self, campaign: CampaignRecord, slots: int) -> bool:
         """One step for an active campaign. Returns whether it is ready to be concluded."""
-        watch = self.watches.get(row.id)
-        if watch is None or watch.stamp != (row.revision, row.touched_at):
-            plan = plans.load(self.db, row.id)
-            watch = self.watches[row.id] = RefereedCampaign(
-                (row.revision, row.touched_at), plan, sound=not plan.stop_early
+        kept = self.refereed.get(campaign.id)
+        if kept is None or kept.stamp != (campaign.revision, campaign.touched_at):
+            plan = plans.load(self.db, campaign.id)
+            kept = self.refereed[campaign.id] = RefereedCampaign(
+                (campaign.revision, campaign.touched_at), plan, sound=not plan.stop_early
             )
-        complete = row.phase == "test" and not cells.any_open(self.db, row.id)
-        watch.sound = watch.sound or false_start.has_sound_run(self.db, row.id)
-        if not watch.sound and (message := false_start.diagnose(self.db, row, watch.plan, complete)):
+        complete = campaign.phase == Phase.TEST and not cells.any_open(self.db, campaign.id)
+        kept.sound = kept.sound or false_start.has_sound_run(self.db, campaign.id)
+        if not kept.sound and (message := false_start.diagnose(self.db, campaign, kept.plan, complete)):
             with self.db.transaction():
-                campaigns.fail(self.db, row.id, message)
-                cells.recall(self.db, row.id, ["queued", "running"])
-                runs.void(self.db, row.id)
+                states.fail(self.db, campaign.id, message)
+                cells.recall(self.db, campaign.id, cells.UNDER_WAY)
+                runs.void(self.db, campaign.id)
             return False
-        if row.phase == "tuning":
-            from solverbench.referee.races import (
-                Races,  # pandas and SciPy are not needed to start a plain grid
-            )
+        if campaign.phase == Phase.TUNING:
+            # pandas and SciPy are not needed to start a plain grid.
+            from solverbench.referee.races import Races
 
-            watch.races = watch.races or Races(self.db, row.id, watch.plan)
-            watch.races.advance(slots, row.hardware_class, self.fence)
+            kept.races = kept.races or Races(self.db, campaign.id, kept.plan)
+            kept.races.advance(slots, campaign.hardware_class, self.fence)
         return complete
 
     def conclude(self, campaign_id: int) -> "Analysis | None":
         """Make the declared tests and store the verdict. None if the campaign was steered meanwhile."""
-        from solverbench.results import study as studies
+        from solverbench.results.study import load_study
         from solverbench_analysis.analysis.pipeline import analyze
 
-        row, finished_at = campaigns.get(self.db, campaign_id), self.db.time()
+        campaign, finished_at = campaigns.get(self.db, campaign_id), self.db.time()
         if cells.any_open(self.db, campaign_id):
             return None
         plan = plans.load(self.db, campaign_id)
-        study = studies.load_study(self.db, row, plan, finished_at)
-        analysis = analyze(study)
-        report = json.dumps(analysis.to_json())
+        analysis = analyze(load_study(self.db, campaign, plan, finished_at))
+        verdict = analysis.verdict.text
         with self.db.transaction():
-            unchanged = {"state": ["active"], "touched_at": [row.touched_at]}
-            verdict = analysis.verdict.text
-            if not campaigns.update(
-                self.db, campaign_id, unchanged, state="done", verdict=verdict, finished_at=finished_at
-            ):
+            if not states.finish(self.db, campaign, verdict, finished_at):
                 return None
-            campaigns.save_document(self.db, campaign_id, "report.json", report)
             plans.mark_reported(self.db, plan)
         return analysis

@@ -15,7 +15,8 @@ from solverbench.campaign.digests import canonical
 from solverbench.campaign.plan import Algorithm, Code, Plan
 from solverbench.results.problems import fronts
 from solverbench.store import campaigns, cells, runs, workers
-from solverbench.store.database import Database, Row
+from solverbench.store.database import Database
+from solverbench.store.records import CampaignRecord, Phase, RunRecord, WorkerRecord
 from solverbench_analysis.metrics.catalogue import REPORTED
 from solverbench_analysis.study.provenance import Provenance
 from solverbench_analysis.study.study import RECORD_COLUMNS, RUN_COLUMNS, Study, Style, Trajectories
@@ -24,11 +25,11 @@ from solverbench_worker.machine.hardware import outliers
 COLUMNS = (*RUN_COLUMNS, *RECORD_COLUMNS)
 FLOATS = ("objective", "wall_time", "cpu_time", "wait_time", "steal_time")
 WHOLE = ("peak_memory", "exit_code", "run", "worker_id")
-TAKEN = {*COLUMNS, *runs.TABLE.selected_columns.keys()}
+TAKEN = {*COLUMNS, *RunRecord._fields}
 
 
-def load_study(db: Database, row: Row, plan: Plan, finished_at: float | None = None) -> Study:
-    tuning, test = (cells.setups_of(db, row.id, phase) for phase in ("tuning", "test"))
+def load_study(db: Database, row: CampaignRecord, plan: Plan, finished_at: float | None = None) -> Study:
+    tuning, test = (cells.setups_of(db, row.id, phase) for phase in (Phase.TUNING, Phase.TEST))
     setups = tuning | test
     parts = [scoring_table(plan, setups, batch) for batch in runs.table(db, row.id)]
     table = pd.concat(parts or [scoring_table(plan, setups, [])], ignore_index=True)
@@ -57,11 +58,9 @@ def load_study(db: Database, row: Row, plan: Plan, finished_at: float | None = N
     return fronts.measured(db, plan, study)
 
 
-def scoring_table(plan: Plan, setups: Mapping[int, Setup], rows: Sequence[Row]) -> pd.DataFrame:
+def scoring_table(plan: Plan, setups: Mapping[int, Setup], rows: Sequence[RunRecord]) -> pd.DataFrame:
     """Rows of the store's run table with their names filled in, and a column for each measure."""
-    table = pd.DataFrame.from_records(
-        list(map(tuple, rows)), columns=list(runs.TABLE.selected_columns.keys())
-    )
+    table = pd.DataFrame.from_records(list(map(tuple, rows)), columns=list(RunRecord._fields))
     table = table.astype(dict.fromkeys((*FLOATS, "finished_at"), "float64") | dict.fromkeys(WHOLE, "Int64"))
     table["used"] = table["used"].astype(bool)
     table[["disturbed", "swapped"]] = table[["disturbed", "swapped"]].eq(True)
@@ -89,12 +88,12 @@ def trajectory_reader(db: Database) -> Trajectories:
     return read
 
 
-def worker_name(machine: Row) -> str:
+def worker_name(machine: WorkerRecord) -> str:
     return f"{machine.name}#{machine.id}"
 
 
 def _record(
-    db: Database, row: Row, plan: Plan, machines: Sequence[Row], finished_at: float | None
+    db: Database, row: CampaignRecord, plan: Plan, machines: Sequence[WorkerRecord], finished_at: float | None
 ) -> Provenance:
     odd = outliers({worker_name(machine): machine.speed for machine in machines})
     race = None

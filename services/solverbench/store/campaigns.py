@@ -1,29 +1,69 @@
-"""Campaigns' rows, plans and races."""
+"""Campaigns, their documents and their races."""
 
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 import sqlalchemy as sa
 
-from solverbench.errors import InputError
+from solverbench.errors import CampaignDeleted
 from solverbench.store.database import Database, Row
 from solverbench.store.records import CampaignRecord, CampaignState, Phase
 from solverbench.store.schema import campaigns, documents, races
 
 c = campaigns.c
 OF_THE_STORE = 0  # in place of a campaign, for documents that outlive them all
-ACTIVE = sa.select(campaigns).where(c.state == "active").order_by(c.id)
+ACTIVE = sa.select(campaigns).where(c.state == CampaignState.ACTIVE).order_by(c.id)
 BY_ID = sa.select(campaigns).where(c.id == sa.bindparam("id"))
 
 
-def create(db: Database, **values: Any) -> int:
-    start = {"revision": 1, "state": "active", "submitted_at": db.now, "touched_at": db.now}
-    return db.scalar(sa.insert(campaigns).values(start | values).returning(c.id))
+class Changes(TypedDict, total=False):
+    """What `update` can set. The state and the phase are for `lifecycle.states` to change."""
+
+    origin: str
+    revision: int
+    hardware_class: str | None
+    priority: int
+    cells_to_come: int
+    changes: list[str]
+    error: str | None
+    verdict: str | None
+    finished_at: float | None
+
+
+class Expected(TypedDict, total=False):
+    """What a campaign must still hold for a change to be made."""
+
+    state: CampaignState
+    hardware_class: str | None
+    touched_at: float
+    finished_at: float | None
+
+
+def create(
+    db: Database,
+    *,
+    name: str,
+    origin: str,
+    plan_hash: str,
+    state: CampaignState,
+    phase: Phase,
+    hardware_class: str | None,
+    threads: int,
+    priority: int,
+    changes: list[str],
+) -> int:
+    insert = (
+        sa.insert(campaigns)
+        .values(name=name, origin=origin, plan_hash=plan_hash, revision=1, changes=changes)
+        .values(state=state, phase=phase, cells_to_come=0, submitted_at=db.now, touched_at=db.now)
+        .values(hardware_class=hardware_class, threads=threads, priority=priority)
+    )
+    return db.scalar(insert.returning(c.id))
 
 
 def get(db: Database, campaign_id: int) -> CampaignRecord:
     if (row := db.row(BY_ID, {"id": campaign_id})) is None:
-        raise InputError(f"campaign {campaign_id} has been deleted")
+        raise CampaignDeleted(f"campaign {campaign_id} has been deleted")
     return _record(row)
 
 
@@ -44,7 +84,9 @@ def named(db: Database, name: str) -> list[CampaignRecord]:
 
 
 def _record(row: Row) -> CampaignRecord:
-    return CampaignRecord(**row._asdict() | {"state": CampaignState(row.state), "phase": Phase(row.phase)})
+    fields = row._asdict()
+    fields.update(state=CampaignState(row.state), phase=Phase(row.phase))
+    return CampaignRecord(**fields)
 
 
 def lock_name(db: Database, name: str) -> None:
@@ -53,18 +95,40 @@ def lock_name(db: Database, name: str) -> None:
         db.scalar(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(name))))
 
 
-def update(
-    db: Database, campaign_id: int, when: Mapping[str, Collection[Any]] | None = None, **values: Any
+def update(db: Database, campaign_id: int, when: Expected | None = None, **changes: Unpack[Changes]) -> bool:
+    """Returns whether the campaign was as expected, and so was changed."""
+    return db.write(_updating(campaign_id, when).values(**changes)) == 1
+
+
+def touch(db: Database, campaign_id: int) -> None:
+    """Note that a user has acted on it. Within a transaction, this also locks it."""
+    db.write(_updating(campaign_id).values(touched_at=db.now))
+
+
+def set_state(
+    db: Database,
+    campaign_id: int,
+    state: CampaignState,
+    sources: Collection[CampaignState],
+    when: Expected | None = None,
+    **changes: Unpack[Changes],
 ) -> bool:
-    """Change a campaign, if each column in `when` has one of the listed values."""
-    conditions = [
-        sa.or_(*(c[column] == value for value in allowed)) for column, allowed in (when or {}).items()
-    ]
-    return db.write(sa.update(campaigns).where(c.id == campaign_id, *conditions).values(values)) == 1
+    """For `lifecycle.states`. Returns whether it was in one of the `sources` and as expected."""
+    chosen = _updating(campaign_id, when).where(c.state.in_(sources))
+    return db.write(chosen.values(state=state, **changes)) == 1
 
 
-def fail(db: Database, campaign_id: int, error: str) -> bool:
-    return update(db, campaign_id, {"state": ["active", "paused"]}, state="failed", error=error)
+def set_phase(
+    db: Database, campaign_id: int, phase: Phase, sources: Collection[Phase], cells_to_come: int
+) -> bool:
+    """For `lifecycle.states`. Returns whether it was in one of the `sources`."""
+    chosen = _updating(campaign_id).where(c.phase.in_(sources))
+    return db.write(chosen.values(phase=phase, cells_to_come=cells_to_come)) == 1
+
+
+def _updating(campaign_id: int, when: Expected | None = None) -> sa.Update:
+    conditions = [c[column] == value for column, value in (when or {}).items()]
+    return sa.update(campaigns).where(c.id == campaign_id, *conditions)
 
 
 def document(db: Database, campaign_id: int, kind: str) -> str | None:
@@ -90,9 +154,7 @@ def mark_written(db: Database, path: str, stand_in: str) -> None:
     save_document(db, OF_THE_STORE, f"written {path}", stand_in)
 
 
-def reopen(db: Database, campaign_id: int, **values: Any) -> None:
-    """Make a campaign active again. Its report no longer holds."""
-    update(db, campaign_id, state="active", error=None, verdict=None, finished_at=None, **values)
+def discard_report(db: Database, campaign_id: int) -> None:
     db.write(sa.delete(documents).where(documents.c.campaign_id == campaign_id, documents.c.kind != "plan"))
 
 

@@ -7,15 +7,17 @@ import sqlalchemy as sa
 
 from solverbench.campaign.cells import NewCell, Setup
 from solverbench.store.database import Database, Row, batches
+from solverbench.store.records import CellRecord, CellState, Phase
 from solverbench.store.schema import cells, runs, setups
 
 c = cells.c
-OPEN = ("pending", "queued", "running")
-STATES = (*OPEN, "done", "cancelled")
+OPEN = (CellState.PENDING, CellState.QUEUED, CellState.RUNNING)
+UNDER_WAY = (CellState.QUEUED, CellState.RUNNING)
+RECORDS = sa.select(*(c[field] for field in CellRecord._fields))
 
 
 def of_campaign(
-    campaign_id: int | sa.BindParameter[int], states: Sequence[str] = STATES
+    campaign_id: int | sa.BindParameter[int], states: Sequence[CellState] = tuple(CellState)
 ) -> sa.ColumnElement[bool]:
     """Naming the states lets the one index on cells serve every query."""
     return sa.and_(
@@ -23,18 +25,18 @@ def of_campaign(
     )
 
 
-def in_phase(campaign_id: int, phase: str) -> sa.ColumnElement[bool]:
+def in_phase(campaign_id: int, phase: Phase) -> sa.ColumnElement[bool]:
     s = setups.c
     return c.setup_id.in_(sa.select(s.id).where(s.campaign_id == campaign_id, s.phase == phase))
 
 
-def add_setups(db: Database, campaign_id: int, phase: str, new: Sequence[Setup]) -> list[int]:
+def add_setups(db: Database, campaign_id: int, phase: Phase, new: Sequence[Setup]) -> list[int]:
     insert = sa.insert(setups).returning(setups.c.id, sort_by_parameter_order=True)
     values = [asdict(setup) | {"campaign_id": campaign_id, "phase": phase} for setup in new]
     return db.scalars(insert, values) if values else []
 
 
-def setups_of(db: Database, campaign_id: int, phase: str) -> dict[int, Setup]:
+def setups_of(db: Database, campaign_id: int, phase: Phase) -> dict[int, Setup]:
     query = sa.select(setups).where(setups.c.campaign_id == campaign_id, setups.c.phase == phase)
     return {row.id: _setup(row) for row in db.rows(query.order_by(setups.c.id))}
 
@@ -69,13 +71,13 @@ def mark_used(db: Database, ids: Iterable[int]) -> None:
 def withdraw(db: Database, ids: Iterable[int]) -> None:
     """Cancel cells that a race no longer wants. A running one ends when its lease is next renewed."""
     for batch in batches(ids):
-        still_open = [c.id.in_(batch), c.state != "done"]
-        db.write(sa.update(cells).where(*still_open).values(state="cancelled", status="cancelled"))
+        still_open = [c.id.in_(batch), c.state != CellState.DONE]
+        db.write(sa.update(cells).where(*still_open).values(state=CellState.CANCELLED, status="cancelled"))
 
 
-def recall(db: Database, campaign_id: int, states: Sequence[str]) -> None:
+def recall(db: Database, campaign_id: int, states: Sequence[CellState]) -> None:
     """Put queued or running cells back among the pending. It is not held against them."""
-    db.write(sa.update(cells).where(of_campaign(campaign_id, states)).values(state="pending"))
+    db.write(sa.update(cells).where(of_campaign(campaign_id, states)).values(state=CellState.PENDING))
 
 
 OPEN_IDS = sa.select(c.id).where(of_campaign(sa.bindparam("campaign"), OPEN))
@@ -92,10 +94,10 @@ def any_open(db: Database, campaign_id: int) -> bool:
     return bool(db.scalar(ANY_OPEN, {"campaign": campaign_id}))
 
 
-def race_cells(db: Database, campaign_id: int) -> Sequence[Row]:
-    query = sa.select(c.id, c.setup_id, c.position, c.cap, c.state)
-    mine = of_campaign(campaign_id, (*OPEN, "done"))
-    return db.rows(query.where(mine, in_phase(campaign_id, "tuning")).order_by(c.id))
+def race_cells(db: Database, campaign_id: int) -> list[CellRecord]:
+    mine = of_campaign(campaign_id, (*OPEN, CellState.DONE))
+    query = RECORDS.where(mine, in_phase(campaign_id, Phase.TUNING)).order_by(c.id)
+    return [CellRecord._make(row) for row in db.rows(query)]
 
 
 def extra_runs(db: Database, campaign_id: int) -> dict[int, int]:
@@ -105,15 +107,15 @@ def extra_runs(db: Database, campaign_id: int) -> dict[int, int]:
     return {row[0]: row[1] for row in db.rows(query)}
 
 
-def first_done(db: Database, campaign_id: int, limit: int) -> Sequence[Row]:
-    query = sa.select(c.id, c.setup_id, c.instance, c.seed, c.status, c.run_id)
-    return db.rows(query.where(of_campaign(campaign_id, ["done"])).order_by(c.position).limit(limit))
+def first_done(db: Database, campaign_id: int, limit: int) -> list[CellRecord]:
+    query = RECORDS.where(of_campaign(campaign_id, [CellState.DONE])).order_by(c.position).limit(limit)
+    return [CellRecord._make(row) for row in db.rows(query)]
 
 
 def retry(db: Database, campaign_id: int, statuses: Collection[str], disturbed: bool) -> dict[str, int]:
     """Add a fresh cell for each matching test cell, and keep the old one as unused. Counts them by status."""
     was_disturbed = sa.exists().where(runs.c.id == c.run_id, runs.c.disturbed) if disturbed else sa.false()
-    chosen = [of_campaign(campaign_id, ["done"]), in_phase(campaign_id, "test"), c.used]
+    chosen = [of_campaign(campaign_id, [CellState.DONE]), in_phase(campaign_id, Phase.TEST), c.used]
     put_aside = sa.update(cells).where(*chosen, c.status.in_(statuses) | was_disturbed).values(used=False)
     old = db.rows(put_aside.returning(c.status, *(c[field] for field in NewCell._fields)))
     db.copy(cells, ("campaign_id", "fresh", *NewCell._fields), ((campaign_id, True, *row[1:]) for row in old))
@@ -125,7 +127,9 @@ def is_false_start(db: Database, campaign_id: int) -> bool:
     return bool(
         db.scalar(
             sa.select(
-                sa.exists().where(of_campaign(campaign_id, ["done"]), runs.c.id == c.run_id, runs.c.void)
+                sa.exists().where(
+                    of_campaign(campaign_id, [CellState.DONE]), runs.c.id == c.run_id, runs.c.void
+                )
             )
         )
     )
@@ -133,5 +137,9 @@ def is_false_start(db: Database, campaign_id: int) -> bool:
 
 def any_done_other_than(db: Database, campaign_id: int, statuses: Collection[str]) -> bool:
     return bool(
-        db.scalar(sa.select(sa.exists().where(of_campaign(campaign_id, ["done"]), c.status.not_in(statuses))))
+        db.scalar(
+            sa.select(
+                sa.exists().where(of_campaign(campaign_id, [CellState.DONE]), c.status.not_in(statuses))
+            )
+        )
     )

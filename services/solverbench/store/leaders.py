@@ -3,9 +3,11 @@
 import sqlalchemy as sa
 
 from solverbench import __version__
-from solverbench.store.database import Database, Row
+from solverbench.store.database import Database
+from solverbench.store.records import LeaderRecord
 from solverbench.store.schema import services
-from solverbench.store.workers import s
+
+s = services.c
 
 
 def lead(db: Database, service: str, holder: int, seconds: float) -> bool:
@@ -39,7 +41,9 @@ def depose_all(db: Database) -> None:
     db.write(sa.delete(services))
 
 
-def current_leaders(db: Database) -> dict[str, Row]:
-    """For each service that has a holder: its version, its trouble, and whether it is `alive`."""
+def current_leaders(db: Database) -> dict[str, LeaderRecord]:
+    """For each service that has a holder."""
     query = sa.select(s.name, s.version, s.trouble, (s.lease_until > db.now).label("alive"))
-    return {row.name: row for row in db.rows(query)}
+    return {
+        row.name: LeaderRecord(row.name, row.version, row.trouble, bool(row.alive)) for row in db.rows(query)
+    }

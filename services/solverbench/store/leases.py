@@ -1,17 +1,17 @@
 """An attempt's hold on a cell. Every write is fenced by the attempt's token, so a cell gets one result."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import sqlalchemy as sa
 
-from solverbench.store.database import Database, Row
+from solverbench.store.database import Database
+from solverbench.store.records import CampaignState, CellState, ClaimRecord, NewRun
+from solverbench.store.runs import columns
 from solverbench.store.schema import campaigns, cells, runs
 
 c = cells.c
 CELL, TOKEN = sa.bindparam("cell", type_=sa.BigInteger), sa.bindparam("attempt", type_=sa.BigInteger)
-RUNNING = c.state + "" == "running"  # as an expression, so that the planner goes by the id
+RUNNING = c.state + "" == CellState.RUNNING  # as an expression, so that the planner goes by the id
 HELD = sa.and_(c.id == CELL, c.token == TOKEN, RUNNING)
+CLAIM_WIDTH = len(ClaimRecord._fields)  # Postgres returns one column more
 RUN_FIELDS = [column for column in runs.c if column.name not in ("id", "void", "finished_at")]
 
 
@@ -21,23 +21,23 @@ class Leases:
     def __init__(
         self, db: Database, worker_id: int, hardware_class: str, seconds: float, max_attempts: int
     ) -> None:
-        self.db, self.max_attempts = db, max_attempts
+        self.db, self.hardware_class, self.max_attempts = db, hardware_class, max_attempts
         campaign = campaigns.c
         wanted = sa.exists().where(
             campaign.id == c.campaign_id,
-            campaign.state == "active",
+            campaign.state == CampaignState.ACTIVE,
             campaign.hardware_class == hardware_class,
         )
         revision = sa.literal_column(
             "(SELECT revision FROM campaigns WHERE campaigns.id = cells.campaign_id)", sa.Integer
         )
         # The second case is our own claim, whose answer was lost in an outage.
-        free = ((c.state + "" == "queued") & wanted) | (RUNNING & (c.token == TOKEN))
+        free = ((c.state + "" == CellState.QUEUED) & wanted) | (RUNNING & (c.token == TOKEN))
         attempts = c.attempts + sa.case((RUNNING, 0), else_=1)
         self._claim = (
             sa.update(cells)
             .where(c.id == CELL, free)
-            .values(state="running", token=TOKEN, worker_id=worker_id, attempts=attempts)
+            .values(state=CellState.RUNNING, token=TOKEN, worker_id=worker_id, attempts=attempts)
             .values(claimed_at=db.now, lease_until=db.now + seconds)
             .returning(c.id, c.campaign_id, c.setup_id, c.instance, c.seed, c.key, c.reading, c.cap, c.run_id)
             .returning(revision.label("revision"))
@@ -51,39 +51,47 @@ class Leases:
         fields = {column.name: sa.bindparam(f"run_{column.name}", type_=column.type) for column in RUN_FIELDS}
         # A run that was only read again keeps the time at which it ran.
         finished_at = sa.func.coalesce(sa.bindparam("run_finished_at", type_=sa.Double), db.now)
-        self._finish = sa.update(cells).where(HELD).values(state="done", status=fields["status"], run_id=c.id)
+        self._finish = (
+            sa.update(cells).where(HELD).values(state=CellState.DONE, status=fields["status"], run_id=c.id)
+        )
         self._record = sa.insert(runs).values(id=CELL, finished_at=finished_at, **fields)
         finished = self._finish.returning(c.id).cte("finished")
         self._finish_and_record = sa.insert(runs).from_select(
             ["id", "finished_at", *fields], sa.select(finished.c.id, finished_at, *fields.values())
         )
 
-    def claim(self, cell: int, token: int) -> Row | None:
-        return self.db.row(self._claim, {"cell": cell, "attempt": token})
+    def claim(self, cell: int, token: int) -> ClaimRecord | None:
+        row = self.db.row(self._claim, {"cell": cell, "attempt": token})
+        return None if row is None else ClaimRecord._make(row[:CLAIM_WIDTH])
 
     def renew(self, cell: int, token: int) -> bool:
         return self.db.write(self._renew, {"cell": cell, "attempt": token}) == 1
 
-    def commit(self, cell: int, token: int, run: Mapping[str, Any]) -> None:
+    def commit(self, cell: int, token: int, run: NewRun) -> None:
         """Store the result and end the cell, both or neither."""
-        values = {"cell": cell, "attempt": token} | {f"run_{name}": value for name, value in run.items()}
+        values = {"cell": cell, "attempt": token} | self._parameters(run)
         if self.db.is_postgres:
             self.db.write(self._finish_and_record, values)
             return
         with self.db.transaction():
-            if self.db.write(self._finish, {"cell": cell, "attempt": token, "run_status": run["status"]}):
+            if self.db.write(self._finish, {"cell": cell, "attempt": token, "run_status": run.result.status}):
                 self.db.write(self._record, values)
 
-    def shelve(self, cell: int, token: int, run: Mapping[str, Any]) -> None:
+    def shelve(self, cell: int, token: int, run: NewRun) -> None:
         """Hand the cell back with a run that could not be read, so that mending the reader reruns no solver."""
         with self.db.transaction():
-            shelved = sa.update(cells).where(HELD).values(state="pending", run_id=-cell)
+            shelved = sa.update(cells).where(HELD).values(state=CellState.PENDING, run_id=-cell)
             if self.db.write(shelved, {"cell": cell, "attempt": token}):
-                unread = {f"run_{name}": value for name, value in run.items()} | {"run_reading": b""}
+                unread = self._parameters(run) | {"run_reading": b""}
                 self.db.write(self._record, unread | {"cell": -cell})
 
+    def _parameters(self, run: NewRun) -> dict[str, object]:
+        return {f"run_{name}": value for name, value in columns(run, self.hardware_class).items()}
+
     def hand_back(self, cell: int, token: int) -> None:
-        self.db.write(sa.update(cells).where(HELD).values(state="pending"), {"cell": cell, "attempt": token})
+        self.db.write(
+            sa.update(cells).where(HELD).values(state=CellState.PENDING), {"cell": cell, "attempt": token}
+        )
 
     def give_up(self, cell: int, token: int, fault: str) -> None:
         self.db.write(_faulted(HELD, fault, self.max_attempts), {"cell": cell, "attempt": token})
@@ -91,18 +99,18 @@ class Leases:
 
 def reap(db: Database, max_attempts: int, margin: float = 0.0) -> int:
     """Take back the cells whose leases have run out, and with them those of the same worker that are about to."""
-    gone = sa.select(c.worker_id).where(c.state == "running", c.lease_until < db.now).correlate(None)
-    silent = (c.state == "running") & c.worker_id.in_(gone) & (c.lease_until < db.now + margin)
+    gone = sa.select(c.worker_id).where(c.state == CellState.RUNNING, c.lease_until < db.now).correlate(None)
+    silent = (c.state == CellState.RUNNING) & c.worker_id.in_(gone) & (c.lease_until < db.now + margin)
     return _requeue_or_lose(db, silent, "its worker stopped answering", max_attempts)
 
 
 def release(db: Database, worker_id: int, fault: str | None, max_attempts: int) -> None:
     """Take back a worker's cells at once: it is leaving or, with a fault, its pool has died."""
-    its = (c.state == "running") & (c.worker_id == worker_id)
+    its = (c.state == CellState.RUNNING) & (c.worker_id == worker_id)
     if fault:
         _requeue_or_lose(db, its, fault, max_attempts)
     else:
-        db.write(sa.update(cells).where(its).values(state="pending"))
+        db.write(sa.update(cells).where(its).values(state=CellState.PENDING))
 
 
 def _requeue_or_lose(db: Database, chosen: sa.ColumnElement[bool], fault: str, max_attempts: int) -> int:
@@ -120,7 +128,7 @@ def _requeue_or_lose(db: Database, chosen: sa.ColumnElement[bool], fault: str, m
             back = (
                 sa.update(cells)
                 .where(c.id.in_([cell.id for cell in together]), RUNNING)
-                .values(state="pending")
+                .values(state=CellState.PENDING)
             )
             if most >= max_attempts or (most + 1 == max_attempts and len(worst) == 1):
                 db.write(_faulted(c.id.in_(worst), fault, max_attempts))
@@ -136,5 +144,7 @@ def _faulted(chosen: sa.ColumnElement[bool], fault: str, max_attempts: int) -> s
         sa.update(cells)
         .where(chosen)
         .values(faults=c.faults + 1, fault=fault, run_id=sa.case((~last, c.run_id)))
-        .values(state=sa.case((last, "done"), else_="pending"), status=sa.case((last, "lost")))
+        .values(
+            state=sa.case((last, CellState.DONE), else_=CellState.PENDING), status=sa.case((last, "lost"))
+        )
     )

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 
 from solverbench.campaign.plan import Plan
-from solverbench.errors import InputError
+from solverbench.errors import CampaignDeleted
 from solverbench.store import campaigns
 from solverbench.store.database import Database, batches
 from solverbench.store.schema import documents, reported_instances, reported_plans
@@ -14,7 +14,7 @@ from solverbench.store.schema import documents, reported_instances, reported_pla
 
 def load(db: Database, campaign_id: int) -> Plan:
     if (text := campaigns.document(db, campaign_id, "plan")) is None:
-        raise InputError(f"campaign {campaign_id} has been deleted")
+        raise CampaignDeleted(f"campaign {campaign_id} has been deleted")
     return Plan.model_validate_json(text)
 
 

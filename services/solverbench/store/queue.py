@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from solverbench.store.cells import of_campaign
-from solverbench.store.database import Database, Row, batches
+from solverbench.store.database import Database, batches
+from solverbench.store.records import CampaignState, CellState, CellUnderWay
 from solverbench.store.schema import campaigns, cells, runs
 
 c, r = cells.c, runs.c
 RUNS_LOCK = 0x72756E73  # keeps a run from being deleted as unused while a cell is adopting it
 NEVER = 2**30
+STATE_NAMED = {state.value: state for state in CellState}  # quicker than calling the enum for each cell
 CAMPAIGN = sa.bindparam("campaign", type_=sa.Integer)
 CLASS = sa.bindparam("hardware", type_=sa.Text)
 IDS = sa.bindparam("ids", expanding=True, type_=sa.BigInteger)
@@ -32,34 +34,36 @@ def _adoption(chosen: sa.ColumnElement[bool]) -> sa.Update:
     )
     return (
         sa.update(cells)
-        .where(c.id == best.c.cell, best.c.rank == 1, _is("pending"))
+        .where(c.id == best.c.cell, best.c.rank == 1, _is(CellState.PENDING))
         .values(
             run_id=best.c.run,
-            state=sa.case((best.c.same, "done"), else_="pending"),
+            state=sa.case((best.c.same, CellState.DONE), else_=CellState.PENDING),
             status=sa.case((best.c.same, best.c.status)),
         )
     )
 
 
-def _is(state: str) -> sa.ColumnElement[bool]:
+def _is(state: CellState) -> sa.ColumnElement[bool]:
     """A test of the state that no planner will serve from the index, for cells that are chosen by id."""
     return c.state + "" == state
 
 
 KEEP_RUNS = sa.select(sa.func.pg_advisory_xact_lock_shared(RUNS_LOCK))
-ADOPT_ALL = _adoption(of_campaign(CAMPAIGN, ["pending"]))
+ADOPT_ALL = _adoption(of_campaign(CAMPAIGN, [CellState.PENDING]))
 ADOPT_SOME = _adoption(c.id.in_(IDS))
 _twins = cells.alias("twins")
 _KEYS_UNDER_WAY = (
     sa.select(_twins.c.key)
     .join(campaigns, campaigns.c.id == _twins.c.campaign_id)
-    .where(_twins.c.state.in_(["queued", "running"]), campaigns.c.hardware_class == CLASS)
-    .where((campaigns.c.state == "active") | (_twins.c.state == "running"))
+    .where(_twins.c.state.in_([CellState.QUEUED, CellState.RUNNING]), campaigns.c.hardware_class == CLASS)
+    .where((campaigns.c.state == CampaignState.ACTIVE) | (_twins.c.state == CellState.RUNNING))
 )
 NEXT = (
     sa.select(c.key, c.id, c.faults)
     .where(
-        of_campaign(CAMPAIGN, ["pending"]), c.key.not_in(_KEYS_UNDER_WAY), c.faults < sa.bindparam("barred")
+        of_campaign(CAMPAIGN, [CellState.PENDING]),
+        c.key.not_in(_KEYS_UNDER_WAY),
+        c.faults < sa.bindparam("barred"),
     )
     .order_by(c.position)
     .limit(sa.bindparam("most"))
@@ -69,7 +73,7 @@ UNDER_WAY = sa.select(c.id, c.campaign_id, c.state, c.queued_at, c.lease_until, 
 )
 PENDING = sa.select(sa.func.count()).select_from(
     sa.select(c.id)
-    .where(of_campaign(CAMPAIGN, ["pending"]))
+    .where(of_campaign(CAMPAIGN, [CellState.PENDING]))
     .order_by(c.position)
     .limit(sa.bindparam("most"))
     .subquery()
@@ -114,39 +118,47 @@ def take(
         if not chosen:
             break
         adopt_some(db, chosen, hardware_class)
-        marked = _mark_queued(db, chosen, "pending")
+        marked = _mark_queued(db, chosen, CellState.PENDING)
         ids = [cell for cell in chosen if cell in marked]
     return ids
 
 
 def take_again(db: Database, ids: Sequence[int]) -> list[int]:
     """Restart the clock of queued cells whose messages are about to be sent again."""
-    return [cell for batch in batches(ids) for cell in sorted(_mark_queued(db, batch, "queued"))]
+    return [cell for batch in batches(ids) for cell in sorted(_mark_queued(db, batch, CellState.QUEUED))]
 
 
-def _mark_queued(db: Database, ids: Sequence[int], state: str) -> set[int]:
+def _mark_queued(db: Database, ids: Sequence[int], state: CellState) -> set[int]:
     # One reading of the clock for the whole batch, whose order in the queue is then not taken for a loss.
     now = sa.select(db.now).scalar_subquery()
-    mark = sa.update(cells).where(c.id.in_(IDS), _is(state)).values(state="queued", queued_at=now)
+    mark = sa.update(cells).where(c.id.in_(IDS), _is(state)).values(state=CellState.QUEUED, queued_at=now)
     return set(db.scalars(mark.returning(c.id), {"ids": ids}))
 
 
 def put_back(db: Database, ids: Sequence[int]) -> None:
     """Their messages stay in the queue, and claim nothing."""
     for batch in batches(ids):
-        db.write(sa.update(cells).where(c.id.in_(batch), _is("queued")).values(state="pending"))
+        db.write(
+            sa.update(cells).where(c.id.in_(batch), _is(CellState.QUEUED)).values(state=CellState.PENDING)
+        )
 
 
 def recall_halted(db: Database) -> None:
     """Catch the cells that were being queued or claimed just as their campaign was paused, cancelled or failed."""
     k = campaigns.c
-    for state, halted in (("queued", k.state != "active"), ("running", k.state == "cancelled")):
+    for state, halted in (
+        (CellState.QUEUED, k.state != CampaignState.ACTIVE),
+        (CellState.RUNNING, k.state == CampaignState.CANCELLED),
+    ):
         strays = (c.state == state) & c.campaign_id.in_(sa.select(k.id).where(halted))
-        db.write(sa.update(cells).where(strays).values(state="pending"))
+        db.write(sa.update(cells).where(strays).values(state=CellState.PENDING))
 
 
-def under_way(db: Database) -> Sequence[Row]:
-    return db.rows(UNDER_WAY)
+def under_way(db: Database) -> list[CellUnderWay]:
+    return [
+        CellUnderWay(cell, campaign, STATE_NAMED[state], queued_at, lease_until or 0.0, faults)
+        for cell, campaign, state, queued_at, lease_until, faults in db.rows(UNDER_WAY)
+    ]
 
 
 def pending(db: Database, campaign_id: int, most: int) -> int:

@@ -5,7 +5,11 @@ The records that are made once for every cell are named tuples, which are the ch
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from solverbench_worker.reading.result import Result
+    from solverbench_worker.records.execution import Execution
 
 
 class CampaignState(StrEnum):
@@ -202,6 +206,28 @@ class RunOrigin(NamedTuple):
     git_commit: str | None
     worker_id: int
     finished_at: float | None = None  # None: when it is stored
+
+
+class StoredRun(NamedTuple):
+    """A run as it is needed to read its output again."""
+
+    origin: RunOrigin
+    execution: "Execution"
+
+
+class NewRun(NamedTuple):
+    """What a slot stores for the cell that it has claimed."""
+
+    claim: ClaimRecord
+    code_hash: str
+    origin: RunOrigin
+    execution: "Execution"
+    result: "Result"
+
+
+class Tally(NamedTuple):
+    states: dict[str, int]  # cells by state, with those done that were `reused`
+    statuses: dict[str, int]  # cells that are done, by status, the commonest first
 
 
 class Pace(NamedTuple):

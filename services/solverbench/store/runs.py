@@ -1,17 +1,18 @@
-"""Stored runs: their rows, output and trajectories."""
+"""Stored runs: their measurements, output and trajectories."""
 
 import json
 import math
 import struct
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from solverbench.store import counts
 from solverbench.store.cells import of_campaign
-from solverbench.store.database import Database, Row, batches
-from solverbench.store.schema import cells, runs, setups
-from solverbench_worker.reading.result import Result
+from solverbench.store.database import Database, batches
+from solverbench.store.records import CellState, EndedCell, NewRun, RunOrigin, RunRecord, StoredRun
+from solverbench.store.schema import cells, runs
 from solverbench_worker.records.execution import Execution
 
 c, r = cells.c, runs.c
@@ -27,7 +28,7 @@ MEASURED = (
     "disturbed",
 )
 # A cell that is still to be read again has a run_id, but no result yet.
-WITH_RUN = cells.outerjoin(runs, (r.id == c.run_id) & (c.state == "done"))
+WITH_RUN = cells.outerjoin(runs, (r.id == c.run_id) & (c.state == CellState.DONE))
 TABLE = sa.select(
     *(c.id, c.setup_id, c.instance, c.seed, c.status, c.used, c.key, c.position, c.cap),
     *(r.id.label("run"), r.objective, *(r[name] for name in MEASURED), r.answer),
@@ -36,10 +37,29 @@ TABLE = sa.select(
 ).select_from(WITH_RUN)
 
 
-def outcome(execution: Execution, result: Result) -> dict[str, Any]:
-    """The columns of a run that say what happened."""
+@dataclass(frozen=True)
+class RunSearch:
+    """For each field that is not None, the values of which a cell must have one."""
+
+    run_id: Sequence[int] | None = None
+    setup_id: Sequence[int] | None = None
+    instance: Sequence[int] | None = None
+    seed: Sequence[int] | None = None
+    status: Sequence[str] | None = None
+
+
+def columns(run: NewRun, hardware_class: str) -> dict[str, object]:
+    """The row that `Leases` inserts."""
+    claim, code_hash, origin, execution, result = run
     points = (POINT.pack(time, math.nan if n is None else n, value) for time, n, value in result.trajectory)
-    return {name: getattr(execution, name) for name in MEASURED} | {
+    return {
+        "campaign_id": claim.campaign_id,
+        "key": claim.key,
+        "reading": claim.reading,
+        "hardware_class": hardware_class,
+        "code_hash": code_hash,
+        **origin._asdict(),
+        **{name: getattr(execution, name) for name in MEASURED},
         "status": result.status,
         "objective": result.objective,
         "answer": storable(result.answer),
@@ -55,8 +75,10 @@ def storable(text: str | None) -> str | None:
     return text.replace("\0", "").encode(errors="replace").decode() if text else None
 
 
-def get(db: Database, run_id: int) -> Row | None:
-    return db.row(sa.select(runs).where(r.id == run_id))
+def get(db: Database, run_id: int) -> StoredRun | None:
+    query = sa.select(r.execution, *(r[field] for field in RunOrigin._fields)).where(r.id == run_id)
+    row = db.row(query)
+    return StoredRun(RunOrigin._make(row[1:]), Execution.from_bytes(row.execution)) if row else None
 
 
 def execution(db: Database, run_id: int) -> Execution | None:
@@ -64,21 +86,23 @@ def execution(db: Database, run_id: int) -> Execution | None:
     return Execution.from_bytes(stored) if stored else None
 
 
-def of_cells(db: Database, ids: Iterable[int]) -> list[Row]:
-    return [row for batch in batches(ids) for row in db.rows(TABLE.where(c.id.in_(batch)))]
+def of_cells(db: Database, ids: Iterable[int]) -> list[RunRecord]:
+    return [RunRecord._make(row) for batch in batches(ids) for row in db.rows(TABLE.where(c.id.in_(batch)))]
 
 
-def table(db: Database, campaign_id: int) -> Iterator[Sequence[Row]]:
+def table(db: Database, campaign_id: int) -> Iterator[list[RunRecord]]:
     """The run table in batches: every finished cell, and each cancelled one that had started."""
-    ended = of_campaign(campaign_id, ["done", "cancelled"]) & ((c.state == "done") | (c.attempts > 0))
+    started = (c.state == CellState.DONE) | (c.attempts > 0)
+    ended = of_campaign(campaign_id, [CellState.DONE, CellState.CANCELLED]) & started
     with db.transaction(write=False), db.connection() as connection:
         if db.is_postgres:
             declare = TABLE.where(ended).compile(connection, compile_kwargs={"literal_binds": True})
             connection.exec_driver_sql(f"DECLARE run_table NO SCROLL CURSOR FOR {declare}")
             while rows := connection.exec_driver_sql("FETCH 20000 FROM run_table").all():
-                yield rows
+                yield list(map(RunRecord._make, rows))
         else:
-            yield from connection.execute(TABLE.where(ended)).partitions(20_000)
+            for rows in connection.execute(TABLE.where(ended)).partitions(20_000):
+                yield list(map(RunRecord._make, rows))
 
 
 def trajectories(db: Database, run_ids: Iterable[int]) -> Iterator[tuple[int, bytes]]:
@@ -87,21 +111,21 @@ def trajectories(db: Database, run_ids: Iterable[int]) -> Iterator[tuple[int, by
         yield from ((row.id, row.trajectory) for row in db.rows(query))
 
 
-def search(db: Database, campaign_id: int, most: int, **wanted: Sequence[Any]) -> Sequence[Row]:
-    """The latest finished cells whose columns have one of the wanted values, with their setups' names."""
-    query = TABLE.add_columns(setups.c.name, setups.c.phase).join(setups, setups.c.id == c.setup_id)
-    query = query.where(of_campaign(campaign_id, ["done"]), *(c[key].in_(wanted[key]) for key in wanted))
-    return db.rows(query.order_by(c.position.desc()).limit(most))
+def search(db: Database, campaign_id: int, most: int, wanted: RunSearch) -> list[EndedCell]:
+    """The finished cells that match, the furthest on in the run order first."""
+    matches = [c[column].in_(values) for column, values in vars(wanted).items() if values is not None]
+    query = counts.ENDED.where(of_campaign(campaign_id, [CellState.DONE]), *matches)
+    return counts.ended_cells(db, query.order_by(c.position.desc()).limit(most))
 
 
 def count_before(db: Database, campaign_id: int, moment: float) -> int:
     """The campaign's results whose solver had finished by then, whether or not they were read again since."""
-    done = sa.select(sa.func.count()).select_from(WITH_RUN).where(of_campaign(campaign_id, ["done"]))
+    done = sa.select(sa.func.count()).select_from(WITH_RUN).where(of_campaign(campaign_id, [CellState.DONE]))
     return db.scalar(done.where(r.finished_at < moment))
 
 
 def void(db: Database, campaign_id: int) -> None:
     """Keep a false start's runs from being reused as they are, and likewise the failures that they were read from."""
     failed = (r.id == c.run_id) | r.void | (r.id < 0)
-    theirs = [of_campaign(campaign_id, ["done"]), r.key == c.key, failed]
+    theirs = [of_campaign(campaign_id, [CellState.DONE]), r.key == c.key, failed]
     db.write(sa.update(runs).where(*theirs).values(void=True, reading=c.reading))

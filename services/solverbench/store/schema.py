@@ -32,8 +32,8 @@ campaigns = Table(
     Column("origin", Text, nullable=False),  # a hash of the host and path that it came from
     Column("plan_hash", Text, nullable=False),
     Column("revision", Integer, nullable=False),  # counts submissions of this plan
-    Column("state", Text, nullable=False),  # active, paused, cancelled, superseded, failed, done
-    Column("phase", Text, nullable=False),  # tuning, test
+    Column("state", Text, nullable=False),  # a CampaignState
+    Column("phase", Text, nullable=False),  # a Phase
     Column("hardware_class", Text),
     Column("threads", Integer, nullable=False),
     Column("priority", Integer, nullable=False),
@@ -51,7 +51,7 @@ campaigns = Table(
 documents = Table(
     "documents", metadata,
     Column("campaign_id", Integer, primary_key=True),
-    Column("kind", Text, primary_key=True),  # plan, report.json, report.html, written PATH
+    Column("kind", Text, primary_key=True),  # plan, report.html, written PATH
     Column("text", Text, nullable=False),
 )  # fmt: skip
 
@@ -87,7 +87,7 @@ cells = Table(
     Column("reading", LargeBinary, nullable=False),
     Column("position", Integer, nullable=False),  # in the run order; in a race, the block
     Column("cap", Double),
-    Column("state", Text, nullable=False, server_default="pending"),  # queued, running, done, cancelled
+    Column("state", Text, nullable=False, server_default="pending"),  # a CellState
     Column("status", Text),
     # Its result once done. Before that, an earlier run whose output only needs reading again.
     Column("run_id", BigInteger),
@@ -151,7 +151,7 @@ workers = Table(
     Column("speed", Double, nullable=False),
     Column("version", Text, nullable=False),
     Column("hardware", JSON, nullable=False),
-    Column("state", Text, nullable=False),  # active, full (its disk is), draining, left
+    Column("state", Text, nullable=False),  # a WorkerState
     Column("joined_at", Double, nullable=False),
     Column("seen_at", Double, nullable=False),
     sqlite_autoincrement=True,

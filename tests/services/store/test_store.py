@@ -11,8 +11,9 @@ from alembic.migration import MigrationContext
 from solverbench.campaign.file.load import load_campaign
 from solverbench.errors import InputError, SolverbenchError
 from solverbench.lifecycle import submission
-from solverbench.results import study as studies
+from solverbench.results.study import load_study
 from solverbench.store import campaigns, cells, deletion, files, leases, plans, queue, runs, schema, upgrade
+from solverbench.store.records import NewRun, RunOrigin
 from solverbench_worker.reading.result import Result
 from solverbench_worker.records.execution import Execution, Output
 from support.campaigns import Project
@@ -33,17 +34,9 @@ def hold(db, seconds=60):
     return leases.Leases(db, 1, CLASS, seconds, 2)
 
 
-def run_of(claim, result=None, **more):
+def run_of(claim, result=None):
     execution = Execution(("x",), wall_time=0.5, cpu_time=0.25, stdout=Output(b"\0\xff"))
-    known = {name: getattr(claim, name) for name in ("campaign_id", "key", "reading", "cap")}
-    origin = {
-        "hardware_class": CLASS,
-        "code_hash": "c",
-        "git_commit": None,
-        "worker_id": 1,
-        "finished_at": None,
-    }
-    return runs.outcome(execution, result or Result("ok", 1.0)) | known | origin | more
+    return NewRun(claim, "c", RunOrigin(claim.cap, None, 1), execution, result or Result("ok", 1.0))
 
 
 def finish(db, campaign_id, result=None):
@@ -55,7 +48,7 @@ def finish(db, campaign_id, result=None):
 
 
 def table(db, campaign_id):
-    return studies.load_study(db, campaigns.get(db, campaign_id), plans.load(db, campaign_id))
+    return load_study(db, campaigns.get(db, campaign_id), plans.load(db, campaign_id))
 
 
 def count(db, name):

@@ -21,9 +21,9 @@ from solverbench.dispatch.registration import enrol
 from solverbench.dispatch.runner import SlotTerms
 from solverbench.errors import InputError, SolverbenchError
 from solverbench.settings.cluster_file import Cluster
-from solverbench.store import leases, workers
+from solverbench.store import leaders, leases, workers
 from solverbench.store.database import Database, Outage
-from solverbench.store.leaders import current_leaders
+from solverbench.store.records import WorkerState
 from solverbench.store.waiting import await_database
 from solverbench_worker.machine.cores import Reservation
 
@@ -34,28 +34,36 @@ FILES_A_SLOT = 8  # the pool's pipes to each child
 
 
 def run_node(
-    db: Database, cluster: Cluster, claim: Reservation, threads: int, name: str | None, cache: Path, cap: int
+    db: Database,
+    cluster: Cluster,
+    reservation: Reservation,
+    threads: int,
+    name: str | None,
+    cache: Path,
+    cap: int,
 ) -> None:
     """Work until drained or interrupted. On the way out, running cells are handed back at once."""
     _check_cache(cache)
     await_database(db, _check_version)
-    worker_id, hardware_class = await_database(db, lambda db: enrol(db, claim, threads, name))
+    worker_id, hardware_class = await_database(db, lambda db: enrol(db, reservation, threads, name))
     beat = min(workers.HEARTBEAT, cluster.lease / 4)
-    post = SlotTerms(worker_id, hardware_class, cluster.lease, beat, cluster.max_attempts)
+    terms = SlotTerms(worker_id, hardware_class, cluster.lease, beat, cluster.max_attempts)
     pool: BaseProcess | None = None
-    allow_open_files(FILES_A_SLOT * len(claim.slots))
+    allow_open_files(FILES_A_SLOT * len(reservation.slots))
     tempfile.tempdir = temporary = tempfile.mkdtemp(
         prefix="solverbench-worker-"
     )  # a killed pool leaves things
     try:
-        log.info("worker %d joined with %d slots of class %s", worker_id, len(claim.slots), hardware_class)
+        log.info(
+            "worker %d joined with %d slots of class %s", worker_id, len(reservation.slots), hardware_class
+        )
         while True:
             db.close()  # a forked process must not share the connection
             pool = multiprocessing.get_context("fork").Process(
-                target=serve_slots, args=(cluster, post, claim.slots, cache, cap, os.getpid())
+                target=serve_slots, args=(cluster, terms, reservation.slots, cache, cap, os.getpid())
             )
             pool.start()
-            if _watch(db, post, pool):
+            if _watch(db, terms, pool):
                 return
             log.warning("the pool ended with status %s; starting it again", pool.exitcode)
             time.sleep(1)
@@ -68,29 +76,29 @@ def run_node(
         db.close()
         with suppress(Outage):
             leases.release(db, worker_id, None, cluster.max_attempts)
-            workers.set_state(db, worker_id, "left")
+            workers.set_state(db, worker_id, WorkerState.LEFT)
         _await(below)  # the cores are not free until the solvers have gone
         shutil.rmtree(temporary, ignore_errors=True)
         log.info("worker %d left", worker_id)
 
 
-def _watch(db: Database, post: SlotTerms, pool: BaseProcess) -> bool:
+def _watch(db: Database, terms: SlotTerms, pool: BaseProcess) -> bool:
     """Send heartbeats until the pool ends. Returns whether it was drained."""
     draining, sound_at = False, time.monotonic()
-    while not multiprocessing.connection.wait([pool.sentinel], post.renew_every) and pool.is_alive():
+    while not multiprocessing.connection.wait([pool.sentinel], terms.renew_every) and pool.is_alive():
         with suppress(Outage):
             _check_version(db)
             # It is "left" if it was drained while out of touch.
-            if (state := workers.heartbeat(db, post.worker_id)) not in workers.STAYING and pool.pid:
+            if (state := workers.heartbeat(db, terms.worker_id)) not in workers.STAYING and pool.pid:
                 if not draining:
                     log.info("draining: finishing the running cells")
                 os.kill(pool.pid, signal.SIGTERM)  # Celery's warm shutdown
                 draining = True
             # Should the slot that said so have died. One that is still waiting says it again.
-            if state != "full":
+            if state != WorkerState.FULL:
                 sound_at = time.monotonic()
-            elif time.monotonic() > sound_at + 4 * post.lease:
-                workers.set_full(db, post.worker_id, False)
+            elif time.monotonic() > sound_at + 4 * terms.lease:
+                workers.set_full(db, terms.worker_id, False)
                 sound_at = time.monotonic()
     pool.join()
     return draining
@@ -131,7 +139,7 @@ def _check_cache(cache: Path) -> None:
 
 
 def _check_version(db: Database) -> None:
-    leader = current_leaders(db).get("coordinator")
+    leader = leaders.current_leaders(db).get("coordinator")
     if leader and leader.alive and leader.version.split(".")[:2] != __version__.split(".")[:2]:
         raise SolverbenchError(
             f"this worker is solverbench {__version__} and the cluster runs {leader.version}; "

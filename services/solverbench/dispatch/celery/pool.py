@@ -25,7 +25,7 @@ from solverbench_worker.slot.slot import Slot
 
 
 def serve_slots(
-    cluster: Cluster, post: SlotTerms, slots: Sequence[tuple[int, ...]], cache: Path, cap: int, node: int
+    cluster: Cluster, terms: SlotTerms, slots: Sequence[tuple[int, ...]], cache: Path, cap: int, node: int
 ) -> None:
     """Runs until it is signalled. It dies with the node, and its children with it."""
     platforms.set_pdeathsig(signal.SIGKILL)
@@ -40,7 +40,7 @@ def serve_slots(
     def runner() -> Runner:
         db = Database.of_cluster(cluster)
         jobs = Jobs(FileCache(cache, functools.partial(files.download, db), cap), in_place=False)
-        return Runner(db, post, Slot(slots[current_process().index]), jobs)
+        return Runner(db, terms, Slot(slots[current_process().index]), jobs)
 
     app = make_app(cluster)
 
@@ -54,10 +54,10 @@ def serve_slots(
         handler.addFilter(_without_needless_traceback)
     gc.freeze()  # or each child's collector would copy the pages that they share
     app.Worker(
-        hostname=f"worker{post.worker_id}@solverbench",
+        hostname=f"worker{terms.worker_id}@solverbench",
         pool_cls="prefork",
         concurrency=len(slots),
-        queues=[queue_name(post.hardware_class)],
+        queues=[queue_name(terms.hardware_class)],
         without_gossip=True,
         without_mingle=True,
         without_heartbeat=True,

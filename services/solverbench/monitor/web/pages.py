@@ -19,7 +19,8 @@ from solverbench.monitor.web.lanes import lanes
 from solverbench.monitor.web.metrics import exposition
 from solverbench.monitor.web.snapshot import Snapshots
 from solverbench.store import campaigns, counts
-from solverbench.store.database import Database, Row
+from solverbench.store.database import Database
+from solverbench.store.records import CampaignRecord, CampaignState
 
 MOST_RUNS, LONGEST_OUTPUT = 100, 200_000
 # The report has its own script, which gets no access to the rest of the page.
@@ -32,7 +33,7 @@ templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-templates.globals |= {"wording": wording, "spoken": format_duration, "FAILURES": FAILURES}
+templates.globals |= {"wording": wording, "format_duration": format_duration, "FAILURES": FAILURES}
 
 
 def render(request: Request, template: str, status: int = 200, **values: Any) -> Response:
@@ -76,7 +77,7 @@ class Pages:
 
     def report(self, request: Request) -> Response:
         row = self._campaign(request)
-        page = campaigns.document(self.db, row.id, "report.html") if row.state == "done" else None
+        page = campaigns.document(self.db, row.id, "report.html") if row.state == CampaignState.DONE else None
         if page is None:
             raise HTTPException(
                 404, f"{row.name} has no report yet. It is written once the grid is complete."
@@ -92,7 +93,7 @@ class Pages:
             raise HTTPException(404, "There is no such status.")
         filters: dict[str, Any] = {key: value or None for key, value in chosen.items()}
         found = find_logs(self.db, row, MOST_RUNS + 1, **filters)
-        statuses = counts.tally(self.db, row.id)[1]
+        statuses = counts.tally(self.db, row.id).statuses
         more = len(found) > MOST_RUNS
         return render(
             request, "runs", row=row, logs=found[:MOST_RUNS], more=more, chosen=chosen, statuses=statuses
@@ -124,7 +125,7 @@ class Pages:
         self.db.time()
         return PlainTextResponse("ok\n")
 
-    def _campaign(self, request: Request) -> Row:
+    def _campaign(self, request: Request) -> CampaignRecord:
         number = request.path_params["campaign"]
         if (row := next((one for one in campaigns.every(self.db) if one.id == number), None)) is None:
             raise HTTPException(404, f"There is no campaign {number}.")

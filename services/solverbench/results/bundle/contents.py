@@ -17,6 +17,7 @@ from solverbench.errors import InputError
 from solverbench.results.bundle import archive, frames
 from solverbench.store import cells, files, runs
 from solverbench.store.database import Database, batches
+from solverbench.store.records import Phase
 from solverbench_analysis.analysis.result import Analysis
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.study.json_records import from_json, to_json
@@ -53,7 +54,7 @@ def write_bundle(
         bundle.add("campaign.toml", [plan.source.encode()])
         bundle.add("plan.json", [plan.model_copy(update={"instances": bare}).model_dump_json().encode()])
         bundle.add_json(
-            "entrants.json", [asdict(one) for one in cells.setups_of(db, campaign_id, "test").values()]
+            "entrants.json", [asdict(one) for one in cells.setups_of(db, campaign_id, Phase.TEST).values()]
         )
         for name, value in (("protocol", study.protocol), ("record", study.record), ("style", study.style)):
             bundle.add_json(f"{name}.json", asdict(value))

@@ -1,4 +1,4 @@
-"""From stored runs on a function problem to a film of them."""
+"""From stored runs on a function problem to an animation of them."""
 
 from collections.abc import Sequence
 
@@ -11,27 +11,28 @@ from solverbench.results.problems import fronts
 from solverbench.results.problems.points import RunFilter, chosen_runs, task_number
 from solverbench.store import cells
 from solverbench.store.database import Database
+from solverbench.store.records import Phase
 from solverbench_analysis.figures.animation import AlgorithmFrames, Animation, Frame
 from solverbench_analysis.figures.fronts import thinned
 from solverbench_analysis.figures.line_styles import COLOURS, palette
 from solverbench_analysis.metrics.fronts import history
 
 
-def film(db: Database, campaign_id: int, plan: Plan, choice: RunFilter, frames: int | None) -> Animation:
+def film(db: Database, campaign_id: int, plan: Plan, run_filter: RunFilter, frames: int | None) -> Animation:
     """What is not chosen is the first problem, task and seed, and every algorithm."""
-    table = chosen_runs(db, campaign_id, plan, choice)
+    table = chosen_runs(db, campaign_id, plan, run_filter)
     table = table[table["instance"] == table["instance"].iloc[0]]
     table = table[table["seed"] == (seed := table["seed"].min())]
     instance = next(one for one in plan.instances if one.name == table["instance"].iloc[0])
-    number = task_number(instance, choice.task)
+    number = task_number(instance, run_filter.task)
     task = instance.tasks[number]
     if len(table) > len(COLOURS):
         raise InputError(f"--algorithm: choose at most {len(COLOURS)} of the {len(table)} algorithms")
     rows = fronts.front_reader(db, plan, table, ("trail", "frame"))(table["run"].tolist())
     rows = rows[rows["task"] == number]
-    filmed = dict(zip(table["algorithm"], table["run"], strict=True))
-    for name in choice.algorithms:
-        if name not in filmed or not (rows["run"] == filmed[name]).any():
+    run_ids = dict(zip(table["algorithm"], table["run"], strict=True))
+    for name in run_filter.algorithms:
+        if name not in run_ids or not (rows["run"] == run_ids[name]).any():
             raise InputError(
                 f"--algorithm: {name} has no recorded evaluations on {instance.name} with seed {seed}"
             )
@@ -43,17 +44,17 @@ def film(db: Database, campaign_id: int, plan: Plan, choice: RunFilter, frames: 
     moments = np.unique(
         np.linspace(stored.max() if len(stored) else end / count, end, count).round()
     ).tolist()
-    reels = {
-        name: _reel(own, task, moments)
-        for name in choice.algorithms or filmed
-        if len(own := rows[rows["run"] == filmed[name]])
+    by_algorithm = {
+        name: _frames(own, task, moments)
+        for name in run_filter.algorithms or run_ids
+        if len(own := rows[rows["run"] == run_ids[name]])
     }
     bounds = [one.get("bounds") or (0, len(one.get("values", "01")) - 1) for one in task.variables]
-    tested = [setup.name for setup in cells.setups_of(db, campaign_id, "test").values()]
+    tested = [setup.name for setup in cells.setups_of(db, campaign_id, Phase.TEST).values()]
     return Animation(
         title=instance.name + f", task {task.name}" * (len(instance.tasks) > 1) + f", seed {seed}",
-        reels=reels,
-        looks=palette([*plan.report.order, *tested], names=plan.report.names, highlight=list(reels)),
+        reels=by_algorithm,
+        looks=palette([*plan.report.order, *tested], names=plan.report.names, highlight=list(by_algorithm)),
         moments=moments,
         bounds=np.array(bounds, dtype=float).T,
         reference=np.array(task.front or []).reshape(-1, len(task.senses)),
@@ -61,7 +62,7 @@ def film(db: Database, campaign_id: int, plan: Plan, choice: RunFilter, frames: 
     )
 
 
-def _reel(rows: pd.DataFrame, task: Task, moments: Sequence[float]) -> AlgorithmFrames:
+def _frames(rows: pd.DataFrame, task: Task, moments: Sequence[float]) -> AlgorithmFrames:
     """The stored populations or, with none, the front of all that had been evaluated."""
     objectives = [f"f{n + 1}" for n in range(len(task.senses))]
     sign = history.signs(task.senses)
@@ -74,9 +75,9 @@ def _reel(rows: pd.DataFrame, task: Task, moments: Sequence[float]) -> Algorithm
         )
         for count, own in rows[rows["kind"] == "frame"].groupby("evaluations")
     ]
-    course = history.FrontHistory(trail, trail[:0], by_population=False)
+    front_history = history.FrontHistory(trail, trail[:0], by_population=False)
     for moment in () if frames else moments:
-        front = thinned(sign * course.front(moment))
+        front = thinned(sign * front_history.front(moment))
         frames.append(Frame(moment, front, np.ones(len(front), bool)))
     feasible = trail[trail[:, history.VIOLATION] == 0]
     best = sign[0] * np.minimum.accumulate(feasible[:, history.COSTS])

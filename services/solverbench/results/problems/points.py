@@ -13,6 +13,7 @@ from solverbench.results import study
 from solverbench.results.problems import fronts
 from solverbench.store import cells, runs
 from solverbench.store.database import Database
+from solverbench.store.records import Phase
 from solverbench_analysis.metrics.fronts.columns import standing
 from solverbench_analysis.metrics.fronts.history import signs
 
@@ -27,20 +28,20 @@ class RunFilter:
     task: str | None = None
 
 
-def chosen_runs(db: Database, campaign_id: int, plan: Plan, choice: RunFilter) -> pd.DataFrame:
+def chosen_runs(db: Database, campaign_id: int, plan: Plan, run_filter: RunFilter) -> pd.DataFrame:
     """Test runs whose points count, by problem, algorithm and seed."""
     if not plan.has_tasks:
         raise InputError(f"{plan.name} has no function problems and no fronts")
-    setups = cells.setups_of(db, campaign_id, "test")
+    setups = cells.setups_of(db, campaign_id, Phase.TEST)
     rows = [
         row for batch in runs.table(db, campaign_id) for row in batch if row.setup_id in setups and row.used
     ]
     table = study.scoring_table(plan, setups, rows)
     problems, seeds = plan.protocol().instances, [str(seed) for seed in plan.seeds]
     for option, column, wanted, known in (
-        ("--problem", "instance", [choice.problem] * (choice.problem is not None), problems),
-        ("--algorithm", "algorithm", choice.algorithms, [setup.name for setup in setups.values()]),
-        ("--seed", "seed", [str(choice.seed)] * (choice.seed is not None), seeds),
+        ("--problem", "instance", [run_filter.problem] * (run_filter.problem is not None), problems),
+        ("--algorithm", "algorithm", run_filter.algorithms, [setup.name for setup in setups.values()]),
+        ("--seed", "seed", [str(run_filter.seed)] * (run_filter.seed is not None), seeds),
     ):
         for name in wanted:
             if name not in known:
@@ -65,17 +66,17 @@ def task_number(instance: Instance, name: str | None) -> int:
 
 
 def tables(
-    db: Database, campaign_id: int, plan: Plan, choice: RunFilter, frames: bool
+    db: Database, campaign_id: int, plan: Plan, run_filter: RunFilter, frames: bool
 ) -> Iterator[pd.DataFrame]:
     """For each run and task: its best point or its front, or else its stored populations."""
-    table = chosen_runs(db, campaign_id, plan, choice)
+    table = chosen_runs(db, campaign_id, plan, run_filter)
     if frames and plan.populations is None:
         raise InputError(
             f"--populations: {plan.name} stored none; add a [populations] table and run it again"
         )
     load = fronts.front_reader(db, plan, table, ["frame"] if frames else ["trail", "population", "best"])
     instances = {one.name: one for one in plan.instances if one.name in set(table["instance"])}
-    wanted = {name: task_number(one, choice.task) for name, one in instances.items()}
+    wanted = {name: task_number(one, run_filter.task) for name, one in instances.items()}
     tasks = [task for instance in instances.values() for task in instance.tasks]
     with_points = [task for task in tasks if frames or len(task.senses) == 1]
     objectives = [f"f{n + 1}" for n in range(max(len(task.senses) for task in tasks))]
@@ -83,7 +84,7 @@ def tables(
     columns = ["algorithm", "instance", "seed", "task", "evaluations", "violation", *objectives, *variables]
     for run in table[["run", "algorithm", "instance", "seed"]].itertuples(index=False):
         for number, rows in load([run.run]).groupby("task"):
-            if choice.task is None or number == wanted[run.instance]:
+            if run_filter.task is None or number == wanted[run.instance]:
                 task = instances[run.instance].tasks[number]
                 rows = rows if frames else _result(rows, task, plan.analysis.points == "population")
                 names = {
