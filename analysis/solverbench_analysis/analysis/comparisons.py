@@ -8,7 +8,7 @@ from scipy import special
 
 from solverbench_analysis.analysis.pairs import aggregate_difference, turned
 from solverbench_analysis.analysis.parts import Comparison, Outcome, Pair
-from solverbench_analysis.metrics.catalogue import Metric
+from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.scoring.standings import Standings
 from solverbench_analysis.stats.adjust import benjamini_hochberg, holm

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from solverbench_analysis.analysis.comparisons import doubt, equivalent, p_of_lead
 from solverbench_analysis.analysis.parts import Comparison, Flag
-from solverbench_analysis.metrics.catalogue import Metric
+from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.scoring.scoring import ScoredGrid
 from solverbench_analysis.scoring.standings import Standings
@@ -96,7 +96,7 @@ def _with_equal_runs(
     cell = 2 * by_name[instance[rows]] + (algorithm[rows] == columns[1])
     order = np.lexsort((scoring.duels.place[rows], cell))
     rows, cell = rows[order], cell[order]
-    runs = replace(scoring.graded.take(rows), cell=np.unique(cell, return_inverse=True)[1])
+    runs = replace(scoring.by_cell.take(rows), cell=np.unique(cell, return_inverse=True)[1])
     kept = (
         np.arange(len(cell)) - np.searchsorted(cell, cell)
         < grid.counts[:, columns].min(axis=1)[instance[rows]]

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from solverbench_analysis.metrics.catalogue import Metric
+from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.scoring.scores import Scores
 from solverbench_analysis.stats.scaling import Scaling, can_fit, fit_scaling

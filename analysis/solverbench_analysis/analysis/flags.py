@@ -7,8 +7,9 @@ import pandas as pd
 
 from solverbench_analysis.analysis.parts import Flag
 from solverbench_analysis.metrics import outcomes
-from solverbench_analysis.metrics.catalogue import REPORTED, Metric
+from solverbench_analysis.metrics.catalogue import REPORTED
 from solverbench_analysis.metrics.formulas import NEAR_ZERO
+from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.scoring.scoring import ScoredGrid
 from solverbench_analysis.stats.ties import slack
 from solverbench_analysis.study.statuses import STOPPED
@@ -63,8 +64,8 @@ def _contradictions(runs: pd.DataFrame, study: Study, metric: Metric, scoring: S
 def _references(runs: pd.DataFrame, study: Study, metric: Metric, scoring: ScoredGrid) -> Iterator[Flag]:
     protocol = study.protocol
     column = metric.column if metric.needs_sense else "objective"
-    sense = protocol.sense or (metric.direction if metric.name == "objective" else None)
-    if sense is None or not (protocol.best_known or metric.formula == "virtual_best"):
+    sense = protocol.sense or (metric.direction if metric.is_objective else None)
+    if sense is None or not (protocol.best_known or metric.percent_of_virtual_best):
         return
     sign = 1 if sense == "minimize" else -1
     cost = sign * outcomes.reported(runs, column)
@@ -75,9 +76,9 @@ def _references(runs: pd.DataFrame, study: Study, metric: Metric, scoring: Score
     )
     beats = cost < known - slack(known, protocol.tolerance)
     yield from _about("better_than_best_known", runs[beats], study, text)
-    if metric.formula == "virtual_best":
+    if metric.percent_of_virtual_best:
         known = pd.Series(cost).groupby(runs["instance"].to_numpy()).transform("min").to_numpy()
-    if metric.formula in ("gap", "virtual_best"):
+    if metric.percent_of_best_known or metric.percent_of_virtual_best:
         text = (
             "The reference is at or near zero on {instances}, so the gap there is 100 times the difference."
         )
@@ -94,7 +95,7 @@ def _failures(runs: pd.DataFrame, study: Study, metric: Metric, scoring: ScoredG
         infinite = np.isinf(outcomes.reported(runs, metric.column))
         text = "An infinite value counts as a failure, in {runs} of {algorithms}."
         yield from _about("infinite", runs[infinite], study, text)
-    if metric.counts_effort:
+    if metric.stopped_runs_fail:
         text = "A limit stopped {runs} of {algorithms} before the count was complete, which is a failure."
         yield from _about("stopped", runs[outcomes.has_status(runs, *STOPPED)], study, text)
     elif not metric.builtin or metric.column == "peak_memory":
@@ -125,7 +126,7 @@ def _seeds(runs: pd.DataFrame, study: Study, metric: Metric, scoring: ScoredGrid
     low, high = (places[end].to_numpy().reshape(grid.counts.shape) for end in ("min", "max"))
     repeated = (grid.counts > 1) & (scoring.scores.failed.to_numpy() < 1)
     behind = low > np.fmin.reduce(low, axis=1, keepdims=True)
-    known = scoring.scores.matrix.to_numpy() > 0 if metric.formula == "gap" else False
+    known = scoring.scores.matrix.to_numpy() > 0 if metric.percent_of_best_known else False
     idle = grid.tested & ~(repeated & (low != high)).any(axis=0) & (repeated & (behind | known)).any(axis=0)
     text = "The seeds of {algorithms} change nothing: on each instance every seed gave the same result."
     yield from _about("idle_seeds", runs[runs["algorithm"].isin(grid.algorithms[idle])], study, text)

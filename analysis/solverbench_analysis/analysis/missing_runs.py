@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from solverbench_analysis.analysis.comparisons import doubt, p_of_lead
 from solverbench_analysis.analysis.design import omnibus_test
 from solverbench_analysis.analysis.parts import Comparison, Provisional
-from solverbench_analysis.metrics.catalogue import Metric, penalty
+from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.protocol import Protocol
-from solverbench_analysis.scoring.scoring import Graded, ScoredGrid
+from solverbench_analysis.scoring.scoring import ScoredGrid, ScoresByCell
 from solverbench_analysis.scoring.standings import Standings
 from solverbench_analysis.stats.adjust import holm
 from solverbench_analysis.stats.ties import ranks
@@ -92,23 +92,16 @@ def _gate_stays_open(scoring: ScoredGrid, protocol: Protocol) -> bool:
 
 def _bounds(scoring: ScoredGrid, protocol: Protocol, metric: Metric) -> tuple[Standings, Standings] | None:
     """The standings if every missing run failed, and if each succeeded at once; None if scores have no bounds."""
-    if metric.formula == "solved":
-        worst, best = 0.0, 100.0
-    elif metric.penalised and metric.budget:
-        worst, best = (
-            metric.budget * (penalty(protocol) if metric.formula in ("par", "to_target") else 1),
-            0.0,
-        )
-    else:
+    if metric.bounds is None:
         return None
-    grid, runs = scoring.grid, scoring.graded
+    grid, runs = scoring.grid, scoring.by_cell
     cell = np.repeat(np.arange(grid.missing.size), grid.missing.ravel())
 
     def filled(score: float, failed: bool) -> Standings:
         def add(values: np.ndarray, value: float) -> np.ndarray:
             return np.append(values, np.full(len(cell), value))
 
-        whole = Graded(
+        whole = ScoresByCell(
             np.append(runs.cell, cell),
             add(runs.score, score),
             add(runs.failed, failed),
@@ -117,7 +110,7 @@ def _bounds(scoring: ScoredGrid, protocol: Protocol, metric: Metric) -> tuple[St
         )
         return whole.standings(grid.counts.shape, protocol, metric)
 
-    return filled(worst, True), filled(best, False)
+    return filled(metric.bounds.worst, True), filled(metric.bounds.best, False)
 
 
 def _from_bounds(worst: Standings, best: Standings, columns: NDArray[np.intp]) -> Standings:

@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from solverbench_analysis.analysis.parts import Pair, RankTest
-from solverbench_analysis.metrics.catalogue import Metric
+from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.protocol import Protocol
-from solverbench_analysis.scoring.seeds import aggregate
 from solverbench_analysis.scoring.standings import Standings
 from solverbench_analysis.stats import posthoc
 from solverbench_analysis.stats.hodges_lehmann import hodges_lehmann_of
@@ -66,10 +65,10 @@ def aggregate_difference(
     first, second = metric.sign * both.cost.T
     # Tied instances are set to zero: one of 1e18 would swallow every real difference on the others.
     apart = np.abs(first - second) > both.slack.max(axis=1)
-    if metric.formula == "sgm":
-        difference = aggregate(first, protocol, metric) - aggregate(second, protocol, metric)
-    else:
+    if metric.aggregate_is_mean:
         difference = float(np.mean((first - second) * apart))
+    else:
+        difference = metric.aggregate(first) - metric.aggregate(second)
     rounding = (np.minimum(both.tolerance, ROUNDING) * both.scale).max(axis=1)
     return difference if abs(difference) > np.mean(rounding * apart) and apart.any() else 0.0
 

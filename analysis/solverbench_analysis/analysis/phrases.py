@@ -136,8 +136,7 @@ class Phrases:
         if pair.aggregate_difference and (
             metric.is_time or not lead or test.outcome in ("conflicting", "below_relevant")
         ):
-            kind = "lead in shifted geometric mean" if metric.formula == "sgm" else "mean lead"
-            parts.append(f"{kind} {self.difference(-metric.sign * pair.aggregate_difference)}")
+            parts.append(f"{metric.lead_label} {self.difference(-metric.sign * pair.aggregate_difference)}")
         failed = self.analysis.failed_runs
         if failed[pair.a] or failed[pair.b]:
             parts.append(f"{count(failed[pair.a], 'failed run')} against {failed[pair.b]:,}")

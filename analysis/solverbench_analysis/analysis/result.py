@@ -15,7 +15,7 @@ from solverbench_analysis.analysis.pairs import turned
 from solverbench_analysis.analysis.parts import Comparison, Design, Flag, Pair, Provisional, Verdict
 from solverbench_analysis.analysis.phrases import Phrases
 from solverbench_analysis.errors import InputError
-from solverbench_analysis.metrics.catalogue import Metric
+from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.scoring.scores import LeftOut, Scores
 from solverbench_analysis.scoring.scoring import ScoredGrid

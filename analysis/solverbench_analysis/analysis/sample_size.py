@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from solverbench_analysis.analysis.parts import Comparison, Pair
 from solverbench_analysis.analysis.phrases import Phrases
-from solverbench_analysis.metrics.catalogue import Metric
+from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.scoring.scores import Scores
 from solverbench_analysis.stats import planning
@@ -55,7 +55,7 @@ def plan(
     repeated = counts[counts > 1]
     pilot_seeds = float(1 / (1 / repeated).mean()) if len(repeated) else 1
     # What more seeds would bring is known only for a plain mean, and only if the pilot has several.
-    foreseeable = len(repeated) and protocol.over_seeds == "mean" and metric.formula not in ("ert", "sgm")
+    foreseeable = len(repeated) and protocol.over_seeds == "mean" and not metric.pools_seeds
     alternative: str = protocol.alternative if protocol.control in names else "two-sided"
     if protocol.control == names[1]:
         alternative = _OPPOSITE[alternative]

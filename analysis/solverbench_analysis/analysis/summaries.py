@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 from pandas.api.typing import SeriesGroupBy
 
-from solverbench_analysis.metrics.catalogue import Metric
-from solverbench_analysis.metrics.formulas import shifted_geometric_mean
+from solverbench_analysis.metrics.means import shifted_geometric_mean
+from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.scoring.scores import LeftOut, Scores
-from solverbench_analysis.scoring.seeds import aggregate
 from solverbench_analysis.stats.bootstrap import bootstrap
 from solverbench_analysis.study.statuses import STATUSES
 
@@ -19,7 +18,7 @@ def by_algorithm(scores: Scores, ranks: pd.DataFrame, protocol: Protocol, metric
     matrix = scores.matrix
     table = _spread(matrix, metric)
     everyone = matrix[ranks.columns].notna().all(axis=1)
-    table["aggregate"] = [_aggregate(matrix[name], protocol, metric) for name in matrix]
+    table["aggregate"] = [_aggregate(matrix[name], metric) for name in matrix]
     table["common_mean"] = matrix[everyone].mean()
     table["rank"] = ranks.mean()
     table["n_best"] = (ranks.eq(ranks.min(axis=1), axis=0) & (scores.failed[ranks.columns] < 1)).sum()
@@ -92,8 +91,8 @@ def _spread(values: pd.DataFrame | SeriesGroupBy, metric: Metric) -> pd.DataFram
     return pd.DataFrame({**columns, "q1": q1, "q3": q3, "iqr": q3 - q1, "best": best, "worst": worst})
 
 
-def _aggregate(scores: pd.Series, protocol: Protocol, metric: Metric) -> float:
-    return aggregate(scores.dropna().to_numpy(), protocol, metric) if scores.count() else np.nan
+def _aggregate(scores: pd.Series, metric: Metric) -> float:
+    return metric.aggregate(scores.dropna().to_numpy()) if scores.count() else np.nan
 
 
 def _geometric_means(scores: Scores, protocol: Protocol, metric: Metric) -> pd.Series:

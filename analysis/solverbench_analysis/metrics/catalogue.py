@@ -1,20 +1,19 @@
 """What can be declared as the metric, and whether a protocol says enough to compute it.
 
-This module stays light: a campaign file is checked against it before any run. The formulas are in
-`measures`, under the same names.
+This module stays light: a campaign file is checked against it before any run.
 """
 
 import math
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
 
 from solverbench_analysis.errors import InputError
-from solverbench_analysis.metrics.fronts.names import INDICATORS, column_of
+from solverbench_analysis.metrics.builtin import effort, fronts, quality
+from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.protocol import Direction, Protocol
 
-# Before a column's name, for one that a built-in measure would hide: "reported.gap" is a solver's own gap.
+# Before a column's name, for one that a built-in metric would hide: "reported.gap" is a solver's own gap.
 REPORTED = "reported."
 # A measure named so counts the work of a search. Stopped early, it has done less work, not needed less.
 _EFFORT = re.compile(
@@ -22,98 +21,30 @@ _EFFORT = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Metric:
-    name: str
-    label: str  # for a sentence: "A is better than B on ..."
-    unit: str = ""
-    direction: Direction = "minimize"
-    column: str = "objective"  # of the run table
-    formula: str = "value"  # a key of measures.FORMULAS
-    builtin: bool = True
-    # The score already charges for a failed run, so the share of failures does not rank instances too.
-    penalised: bool = False
-    is_time: bool = False  # the score is the time or effort to succeed
-    relative: bool = False  # the score depends on the other runs on the instance
-    needs_sense: bool = False
-    needs_best_known: bool = False
-    needs_trajectories: bool = False
-    limit: Literal["time", "evaluations"] | None = None  # the budget that the formula needs
-    budget: float | None = None  # its size, or the smaller one asked for
-
-    @property
-    def requires(self) -> tuple[str, ...]:
-        """The values that each run must report."""
-        return () if self.column in ("wall_time", "cpu_time", "peak_memory") else (self.column,)
-
-    @property
-    def counts_effort(self) -> bool:
-        return not self.builtin and self.direction == "minimize" and bool(_EFFORT.fullmatch(self.label))
-
-    @property
-    def sign(self) -> float:
-        """Turns a score into a cost."""
-        return 1.0 if self.direction == "minimize" else -1.0
-
-    @property
-    def axis_label(self) -> str:
-        return (
-            self.label[0].upper() * self.builtin
-            + self.label[self.builtin :]
-            + f" ({self.unit})" * bool(self.unit)
-        )
+# The catalogue, in two parts: a table of results is enough for the first, and the second needs each run's points.
+BUILTIN: dict[str, Metric] = {metric.name: metric for metric in (*quality.METRICS, *effort.METRICS)}
+INDICATORS: dict[str, fronts.Indicator] = {metric.name: metric for metric in fronts.METRICS}
 
 
-def _derived(name: str, label: str, unit: str = "") -> Metric:
-    return Metric(name, label, unit, formula=name, needs_sense=True)
+def indicator_named(text: str) -> str | None:
+    """From a name as papers write it, such as "IGD+" or "HV"."""
+    bare = "".join(filter(str.isalnum, text.lower().replace("+", "plus")))
+    for name, indicator in INDICATORS.items():
+        if bare and bare in (name.replace("_", ""), indicator.abbreviation):
+            return name
+    return None
 
 
-def _relative(name: str, label: str, unit: str = "") -> Metric:
-    return replace(_derived(name, label, unit), relative=True)
+def indicator_column(protocol: Protocol) -> str:
+    """An indicator's column of the run table. One that holds a smaller budget's values says so."""
+    if protocol.at_evaluations:
+        return f"{protocol.metric}_at_{protocol.at_evaluations}"
+    return f"{protocol.metric}_at_{protocol.at_time:g}s" if protocol.at_time else protocol.metric
 
 
-def _timed(name: str, label: str, column: str = "wall_time", formula: str = "par") -> Metric:
-    return Metric(
-        name, label, "s", column=column, formula=formula, penalised=True, is_time=True, limit="time"
-    )
-
-
-def _anytime(name: str, label: str, unit: str, limit: Literal["time", "evaluations"], formula: str) -> Metric:
-    return replace(
-        _derived(name, label, unit),
-        formula=formula,
-        limit=limit,
-        penalised=True,
-        is_time=formula != "primal_integral",
-        needs_best_known=True,
-        needs_trajectories=True,
-    )
-
-
-BUILTIN: dict[str, Metric] = {
-    metric.name: metric
-    for metric in (
-        Metric("objective", "objective value", needs_sense=True),
-        replace(_derived("gap", "gap to the best known", "%"), needs_best_known=True),
-        replace(_derived("absolute_gap", "error from the best known"), needs_best_known=True),
-        replace(_relative("zemel", "Zemel's invariant error"), needs_best_known=True),
-        _relative("virtual_best", "gap to the virtual best", "%"),
-        _relative("standard_score", "standard score"),
-        _relative("rank", "rank"),
-        replace(_relative("wins", "share of wins", "%"), direction="maximize"),
-        _timed("time", "time"),
-        _timed("cpu_time", "CPU time", "cpu_time"),
-        _timed("reported_time", "reported time", "reported_time"),
-        _timed("sgm", "shifted geometric mean of time", formula="sgm"),
-        Metric("solved", "share solved", "%", "maximize", "wall_time", "solved", penalised=True),
-        Metric("peak_memory", "peak memory", "bytes", column="peak_memory"),
-        _anytime("primal_integral", "primal integral", "s", "time", "primal_integral"),
-        _anytime("time_to_target", "time to target", "s", "time", "to_target"),
-        _anytime("evaluations_to_target", "evaluations to target", "evaluations", "evaluations", "to_target"),
-        _anytime("ert", "expected running time", "evaluations", "evaluations", "ert"),
-        _anytime("ert_time", "expected running time", "s", "time", "ert"),
-    )
-}
+def reads_cpu_time(name: str) -> bool:
+    """Whether the cutoff and the caps of this metric are on the CPU's clock."""
+    return name in BUILTIN and BUILTIN[name].column == "cpu_time"
 
 
 def penalty(protocol: Protocol) -> float:
@@ -126,17 +57,19 @@ def resolve(protocol: Protocol, columns: Collection[str] | None = None) -> Metri
     """The protocol's metric. An InputError names the campaign file's key.
 
     With the `columns` of a finished table, a time needs no cutoff as long as no run failed, and a column
-    named like a built-in measure is taken as it stands when the measure cannot be computed.
+    named like a built-in metric is taken as it stands when the metric cannot be computed.
     """
     _check_settings(protocol)
     metric = _look_up(protocol, columns)
     metric = replace(metric, direction=_direction(metric, protocol))
     metric = _with_budget(metric, protocol, finished=columns is not None)
-    if metric.formula == "to_target" or metric.formula == "ert":
+    metric = replace(metric, par=penalty(protocol), shift=protocol.shift, over_seeds=protocol.over_seeds)
+    if not metric.builtin and metric.direction == "minimize" and _EFFORT.fullmatch(metric.label):
+        metric = replace(metric, stopped_runs_fail=True)
+    if metric.uses_targets:
         metric = replace(metric, needs_best_known=not protocol.targets)
-    if metric.formula in ("par", "to_target") and metric.budget is not None:
-        par = f"PAR{penalty(protocol):g}"
-        metric = replace(metric, label=f"{par} {metric.label}")
+    if metric.charges_par and metric.budget is not None:
+        metric = replace(metric, label=f"PAR{metric.par:g} {metric.label}")
     return metric
 
 
@@ -148,15 +81,10 @@ def _look_up(protocol: Protocol, columns: Collection[str] | None) -> Metric:
         metric = replace(metric, name=name, column=protocol.column or metric.column)
         if columns is None or metric.column in columns or name not in columns:
             return metric
-        if metric.formula == "par":
+        if metric.is_run_time:
             return replace(metric, column=name)
     if (indicator := INDICATORS.get(name)) and protocol.direction in (None, indicator.direction):
-        return Metric(
-            name,
-            indicator.label,
-            direction=indicator.direction,
-            column=protocol.column or column_of(protocol),
-        )
+        return replace(indicator, column=protocol.column or indicator_column(protocol))
     label = name.removeprefix(REPORTED)
     column = protocol.column or (name if columns is not None and name in columns else label)
     return Metric(name, label, column=column, builtin=False)
@@ -172,9 +100,9 @@ def _direction(metric: Metric, protocol: Protocol) -> Direction:
             )
         return declared
     own: Direction | None = metric.direction
-    if metric.name == "objective":
+    if metric.is_objective:
         own = protocol.sense or declared
-    if own is None or (metric.needs_sense and metric.name != "objective" and protocol.sense is None):
+    if own is None or (metric.needs_sense and not metric.is_objective and protocol.sense is None):
         raise InputError(
             f'objective: the metric "{metric.name}" needs the problem\'s sense; '
             'write objective = "minimize" or "maximize"'
@@ -190,8 +118,8 @@ def _direction(metric: Metric, protocol: Protocol) -> Direction:
 def _with_budget(metric: Metric, protocol: Protocol, finished: bool) -> Metric:
     smaller = {"time": protocol.at_time, "evaluations": protocol.at_evaluations}
     limits = {"time": protocol.cutoff, "evaluations": protocol.evaluations}
-    kind = "time" if metric.formula == "solved" else metric.limit
-    indicator = metric.builtin and metric.name in INDICATORS
+    kind = metric.limit
+    indicator = isinstance(metric, fronts.Indicator)
     for key, at in smaller.items():
         if at is None:
             continue
@@ -204,7 +132,7 @@ def _with_budget(metric: Metric, protocol: Protocol, finished: bool) -> Metric:
     if kind is None:
         return metric
     budget = smaller[kind] or limits[kind]
-    if budget is None and metric.limit and not (finished and not metric.needs_trajectories):
+    if budget is None and metric.needs_limit and not (finished and not metric.needs_trajectories):
         raise InputError(f'limits.{kind}: the metric "{metric.name}" needs this limit to score a failed run')
     return replace(metric, budget=budget)
 
@@ -241,7 +169,6 @@ def _check_settings(protocol: Protocol) -> None:
         raise InputError(f'analysis.alternative: "{protocol.alternative}" is said of a control; name one')
     if protocol.control in protocol.quoted:
         raise InputError(f'analysis.control: "{protocol.control}" is quoted, so it cannot be tested')
-    if protocol.over_seeds != "mean" and protocol.metric in ("ert", "ert_time"):
-        raise InputError(
-            "analysis.over_seeds: the expected running time pools the seeds itself; leave it out"
-        )
+    known = BUILTIN.get(protocol.metric)
+    if known and known.always_pools_seeds and protocol.over_seeds != "mean":
+        raise InputError(f"analysis.over_seeds: the {known.label} pools the seeds itself; leave it out")

@@ -9,6 +9,7 @@ import pandas as pd
 
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.metrics import catalogue, outcomes
+from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.racing import rules
 from solverbench_analysis.racing.race import Race
 from solverbench_analysis.racing.screening import Screening
@@ -27,7 +28,7 @@ class ReplayTable:
     costs: np.ndarray
     seconds: np.ndarray | None  # what each run took, if the table says
     left_out: int  # blocks on which some algorithm has no run
-    metric: catalogue.Metric
+    metric: Metric
     cutoff: float | None  # if runs can be capped
     par: float
 
@@ -59,7 +60,7 @@ class ReplayTable:
         if column is not None:
             spent = np.where(outcomes.has_status(runs, "timeout") & timed, np.nan, runs[column].astype(float))
             seconds = np.nan_to_num(np.fmin(spent, protocol.cutoff or np.nan), posinf=0.0)[where]
-        cutoff = protocol.cutoff if metric.formula == "par" else None
+        cutoff = protocol.cutoff if metric.can_cap else None
         left_out = len(index) - len(complete)
         return cls(
             names, complete.index, costs, seconds, left_out, metric, cutoff, catalogue.penalty(protocol)

@@ -170,7 +170,7 @@ def tuning_text(view: View) -> str:
 def scoring_text(view: View) -> str:
     return sentences(
         f"The metric is {view.measure}, where {view.better}.",
-        view.analysis.metric.formula == "sgm" and f"The shift is {exact(view.study.protocol.shift)} s.",
+        view.analysis.metric.settings_sentence,
         problems_text(view),
         view.collapsed,
         view.failure_cost,

@@ -9,9 +9,7 @@ import pandas as pd
 from solverbench_analysis.analysis.parts import Comparison, Pair
 from solverbench_analysis.analysis.result import Analysis
 from solverbench_analysis.errors import InputError
-from solverbench_analysis.metrics.catalogue import penalty
 from solverbench_analysis.metrics.outcomes import has_status
-from solverbench_analysis.report.digits import exact
 from solverbench_analysis.study.statuses import STOPPED
 from solverbench_analysis.study.study import Study
 from solverbench_analysis.wording import count, listing
@@ -90,31 +88,17 @@ class View:
         return count(most, "run") if fewest == most else f"{fewest} to {most} runs"
 
     @property
-    def pools_seeds(self) -> bool:
-        """Whether the metric has its own way to combine an instance's runs."""
-        formula = self.analysis.metric.formula
-        return formula == "ert" or (formula == "sgm" and self.study.protocol.over_seeds == "mean")
-
-    @property
     def collapsed(self) -> str:
         """How an instance's score comes from its runs, as a sentence that may be empty."""
         if self.repeats[1] <= 1:
             return ""
-        if self.analysis.metric.formula == "ert":
-            return f"An instance's score is the effort of its {self.repeats_text} divided by their successes."
-        statistic = "shifted geometric mean" if self.pools_seeds else self.study.protocol.over_seeds
-        return f"An instance's score is the {statistic} of its {self.repeats_text}."
+        return self.analysis.metric.seeds_sentence(self.repeats_text)
 
     @property
     def failure_cost(self) -> str:
         """What a failed run does to a score, in sentences that may be empty."""
-        metric, protocol = self.analysis.metric, self.study.protocol
-        if metric.formula in ("par", "to_target") and metric.budget:
-            return f"A failed run scores {exact(penalty(protocol))} times the limit."
-        if metric.is_time and metric.budget:
-            return "A failed run is charged the whole limit."
-        if metric.penalised:
-            return ""
+        if self.analysis.metric.penalised:
+            return self.analysis.metric.failure_sentence
         return sentences(
             has_status(self.runs, *STOPPED).any()
             and "A run that was stopped at a limit scores the best value that it had reported.",

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.metrics import outcomes
-from solverbench_analysis.metrics.catalogue import Metric
+from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.scoring.scores import LeftOut
 from solverbench_analysis.study.statuses import ABSENT, STATUSES
@@ -88,9 +88,8 @@ def _test_rows(table: pd.DataFrame, metric: Metric) -> pd.DataFrame:
     if "used" in rows:
         rows = rows[~rows["used"].isin([False])]
     # A measure has no column when every run failed to report it.
-    optional = (
-        metric.formula == "solved" and metric.budget is None or not outcomes.has_status(rows, "ok").any()
-    )
+    statuses_suffice = metric.counts_successes and metric.budget is None
+    optional = statuses_suffice or not outcomes.has_status(rows, "ok").any()
     for name in ("algorithm", "instance") if optional else ("algorithm", "instance", metric.column):
         if name not in rows:
             raise InputError(

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from solverbench_analysis.metrics import formulas, outcomes
 from solverbench_analysis.metrics.catalogue import resolve
+from solverbench_analysis.metrics.formulas import Batch
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.study.study import Trajectories
 
@@ -16,10 +16,5 @@ def run_costs(runs: pd.DataFrame, protocol: Protocol, trajectories: Trajectories
     Infinity is a cost that the solver itself reported. A relative metric gives the underlying value.
     """
     metric = resolve(protocol, runs.columns)
-    batch = formulas.Batch(runs, protocol, metric, trajectories)
-    formula = formulas.FORMULAS[metric.formula]
-    cost = formulas.costs(batch) if metric.relative else metric.sign * formula(batch).score
-    if metric.formula in ("par", "sgm"):
-        spent = outcomes.column(runs, metric.column)
-        cost = np.where(outcomes.has_status(runs, "capped") & np.isfinite(spent), spent, cost)
+    cost = metric.race_costs(Batch(runs, protocol, metric, trajectories))
     return pd.Series(np.where(cost == -np.inf, np.nan, cost), index=runs.index, name="cost")

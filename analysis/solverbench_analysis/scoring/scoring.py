@@ -8,26 +8,27 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from solverbench_analysis.metrics import formulas, outcomes
-from solverbench_analysis.metrics.catalogue import Metric
+from solverbench_analysis.metrics import outcomes
+from solverbench_analysis.metrics.formulas import Batch
+from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.metrics.run_ranks import Duels
+from solverbench_analysis.metrics.seeds import Seeds
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.scoring.grid import Grid
 from solverbench_analysis.scoring.scores import Scores
-from solverbench_analysis.scoring.seeds import collapse
 from solverbench_analysis.scoring.standings import Standings
 from solverbench_analysis.stats.ties import Floats, size, tolerances
 from solverbench_analysis.study.study import Study
 
 
 @dataclass(frozen=True)
-class Graded:
-    """Scored runs, an entry for each, from which any selection can be made into standings."""
+class ScoresByCell:
+    """The `RunScores` of a grid, each with its cell and tolerance, so that any selection can give standings."""
 
     cell: NDArray[np.intp]
     score: Floats  # NaN where there is none
     failed: NDArray[np.bool_]
-    origin: Floats  # see `measures.Scored`
+    origin: Floats  # see `RunScores`
     tolerance: Floats
 
     def take(self, rows: NDArray[np.intp]) -> Self:
@@ -40,9 +41,7 @@ class Graded:
         return (totals / np.where(counts > 0, counts, np.nan)).reshape(shape)
 
     def standings(self, shape: tuple[int, ...], protocol: Protocol, metric: Metric) -> Standings:
-        matrix = collapse(self.score, self.failed, self.cell, math.prod(shape), protocol, metric).reshape(
-            shape
-        )
+        matrix = metric.collapse(Seeds(self.score, self.failed, self.cell, math.prod(shape))).reshape(shape)
         failed = self.mean(self.failed, shape)
         # A mean carries the rounding errors of its terms, which may be far larger than it is.
         behind = self.origin + size(self.score) * (protocol.over_seeds == "mean")
@@ -65,7 +64,7 @@ class ScoredGrid:
     scores: Scores
     standings: Standings
     duels: Duels
-    graded: Graded
+    by_cell: ScoresByCell
 
     def scores_of(self, algorithms: list[str]) -> Scores:
         """The scores on the complete instances."""
@@ -93,26 +92,24 @@ class ScoredGrid:
 
 def score(study: Study, metric: Metric, grid: Grid) -> ScoredGrid:
     protocol, shape = study.protocol, grid.counts.shape
-    scored = formulas.FORMULAS[metric.formula](
-        formulas.Batch(grid.runs, protocol, metric, study.trajectories)
-    )
+    scored = metric.score(Batch(grid.runs, protocol, metric, study.trajectories))
     value = np.where(np.isfinite(scored.score), scored.score, np.nan)
     tolerance = np.full(len(value), protocol.tolerance)
     if not metric.penalised:
         tolerance = tolerances(outcomes.column(grid.runs, metric.column), protocol.tolerance)
-    graded = Graded(grid.cell, value, scored.failed, np.zeros_like(value) + scored.origin, tolerance)
-    standings = graded.standings(shape, protocol, metric)
+    by_cell = ScoresByCell(grid.cell, value, scored.failed, np.zeros_like(value) + scored.origin, tolerance)
+    standings = by_cell.standings(shape, protocol, metric)
 
     def frame(values: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(values, grid.instances.rename("instance"), grid.algorithms.rename("algorithm"))
 
     matrix = np.where(np.isinf(standings.cost), np.nan, metric.sign * standings.cost)
-    tables = map(frame, (matrix, graded.mean(scored.failed, shape), grid.counts))
+    tables = map(frame, (matrix, by_cell.mean(scored.failed, shape), grid.counts))
     cost = np.where(np.isnan(value), np.inf, metric.sign * value)
     return ScoredGrid(
         grid,
         Scores(grid.runs.assign(score=value, failed=scored.failed), *tables),
         standings,
-        Duels.of(grid.cell // shape[1], cost, tolerance * (size(value) + graded.origin)),
-        graded,
+        Duels.of(grid.cell // shape[1], cost, tolerance * (size(value) + by_cell.origin)),
+        by_cell,
     )

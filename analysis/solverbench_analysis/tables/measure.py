@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from solverbench_analysis.errors import InputError
-from solverbench_analysis.metrics.catalogue import BUILTIN, REPORTED, Metric
+from solverbench_analysis.metrics.catalogue import BUILTIN, REPORTED
+from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.protocol import Direction
 from solverbench_analysis.study.study import RECORD_COLUMNS, RUN_COLUMNS
 from solverbench_analysis.tables import vocabulary
@@ -31,6 +32,10 @@ class Measure:
     def timed(self) -> bool:
         return self.stored_as in _CLOCKS
 
+    @property
+    def counts_successes(self) -> bool:
+        return self.metric in BUILTIN and BUILTIN[self.metric].counts_successes
+
 
 def par_of(name: str) -> int | None:
     """The k of a name like PAR10."""
@@ -47,20 +52,19 @@ def built_in(name: str | None) -> Metric | None:
 def choose_measure(table: RawTable, options: TableOptions, free: Sequence[str]) -> Measure:
     """`free` are the columns that have no other role."""
     numeric = [column for column in free if table.holds_numbers(column)]
-    asked, formula = options.metric, built_in(options.metric)
+    asked, metric = options.metric, built_in(options.metric)
     if options.value:
         column = table.choose([options.value], "--value")[0]
     elif asked is None:
         column = _default(table, numeric, options.cutoff)
     elif own := _own_column(table, options, asked, numeric):
-        column, formula = own, None
+        column, metric = own, None
     else:
-        column = _stand_in(table, asked, formula, numeric)
+        column = _stand_in(table, asked, metric, numeric)
 
-    counts_successes = formula is not None and formula.name == "solved"
-    if counts_successes and not (vocabulary.is_time(column) or options.cutoff):
-        return Measure(column, "objective", "solved", options.direction or "minimize", "", derived=True)
-    needs_time = formula is not None and formula.column in _CLOCKS
+    if metric is not None and metric.counts_successes and not (vocabulary.is_time(column) or options.cutoff):
+        return Measure(column, "objective", metric.name, options.direction or "minimize", "", derived=True)
+    needs_time = metric is not None and metric.column in _CLOCKS
     is_time = (
         needs_time
         or vocabulary.is_time(column)
@@ -73,19 +77,21 @@ def choose_measure(table: RawTable, options: TableOptions, free: Sequence[str]) 
             and not any(map(vocabulary.is_time, numeric))
         )
     )
-    is_time &= formula is None or needs_time
+    is_time &= metric is None or needs_time
     direction, reason = _direction(table, options, column, is_time)
     if is_time and direction == "minimize":
-        cpu = "cpu" in key_of(column) or formula is BUILTIN["cpu_time"]
-        if formula is not None and formula.formula != "par":
-            return Measure(column, "wall_time", formula.name, direction, reason, derived=True)
+        cpu = "cpu" in key_of(column) or (metric is not None and metric.column == "cpu_time")
+        if metric is not None and metric.derived:
+            return Measure(column, "wall_time", metric.name, direction, reason, derived=True)
         return Measure(column, _CLOCKS[cpu], "cpu_time" if cpu else "time", direction, reason)
     if needs_time:
         raise InputError(
             f"{table.source}: --metric {asked} is worked out from times, which are not maximised"
         )
-    if formula is not None:
-        return Measure(column, formula.column, formula.name, direction, reason, formula.formula != "value")
+    if metric is not None:
+        return Measure(
+            column, metric.column, metric.name, direction, reason, metric.derived or metric.is_time
+        )
     name = asked if asked and options.value else column
     if key_of(name) in ("objective", "value"):
         return Measure(column, "objective", "objective", direction, reason)
@@ -98,24 +104,24 @@ def choose_measure(table: RawTable, options: TableOptions, free: Sequence[str]) 
 def _own_column(table: RawTable, options: TableOptions, asked: str, numeric: Sequence[str]) -> str | None:
     """The column headed by the metric's name, unless the built-in measure of that name is meant."""
     column = find_name(asked, table.columns) or find_name(asked.removeprefix(REPORTED), table.columns)
-    formula = built_in(asked)
-    if column is None or formula is None or column == table.default_metric:
+    metric = built_in(asked)
+    if column is None or metric is None or column == table.default_metric:
         return column
     if column not in numeric:
-        return None if (formula.name == "solved" and numeric) or table.is_ours else column
+        return None if (metric.counts_successes and numeric) or table.is_ours else column
     # A solver's own gap is not the gap to the best known.
     has_objective = bool(vocabulary.named(numeric, (*vocabulary.OBJECTIVE, "cost")))
     return (
         None
-        if formula.needs_best_known and has_objective and (options.best_known or table.is_ours)
+        if metric.needs_best_known and has_objective and (options.best_known or table.is_ours)
         else column
     )
 
 
-def _stand_in(table: RawTable, asked: str, formula: Metric | None, numeric: Sequence[str]) -> str:
+def _stand_in(table: RawTable, asked: str, metric: Metric | None, numeric: Sequence[str]) -> str:
     """The column for a metric that heads none: "Runtime (s)" for time, the objective for gap."""
     fitting = [column for column in numeric if vocabulary.split_unit(column)[0] == key_of(asked)]
-    if formula is None:
+    if metric is None:
         if len(fitting) == 1:
             return fitting[0]
         raise InputError(
@@ -125,12 +131,12 @@ def _stand_in(table: RawTable, asked: str, formula: Metric | None, numeric: Sequ
     times = [column for column in numeric if vocabulary.is_time(column)]
     others = [column for column in numeric if column not in times]
     usual = [table.default_metric] if table.default_metric in others else []
-    if formula.column in _CLOCKS:
+    if metric.column in _CLOCKS:
         cpu = [column for column in times if "cpu" in key_of(column)]
         wall = vocabulary.named(times, ("walltime",)) or [column for column in times if column not in cpu]
-        fitting = (cpu if formula.column == "cpu_time" else wall or cpu) or (usual if table.headings else [])
-        fitting = (fitting or others)[:1] if formula.name == "solved" else fitting
-    elif formula.column == "objective":
+        fitting = (cpu if metric.column == "cpu_time" else wall or cpu) or (usual if table.headings else [])
+        fitting = (fitting or others)[:1] if metric.counts_successes else fitting
+    elif metric.column == "objective":
         fitting = usual or vocabulary.named(others, vocabulary.OBJECTIVE)[:1] or others or times
     if len(fitting) != 1:
         raise InputError(

@@ -97,7 +97,7 @@ def status_columns(table: RawTable, options: TableOptions, free: list[str]) -> l
 def read_outcomes(
     table: RawTable, options: TableOptions, measure: Measure, status_from: list[str], tested: Mask
 ) -> tuple[RawTable, Outcomes]:
-    column, timed = measure.column, measure.timed or measure.metric == "solved"
+    column, timed = measure.column, measure.timed or measure.counts_successes
     values, notation = table.numbers(column, options.decimal)
     if np.isnan(values).all() and all(text.casefold() in vocabulary.TRUTH for text in table.texts(column)):
         values = table.labels(column).each(lambda text: vocabulary.TRUTH.get(text.casefold(), np.nan), float)

@@ -123,7 +123,7 @@ def _with_known_names(protocol: Protocol, style: Style, source: str) -> tuple[Pr
 
 def _measure_note(table: RawTable, measure: Measure, protocol: Protocol) -> str:
     source = "the cells" if table.headings else f'"{measure.column}"'
-    if measure.metric == "solved" and not measure.timed:
+    if measure.counts_successes and not measure.timed:
         return "The metric is the share of runs that ended well."
     better = "lower" if measure.direction == "minimize" else "higher"
     note = f"Values from {source}: {better} is better, {measure.reason}."

@@ -47,7 +47,7 @@ def run_table(
             for column in ("run", "evaluations")
             if column in table.cells
         }
-    elif not measure.timed and measure.metric != "solved":
+    elif not measure.timed and not measure.counts_successes:
         times = [column for column in free if vocabulary.is_time(column) and table.holds_numbers(column)]
         if len(times) == 1:
             clock = "cpu_time" if "cpu" in times[0].casefold() else "wall_time"

@@ -24,7 +24,7 @@ def within_cutoff(
     stopped = times[(statuses == "timeout") & np.isfinite(times)]
     table, cutoff = _cutoff(table, options, column, stopped)
     if cutoff is None:
-        failed = ~np.isin(statuses, ("ok", *ABSENT)) & outcomes.present & (measure.metric != "solved")
+        failed = ~np.isin(statuses, ("ok", *ABSENT)) & outcomes.present & (not measure.counts_successes)
         hint = f" (the shortest timeout is stored as {stopped.min():g})" if len(stopped) else ""
         table.refuse(failed, column, f"a failed run's cost depends on the time limit; give --cutoff{hint}")
         return _noting_plateau(table, times), replace(outcomes, values=times, statuses=statuses), None

@@ -168,11 +168,11 @@ def _instance_column(table: RawTable, taken: list[str]) -> list[str]:
 
 def _name_of_cells(shared: pd.DataFrame, options: TableOptions) -> str:
     """--metric says what the cells are, unless it is a measure to work out from them."""
-    formula = built_in(options.metric)
-    if formula is not None and formula.name == "gap":
+    metric = built_in(options.metric)
+    if metric is not None and metric.percent_of_best_known:
         has_reference = options.best_known or vocabulary.named(shared.columns, vocabulary.BEST_KNOWN)
-        return "value" if has_reference else "gap"
-    derived = formula is not None and formula.formula not in ("value", "par")
+        return "value" if has_reference else metric.name
+    derived = metric is not None and metric.derived
     by_row = options.measure_column or vocabulary.named(shared.columns, vocabulary.MEASURE)
     return "value" if derived or by_row else options.metric or "value"
 

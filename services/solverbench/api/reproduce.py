@@ -24,7 +24,7 @@ from solverbench.results.bundle.contents import Bundle
 from solverbench.store import campaigns, cells, files, plans, upgrade
 from solverbench.store.database import Database
 from solverbench_analysis.analysis.result import Analysis
-from solverbench_analysis.metrics.fronts.names import INDICATORS, column_of
+from solverbench_analysis.metrics.catalogue import INDICATORS, indicator_column
 from solverbench_analysis.stats import ties
 from solverbench_worker.machine import hardware
 from solverbench_worker.machine.cores import Reservation
@@ -88,7 +88,7 @@ def reproduce(
     results, by_the_clock, ratios = [], 0, []
     compared = list(dict.fromkeys(["status", "objective", "answer", *plan.required]))
     if plan.has_tasks and plan.analysis.metric in INDICATORS:
-        compared.append(column_of(plan.protocol()))
+        compared.append(indicator_column(plan.protocol()))
     new_runs = chosen[CELL].merge(again.study.runs, on=CELL, how="left")
     for old, new in zip(chosen.to_dict("records"), new_runs.to_dict("records"), strict=True):
         if differing := [key for key in compared if not _same(old[key], new[key], plan.analysis.tolerance)]:

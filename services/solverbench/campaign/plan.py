@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from solverbench.campaign import identity
 from solverbench.campaign.file import spec
+from solverbench_analysis.metrics.catalogue import reads_cpu_time
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.racing.settings import Variant, variant_name
 from solverbench_analysis.study.task_record import TaskRecord
@@ -219,7 +220,7 @@ class Plan(Frozen):
             sense=self.objective,
             claim=self.claim,
             seed=self.seed,
-            cutoff=most_cpu if analysis.metric == "cpu_time" else limits.time or limits.cpu_time,
+            cutoff=most_cpu if reads_cpu_time(analysis.metric) else limits.time or limits.cpu_time,
             evaluations=limits.evaluations,
             best_known={one.name: one.best_known for one in self.instances if one.best_known is not None},
             targets={one.name: one.target for one in self.instances if one.target is not None},

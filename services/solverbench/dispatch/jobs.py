@@ -14,6 +14,7 @@ from solverbench.campaign.plan import Code, Instance, Plan, ShippedFile
 from solverbench.campaign.programs import outside
 from solverbench.dispatch import problem_jobs
 from solverbench.dispatch.cache import FileCache
+from solverbench_analysis.metrics.catalogue import reads_cpu_time
 from solverbench_worker.errors import SetupError
 from solverbench_worker.problems import catalogue
 from solverbench_worker.reading.reader import read
@@ -52,7 +53,7 @@ class Jobs:
                 | _irace_fields(setup, limits.time or limits.cpu_time),
                 target=instance.target if plan.limits.stop_at_target else None,
                 cap=cap,
-                cap_clock="cpu_time" if plan.analysis.metric == "cpu_time" else "time",
+                cap_clock="cpu_time" if reads_cpu_time(plan.analysis.metric) else "time",
             )
             yield problem_jobs.on_problem(job, plan, instance)
 

@@ -18,7 +18,7 @@ KEYS = [("instance_id", "STRING"), ("repetition", "NUMERIC")]
 def write_aslib(folder: Path, analysis: Analysis) -> None:
     """Times are written as measured, with the cutoff beside them, since ASlib leaves the penalty to the reader."""
     study, metric, runs = analysis.study, analysis.metric, analysis.scores.runs
-    timed = metric.formula == "par"
+    timed = metric.is_run_time
     measure = "runtime" if timed else re.sub(r"\W", "_", metric.name)
     measured = study.runs.dropna(subset="run").drop_duplicates("run").set_index("run")
     values = runs["run"].map(measured[metric.column]) if timed else runs["score"].where(~runs["failed"])

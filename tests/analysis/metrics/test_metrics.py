@@ -5,7 +5,7 @@ import pytest
 
 from solverbench_analysis import InputError, Protocol
 from solverbench_analysis.metrics.catalogue import BUILTIN, resolve
-from solverbench_analysis.metrics.formulas import FORMULAS
+from solverbench_analysis.metrics.metric import Metric
 
 
 def test_checking_a_protocol_loads_no_heavy_library():
@@ -17,7 +17,7 @@ def test_checking_a_protocol_loads_no_heavy_library():
 
 
 def test_every_metric_has_a_formula():
-    assert {metric.formula for metric in BUILTIN.values()} == set(FORMULAS)
+    assert [name for name, one in BUILTIN.items() if one.derived and type(one).score is Metric.score] == []
 
 
 def test_what_metrics_need():

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from solverbench_analysis.metrics import outcomes
-from solverbench_analysis.metrics.catalogue import REPORTED
+from solverbench_analysis.metrics.catalogue import INDICATORS, REPORTED, indicator_column
 from solverbench_analysis.metrics.fronts.history import courses, non_dominated, signs
-from solverbench_analysis.metrics.fronts.names import INDICATORS, UNION, column_of
+from solverbench_analysis.metrics.fronts.names import UNION
 from solverbench_analysis.metrics.fronts.reference import ReferenceFront
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.study.statuses import STOPPED
@@ -52,7 +52,7 @@ def with_indicator(runs: pd.DataFrame, problems: Problems, protocol: Protocol, l
     """Add the metric's column, if it is an indicator: the mean over the tasks, each of which has its own too."""
     if protocol.metric not in INDICATORS:
         return runs
-    column = column_of(protocol)
+    column = indicator_column(protocol)
     values: dict[str, dict[int, float]] = {column: {}}
     for instance, own in standing(runs).groupby("instance", observed=True):
         tasks = problems[str(instance)]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
-from solverbench_analysis.metrics.fronts.names import MOST_EXACT_OBJECTIVES
+from solverbench_analysis.metrics.builtin.fronts import MOST_EXACT_OBJECTIVES
 
 DIRECTIONS = 2**16  # of an estimated hypervolume
 

@@ -1,10 +1,12 @@
 """What every run on a task is measured against: the reference front, the scale and the reference point."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from solverbench_analysis.metrics.catalogue import INDICATORS
 from solverbench_analysis.metrics.fronts import indicators
 from solverbench_analysis.metrics.fronts.history import FrontHistory, signs
 from solverbench_analysis.stats.ties import Floats
@@ -46,23 +48,62 @@ class ReferenceFront:
         return (costs - self.zero) / self.unit
 
     def measure(
-        self, name: str, course: FrontHistory, evaluations: float | None = None, time: float | None = None
+        self, name: str, history: FrontHistory, evaluations: float | None = None, time: float | None = None
     ) -> float:
         """An indicator of the run at that budget. NaN where it has no feasible point."""
-        if name == "feasible_rate":
-            return course.feasible_rate(evaluations, time)
-        if name == "constraint_violation":
-            return course.least_violation(evaluations, time)
-        points, front = self.scaled(course.front(evaluations, time)), self.scaled(self.front)
-        if not len(points) or np.isnan(points).any():
+        indicator, found = INDICATORS[name], FoundFront(self, history, evaluations, time)
+        if indicator.needs == "constraints":
+            return indicator.measure(found)
+        if not len(found.points) or np.isnan(found.points).any():
             return np.nan
-        if name == "hypervolume":
-            corner = self.scaled(self.reference_point)
-            return np.nan if np.isnan(corner).any() else indicators.hypervolume(points, corner)
-        if name == "spacing":
-            return indicators.spacing(points)
-        if not len(front):
+        if indicator.needs == "reference_point" and np.isnan(found.reference_point).any():
             return np.nan
-        if name == "averaged_hausdorff_2":
-            return indicators.averaged_hausdorff(points, front, p=2)
-        return getattr(indicators, name)(points, front)
+        if indicator.needs == "front" and not len(self.front):
+            return np.nan
+        return indicator.measure(found)
+
+
+@dataclass(frozen=True)
+class FoundFront:
+    """What one run had found on a task at a budget, as an indicator measures it: scaled, and minimised."""
+
+    against: ReferenceFront
+    history: FrontHistory
+    evaluations: float | None
+    time: float | None
+
+    @cached_property
+    def points(self) -> Floats:
+        return self.against.scaled(self.history.front(self.evaluations, self.time))
+
+    @property
+    def reference(self) -> Floats:
+        return self.against.scaled(self.against.front)
+
+    @property
+    def reference_point(self) -> Floats:
+        return self.against.scaled(self.against.reference_point)
+
+    def hypervolume(self) -> float:
+        return indicators.hypervolume(self.points, self.reference_point)
+
+    def averaged_hausdorff(self, p: int) -> float:
+        return indicators.averaged_hausdorff(self.points, self.reference, p)
+
+    def spacing(self) -> float:
+        return indicators.spacing(self.points)
+
+    def igd(self) -> float:
+        return indicators.igd(self.points, self.reference)
+
+    def igd_plus(self) -> float:
+        return indicators.igd_plus(self.points, self.reference)
+
+    def gd(self) -> float:
+        return indicators.gd(self.points, self.reference)
+
+    def epsilon(self) -> float:
+        return indicators.epsilon(self.points, self.reference)
+
+    def spread(self) -> float:
+        return indicators.spread(self.points, self.reference)

@@ -63,16 +63,6 @@ class FigureContext:
     def scores(self) -> pd.DataFrame:
         return self.view.scores[self.shown]
 
-    @property
-    def run_label(self) -> str:
-        """What one run's score is. A run that did not fail has a plain time, whatever the penalty."""
-        metric = self.view.analysis.metric
-        if not metric.is_time:
-            return self.view.measure
-        if metric.formula in ("to_target", "ert"):
-            return "time to target (s)" if metric.unit == "s" else "evaluations to target"
-        return "CPU time (s)" if metric.column == "cpu_time" else "time (s)"
-
     def spread_of_instances(self, most: int) -> list[str]:
         """Instances at even steps through the list, so that results have no say in which are shown."""
         instances = self.view.analysis.instances

@@ -30,7 +30,7 @@ def time_taken(stage: FigureContext) -> Iterator[ReportFigure]:
             plot = figures.run_time_bars(times, label=f"mean {view.measure}", looks=stage.looks)
             yield ReportFigure("run-times", "Run times", caption, plot)
         return
-    if "wall_time" not in view.runs or metric.name == "wall_time":
+    if "wall_time" not in view.runs:
         return
     times = pd.to_numeric(view.runs["wall_time"], errors="coerce")
     by_instance = times.groupby([view.runs["algorithm"], view.runs["instance"]]).mean()
@@ -39,7 +39,7 @@ def time_taken(stage: FigureContext) -> Iterator[ReportFigure]:
         return
     label = "mean wall time (s)"
     # Ranks are fair where a mean is not: with failures, or with objectives of different sizes.
-    ranked = analysis.n_instances > 1 and metric.name == "objective" or view.runs["failed"].any()
+    ranked = analysis.n_instances > 1 and metric.is_objective or view.runs["failed"].any()
     quality = analysis.summary.loc[stage.shown, "rank" if ranked else "mean"]
     ylabel = f"average rank by {metric.label}" if ranked else f"mean {view.measure}"
     caption = sentences(
@@ -80,7 +80,10 @@ def growth(stage: FigureContext) -> Iterator[ReportFigure]:
         over_seeds: object = sentences(view.collapsed, stage.failure_note)
         if analysis.metric.is_time:  # as the fits see them: medians, with no penalty
             scores = analysis.per_instance["median"].unstack().reindex_like(scores)
-            scores, label = scores.where(analysis.scores.failed[stage.highlighted] < 0.5), stage.run_label
+            scores, label = (
+                scores.where(analysis.scores.failed[stage.highlighted] < 0.5),
+                analysis.metric.run_label,
+            )
             over_seeds = (
                 view.repeats[1] > 1 and "A point is the median of its runs, and fails if half of them do."
             )

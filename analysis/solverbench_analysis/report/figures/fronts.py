@@ -9,10 +9,12 @@ import pandas as pd
 
 from solverbench_analysis import figures
 from solverbench_analysis.figures import fronts as drawings
+from solverbench_analysis.metrics.builtin.fronts import Indicator
+from solverbench_analysis.metrics.catalogue import INDICATORS
 from solverbench_analysis.metrics.fronts import history
 from solverbench_analysis.metrics.fronts.columns import standing
 from solverbench_analysis.metrics.fronts.history import FrontHistory, signs
-from solverbench_analysis.metrics.fronts.names import INDICATORS, UNION
+from solverbench_analysis.metrics.fronts.names import UNION
 from solverbench_analysis.metrics.fronts.reference import ReferenceFront
 from solverbench_analysis.report.figures.context import MOST_PANELS, FigureContext, ReportFigure
 from solverbench_analysis.report.view import sentences
@@ -45,7 +47,7 @@ def of_problems(stage: FigureContext) -> Iterator[ReportFigure]:
         for number, task in enumerate(study.problems[name])
     ]
     load = cache(lambda instance: _courses(stage, instance))
-    if stage.view.analysis.metric.name in INDICATORS:
+    if isinstance(stage.view.analysis.metric, Indicator):
         yield from _indicator(stage, tasks, load)
     elif several := [one for one in tasks if len(study.problems[one.instance]) > 1]:
         yield from _each_task(stage, several, load)
@@ -98,11 +100,10 @@ def _bands(stage: FigureContext, most: int = MOST_SEEDS) -> str:
 
 def _affordable(stage: FigureContext, shown: Sequence[Chosen], load: Courses) -> tuple[int, int]:
     """The steps and seeds of a curve. Large fronts of many objectives get fewer, or one figure could take hours."""
-    metric, work = stage.view.study.protocol.metric, 0.0
+    indicator, work = INDICATORS[stage.view.study.protocol.metric], 0.0
     for one in shown:
         objectives, reference = len(one.task.senses), len(one.task.front or ())
-        per_point = reference * objectives if INDICATORS[metric].needs == "front" else 0
-        per_point += 100_000 * (metric == "hypervolume" and objectives > 4)
+        per_point = indicator.work_per_point(objectives, reference)
         for runs in load(one.instance).values():
             work += per_point * max((len(own[one.number].front()) for _, own in runs[:1]), default=0)
     seeds = min(MOST_SEEDS, stage.view.repeats[1])
@@ -114,7 +115,7 @@ def _indicator(stage: FigureContext, tasks: Sequence[Chosen], load: Courses) -> 
     view, protocol, shown = stage.view, stage.view.study.protocol, _spread(tasks, MOST_PANELS)
     found = [own[one.number] for one in shown for runs in load(one.instance).values() for _, own in runs]
     reached = [course.trail[-1, history.EVALUATIONS] for course in found if len(course.trail)]
-    stepwise = protocol.points == "population" or protocol.metric == "feasible_rate"
+    stepwise = protocol.points == "population" or INDICATORS[protocol.metric].stepwise
     if not reached or (stepwise and not protocol.evaluations):
         return
     budget = protocol.evaluations or int(max(reached))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from solverbench_analysis import figures
 from solverbench_analysis.figures.traces import RUN, first_hits
-from solverbench_analysis.metrics.formulas import absolute_gap, gap
+from solverbench_analysis.metrics.formulas import Batch
 from solverbench_analysis.metrics.outcomes import has_status
 from solverbench_analysis.report.figures.context import MOST_PANELS, FigureContext, ReportFigure
 from solverbench_analysis.report.references import cite
@@ -119,14 +119,11 @@ def _convergence(
     assert protocol.sense is not None
     options: dict[str, Any] = {"direction": protocol.sense, "xlabel": xlabel, "looks": stage.looks}
     ylabel = "best objective so far"
-    gaps = metric.name == "gap" and metric.column == "objective"
-    if gaps:
-        best_known = traces["instance"].map(dict(protocol.best_known))
-        traces = traces.assign(value=gap(traces["value"], best_known, protocol.sense))
-        ylabel, options["direction"] = "gap to the best known (%)", "minimize"
-    elif metric.name == "absolute_gap":
-        traces = traces.assign(value=absolute_gap(traces["value"], traces["instance"], protocol))
-        ylabel, options["direction"] = view.measure, "minimize"
+    curve = metric.curve(Batch(traces, protocol, metric), traces["value"].to_numpy(float))
+    if curve is not None:
+        traces = traces.assign(value=curve.values)
+        ylabel, options["direction"] = curve.label, "minimize"
+    gaps = curve is not None and metric.percent_of_best_known
     bands = (
         view.repeats[1] > 1 and f"Lines are medians over {view.repeats_text}, and bands span the quartiles."
     )
@@ -156,7 +153,7 @@ def run_times(stage: FigureContext) -> Iterator[ReportFigure]:
     runs = stage.runs_on(stage.spread_of_instances(MOST_PANELS), stage.highlighted)
     limit = view.analysis.metric.budget or runs["value"].max()
     hits = runs.assign(budget=runs["value"].fillna(limit), reached=~runs["failed"])
-    yield _time_to_target(stage, hits, "has succeeded", stage.run_label)
+    yield _time_to_target(stage, hits, "has succeeded", view.analysis.metric.run_label)
 
 
 def _time_to_target(stage: FigureContext, hits: pd.DataFrame, goal: str, label: str) -> ReportFigure:

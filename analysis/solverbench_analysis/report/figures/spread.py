@@ -26,7 +26,7 @@ def solved(stage: FigureContext) -> Iterator[ReportFigure]:
     if view.repeats[1] == 1 and len(view.tested) > 2:
         oracle = analysis.virtual_best.where(view.scores.notna().any(axis=1))
     caption = sentences(
-        f"The {stage.run_label} on each solved instance, of {analysis.n_instances:,}, in rising order.",
+        f"The {analysis.metric.run_label} on each solved instance, of {analysis.n_instances:,}, in rising order.",
         cutoff and f"The limit is {exact(cutoff)} {analysis.metric.unit}.",
         "Further right and lower is better; a curve ends at the number solved.",
         oracle is not None and "The virtual best picks the best algorithm for each instance.",
@@ -35,7 +35,13 @@ def solved(stage: FigureContext) -> Iterator[ReportFigure]:
         stage.grey_note,
     )
     runs = stage.runs_on(list(analysis.instances), stage.shown)
-    plot = figures.cactus(runs, cutoff=cutoff, virtual_best=oracle, label=stage.run_label, looks=stage.looks)
+    plot = figures.cactus(
+        runs,
+        cutoff=cutoff,
+        virtual_best=oracle,
+        label=analysis.metric.run_label,
+        looks=stage.looks,
+    )
     yield ReportFigure("cactus", "Cactus plot", caption, plot)
 
 
@@ -73,7 +79,7 @@ def overall(stage: FigureContext) -> Iterator[ReportFigure]:
         return
     scores, label, what = stage.scores, view.measure, f"The {view.measure}"
     direction, better = metric.direction, view.better
-    if metric.name == "objective" and len(stage.shown) > 1 and profile_measure(scores) == "ratio":
+    if metric.is_objective and len(stage.shown) > 1 and profile_measure(scores) == "ratio":
         # Raw objectives mostly show how large the instances are.
         scores = figures.transformed(scores, "relative", direction)
         label, direction, better = (
@@ -107,10 +113,14 @@ def per_instance(stage: FigureContext) -> Iterator[ReportFigure]:
     instances = stage.spread_of_instances(MOST_PANELS)
     runs = stage.runs_on(instances, stage.shown if alone else stage.highlighted)
     about = (
-        f"The {stage.run_label} of {view.repeats_text} on {stage.instances_text(len(instances))};"
+        f"The {analysis.metric.run_label} of {view.repeats_text} on {stage.instances_text(len(instances))};"
         f" {view.better}."
     )
-    options: dict[str, Any] = {"direction": metric.direction, "label": stage.run_label, "looks": stage.looks}
+    options: dict[str, Any] = {
+        "direction": metric.direction,
+        "label": analysis.metric.run_label,
+        "looks": stage.looks,
+    }
     failures, note = runs["value"].isna().any(), stage.grey_note if alone else stage.highlighted_only_note
     caption = sentences(about, view.repeats[1] > 1 and BOXES, failures and FAILED_BOXES, note)
     yield ReportFigure(

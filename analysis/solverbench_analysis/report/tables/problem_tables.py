@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from solverbench_analysis.metrics.builtin.fronts import Indicator
 from solverbench_analysis.metrics.fronts.columns import references
-from solverbench_analysis.metrics.fronts.names import INDICATORS, MOST_EXACT_OBJECTIVES, UNION
+from solverbench_analysis.metrics.fronts.names import UNION
 from solverbench_analysis.report.digits import ABSENT, distinguishing, number
 from solverbench_analysis.report.tables.table import Entry, Table, whole
 from solverbench_analysis.report.view import View, sentences
@@ -23,9 +24,9 @@ def _task_table(view: View, most_rows: int | None) -> Table | None:
     problems, protocol, metric = view.study.problems, view.study.protocol, view.analysis.metric
     if not any(len(tasks) > 1 for tasks in problems.values()):
         return None
-    indicator = metric.name in INDICATORS
+    indicator = isinstance(metric, Indicator)
     tasks = [(name, task) for name in view.analysis.instances for task in problems[name]]
-    errors = metric.name == "absolute_gap" and all(task.optimum is not None for _, task in tasks)
+    errors = metric.is_error and all(task.optimum is not None for _, task in tasks)
     column, sense = (metric.column if indicator else "objective"), -1 if protocol.sense == "maximize" else 1
     sign = view.sign if indicator or errors else sense
     statistic = {"best": "min" if sign > 0 else "max"}.get(protocol.over_seeds, protocol.over_seeds)
@@ -74,7 +75,9 @@ def _cells(seeds: pd.DataFrame, sign: int, tolerance: float) -> Iterator[Entry]:
 def _reference_table(view: View, most_rows: int | None) -> Table:
     several = any(len(tasks) > 1 for tasks in view.study.problems.values())
     ends = {"ideal": "Ideal", "nadir": "Nadir"}
-    ends |= {"reference_point": "Reference point"} if view.analysis.metric.name == "hypervolume" else {}
+    metric = view.analysis.metric
+    if isinstance(metric, Indicator) and metric.needs == "reference_point":
+        ends["reference_point"] = "Reference point"
     sources = {UNION: "union of all runs", "problem": "the problem's own", None: "none"}
     rows = [
         [
@@ -100,9 +103,8 @@ def problems_text(view: View) -> str:
         "Each task had its own budget, and a run's value is the mean over its tasks,"
         " so that the problem is the unit of the tests."
     )
-    if not tasks or metric.name not in INDICATORS:
-        floored = tasks and metric.name == "absolute_gap"
-        return sentences(whole_problem, floored and "A run that passed its target scores the target's error.")
+    if not tasks or not isinstance(metric, Indicator):
+        return sentences(whole_problem, tasks and metric.target_sentence)
     measured = (
         "the front that each run returned"
         if len(returning(view)) == len(view.tested)
@@ -110,7 +112,7 @@ def problems_text(view: View) -> str:
         if protocol.points == "population"
         else "all the points that each run evaluated"
     )
-    if INDICATORS[metric.name].needs == "constraints":
+    if metric.needs == "constraints":
         return sentences(f"It is measured on {measured}.", whole_problem)
     made = list(dict.fromkeys(name for name, task in tasks if task.source == UNION))
     return sentences(
@@ -121,10 +123,7 @@ def problems_text(view: View) -> str:
         made
         and f"For {listing(made, 6, 'more')}, no reference front was given, so it is the non-dominated"
         " union of all runs, and the values depend on which algorithms took part.",
-        metric.name == "hypervolume"
-        and any(len(task.senses) > MOST_EXACT_OBJECTIVES for _, task in tasks)
-        and f"With more than {MOST_EXACT_OBJECTIVES} objectives,"
-        " the hypervolume is a quasi-Monte Carlo estimate.",
+        metric.accuracy_sentence(max(len(task.senses) for _, task in tasks)),
         whole_problem,
     )
 

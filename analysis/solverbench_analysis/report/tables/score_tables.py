@@ -87,7 +87,7 @@ def summary_table(view: View, *, intervals: bool = True) -> Table:
         f"The {view.measure} over {count(analysis.n_instances, 'instance')}; {view.better}.",
         view.collapsed,
         several and intervals and "The interval is a bootstrap over instances, for the mean.",
-        metric.formula == "par" and summary["failed"].any() and view.failure_cost,
+        metric.is_run_time and summary["failed"].any() and view.failure_cost,
         "SGM" in columns
         and f"SGM is the geometric mean with a shift of {exact(analysis.protocol.shift)} s"
         + (", where a failed run takes the limit once." if summary["failed"].any() else "."),
@@ -137,7 +137,7 @@ def instance_tables(view: View, most_rows: int | None = None) -> Iterator[Table]
     """First the declared statistic over seeds; with several seeds, then the other of mean and median."""
     declared = view.study.protocol.over_seeds
     yield _instance_table(view, declared, "instances", most_rows)
-    if view.repeats[1] > 1 and not view.pools_seeds:
+    if view.repeats[1] > 1 and not view.analysis.metric.pools_seeds:
         for statistic in ("mean", "median"):
             if statistic != declared:
                 yield _instance_table(view, statistic, f"instances-{statistic}", most_rows)
@@ -151,7 +151,7 @@ def _instance_table(view: View, statistic: str, name: str, most_rows: int | None
         return table.reindex(index=instances, columns=view.columns).to_numpy(float)
 
     declared = name == "instances"
-    repeated = view.repeats[1] > 1 and not view.pools_seeds
+    repeated = view.repeats[1] > 1 and not view.analysis.metric.pools_seeds
     values = grid(analysis.scores.matrix if declared else analysis.per_instance[statistic].unstack())
     spread_name = "iqr" if statistic == "median" else "std"
     spread = grid(analysis.per_instance[spread_name].unstack()) if repeated else np.full(values.shape, np.nan)

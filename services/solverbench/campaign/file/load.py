@@ -18,6 +18,7 @@ from solverbench.campaign.problems.problems import Found, find_problems
 from solverbench.campaign.programs.code import find_code
 from solverbench.errors import InputError
 from solverbench_analysis.metrics import catalogue
+from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.racing.settings import check_budget
 from solverbench_worker.slot import validation
 
@@ -91,10 +92,10 @@ def _check_file_names(plan: Plan) -> None:
             raise InputError(f"the file name {os.fsencode(name)!r} is not UTF-8; rename it")
 
 
-def _check_metric(plan: Plan, table: spec.InstancesSection) -> catalogue.Metric:
+def _check_metric(plan: Plan, table: spec.InstancesSection) -> Metric:
     protocol = plan.protocol()
     metric = catalogue.resolve(protocol)
-    to_target = plan.limits.stop_at_target or metric.formula in ("to_target", "ert")
+    to_target = plan.limits.stop_at_target or metric.uses_targets
     if metric.needs_best_known and not to_target and not (table.best_known or plan.factories):
         raise InputError(f'analysis.metric: "{metric.name}" needs a table of values in instances.best_known')
     if to_target and not (table.targets or table.best_known or plan.factories):
@@ -122,7 +123,7 @@ def _check_metric(plan: Plan, table: spec.InstancesSection) -> catalogue.Metric:
     return metric
 
 
-def _check_race(plan: Plan, metric: catalogue.Metric) -> None:
+def _check_race(plan: Plan, metric: Metric) -> None:
     races = entrants.races(plan)
     if not plan.indices("test") and not races:
         raise InputError("instances.test: name the instances that the algorithms are compared on")
@@ -132,7 +133,7 @@ def _check_race(plan: Plan, metric: catalogue.Metric) -> None:
         raise InputError("instances.tuning: a race needs instances of its own, apart from the test instances")
     if plan.race.budget and plan.race.cpu_budget:
         raise InputError("race: give either budget or cpu_budget")
-    if plan.race.capping and (metric.formula != "par" or plan.analysis.at_time):
+    if plan.race.capping and (not metric.can_cap or plan.analysis.at_time):
         raise InputError('race.capping: runs can be capped only when the metric is "time" or "cpu_time"')
     for entry in races:
         finalists = entrants.race_settings(plan, entry.across).finalists

@@ -6,8 +6,10 @@ from solverbench.campaign import entrants
 from solverbench.campaign.file import spec
 from solverbench.campaign.plan import Instance, Plan, Task
 from solverbench.errors import InputError
-from solverbench_analysis.metrics.catalogue import BUILTIN, Metric
-from solverbench_analysis.metrics.fronts.names import INDICATORS, depends_on_runs, indicator_named
+from solverbench_analysis.metrics.builtin.fronts import Indicator
+from solverbench_analysis.metrics.catalogue import BUILTIN, INDICATORS, indicator_named
+from solverbench_analysis.metrics.fronts.names import depends_on_runs
+from solverbench_analysis.metrics.metric import Metric
 from solverbench_worker.problems import catalogue
 from solverbench_worker.reading import problem_result
 from solverbench_worker.records import evaluation_log
@@ -39,7 +41,7 @@ def with_defaults(file: spec.CampaignFile, instances: tuple[Instance, ...]) -> s
 
 def required(plan: Plan, metric: Metric) -> tuple[str, ...]:
     """Refuse what cannot work, and say what each run must have found."""
-    indicator = INDICATORS.get(metric.name) if metric.builtin else None
+    indicator = metric if isinstance(metric, Indicator) else None
     if not plan.has_tasks:
         if plan.populations:
             raise InputError("populations: these are recorded on [problems.NAME] only")
@@ -133,7 +135,7 @@ def _check_points(plan: Plan) -> None:
         key = algorithm.code.library or "pymoo"
         if not key.startswith(("pymoo", "cma", "scipy:differential_evolution")):
             raise InputError(f'analysis.points: {name} ({key}) has no population; use "archive"')
-    stepwise = analysis.points == "population" or analysis.metric == "feasible_rate"
+    stepwise = analysis.points == "population" or INDICATORS[analysis.metric].stepwise
     steps = evaluation_log.checkpoints(plan.limits.evaluations) if plan.limits.evaluations else []
     if smaller and stepwise and analysis.at_evaluations not in steps:
         raise InputError(

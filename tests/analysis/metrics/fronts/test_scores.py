@@ -6,8 +6,9 @@ import pytest
 
 from solverbench_analysis.analysis.pipeline import analyze, compare
 from solverbench_analysis.errors import InputError
+from solverbench_analysis.metrics.catalogue import INDICATORS
 from solverbench_analysis.metrics.fronts.columns import with_indicator, with_unions
-from solverbench_analysis.metrics.fronts.names import INDICATORS, depends_on_runs
+from solverbench_analysis.metrics.fronts.names import depends_on_runs
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.report import render_html
 from solverbench_analysis.report.figures import fronts as gallery
