@@ -9,7 +9,15 @@ from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.racing.race import Race
 from solverbench_analysis.racing.replay import drive
 from solverbench_analysis.racing.settings import Observation, RaceSettings, Variant, variant_name
-from solverbench_analysis.study.provenance import Provenance
+from solverbench_analysis.study.provenance import (
+    AlgorithmRecord,
+    GitState,
+    InstanceRecord,
+    LimitsRecord,
+    MachineRecord,
+    Provenance,
+    RaceSettingsRecord,
+)
 from solverbench_analysis.study.study import Study, Style
 
 HOSTILE = ("ils_2%", "<b>x</b>", "=A1", "$a$ & {b}#~^\\", "[c]|*d*--é")
@@ -82,29 +90,29 @@ def campaign_study(names, instances=12, seeds=5, *, crashes=0.0, candidates=6, *
         rows = np.concatenate([reports[run] for run in ids])
         return pd.DataFrame(rows, columns=["run", "time", "evaluations", "objective"]).astype({"run": int})
 
-    record = Provenance(
+    provenance = Provenance(
         name="example",
         version="0.1.0",
         plan_hash="ab" * 32,
         submitted_at="2026-01-02T03:04:05+00:00",
         finished_at="2026-01-02T04:00:00+00:00",
         source='name = "example"\n',
-        git={"commit": "cd" * 20, "dirty": False},
-        limits={"time": 2, "memory": 10**9, "threads": 1, "grace": 1},
-        algorithms={name: {"python": "heuristics:solve", "code_hash": "ef" * 32} for name in names},
+        git=GitState(commit="cd" * 20),
+        limits=LimitsRecord(time=2, memory=10**9, threads=1, grace=1),
+        algorithms={name: AlgorithmRecord(python="heuristics:solve", code_hash="ef" * 32) for name in names},
         validator="tsp:tour_length",
         instances=[
-            *({"name": name, "phase": "test", "sha256": "12" * 32, "size": 1} for name in best_known),
-            {"name": "t0", "phase": "tuning", "sha256": "34" * 32, "size": 1},
+            *(InstanceRecord(name=name, phase="test", sha256="12" * 32, size=1) for name in best_known),
+            InstanceRecord(name="t0", phase="tuning", sha256="34" * 32, size=1),
         ],
-        race={"budget": 15 * candidates},
+        race=RaceSettingsRecord(budget=15 * candidates),
         races={names[0]: finished_race(names[0], candidates)},
         hardware_class="example-32g-1t",
-        workers=[{"name": "node1", "slots": 4, "threads": 1, "hardware": HARDWARE}],
+        workers=[MachineRecord(name="node1", slots=4, threads=1, hardware=HARDWARE)],
     )
     declared = {
         "metric": "gap", "sense": "minimize", "control": names[0], "claim": "The first is best", "cutoff": 2,
         "best_known": best_known, "algorithms": tuple(names), "instances": tuple(best_known),
         "seeds": tuple(range(1, seeds + 1)),
     }  # fmt: skip
-    return Study(pd.DataFrame(rows), Protocol(**(declared | protocol)), record, trajectories)
+    return Study(pd.DataFrame(rows), Protocol(**(declared | protocol)), provenance, trajectories)

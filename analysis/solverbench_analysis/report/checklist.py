@@ -22,19 +22,19 @@ def _item(topic: str, fault: object, otherwise: str) -> Item:
 
 
 def checklist(view: View) -> list[Item]:
-    record = view.study.record
+    provenance = view.study.record
     limits = limit_phrases(view)
     return [
         *_design(view),
         _item("Limits", not limits and "No limit on time or evaluations is known.", f"{listing(limits, 6)}."),
-        *(_recorded(view, record) if record else _unrecorded()),
+        *(_recorded(view, provenance) if provenance else _unrecorded()),
     ]
 
 
 def _design(view: View) -> Iterator[Item]:
-    analysis, protocol, record = view.analysis, view.study.protocol, view.study.record
+    analysis, protocol, provenance = view.analysis, view.study.protocol, view.study.record
     flags = {flag.kind: flag.text for flag in analysis.flags}
-    if record is None:
+    if provenance is None:
         late = "A table does not show whether the analysis was chosen before the results were seen."
     elif analysis.exploratory:
         late = f"Exploratory: {'; '.join(reason.rstrip('.') for reason in analysis.exploratory)}."
@@ -73,30 +73,30 @@ def _unrecorded() -> Iterator[Item]:
         yield Item(topic, False, f"Not in a table of results. State {what}.")
 
 
-def _recorded(view: View, record: Provenance) -> Iterator[Item]:
+def _recorded(view: View, provenance: Provenance) -> Iterator[Item]:
     flags = {flag.kind: flag.text for flag in view.analysis.flags}
-    unhashed = [name for name, own in record.algorithms.items() if not own.get("code_hash")]
+    unhashed = [name for name, own in provenance.algorithms.items() if not own.code_hash]
     yield _item(
         "Code and parameters",
         unhashed and f"No hash for {listing(unhashed)}.",
         "Each algorithm's program, files and packages are recorded by hash or version.",
     )
-    commit = str((record.git or {}).get("commit") or "")[:12]
-    if not commit:
+    if provenance.git is None:
         yield Item("Version control", False, "The campaign is not in a git repository.")
     else:
-        dirty = record.git and record.git.get("dirty") and f"Commit {commit} had uncommitted changes."
+        commit = provenance.git.commit[:12]
+        dirty = provenance.git.dirty and f"Commit {commit} had uncommitted changes."
         yield _item("Version control", dirty, f"Commit {commit}.")
     yield _item(
         "Instances",
-        not (record.instances and all(i.get("sha256") for i in record.instances))
+        not (provenance.instances and all(i.sha256 for i in provenance.instances))
         and "Some have no recorded hash.",
-        f"{count(len(record.instances), 'instance')}, each recorded by SHA-256.",
+        f"{count(len(provenance.instances), 'instance')}, each recorded by SHA-256.",
     )
     variants = [
         name
         for name in view.tested
-        if name not in record.algorithms and name.partition("[")[0] in record.algorithms
+        if name not in provenance.algorithms and name.partition("[")[0] in provenance.algorithms
     ]
     if races(view) and untuned(view):
         yield Item(
@@ -113,7 +113,7 @@ def _recorded(view: View, record: Provenance) -> Iterator[Item]:
     else:
         yield Item("Tuning", False, "Nothing was tuned here. State how the parameters were chosen.")
     kinds = machines(view)
-    slots = {worker["slots"] for worker in record.workers}
+    slots = {worker.slots for worker in provenance.workers}
     yield _item(
         "Hardware",
         (not kinds and "No machine was recorded.")
@@ -123,7 +123,7 @@ def _recorded(view: View, record: Provenance) -> Iterator[Item]:
         ),
         f"{'; '.join(kinds)}.",
     )
-    shaky = [w["name"] for w in record.workers if w.get("oversubscribed") or w.get("outlier")]
+    shaky = [w.name for w in provenance.workers if w.oversubscribed or w.outlier]
     yield _item(
         "Undisturbed measurements",
         flags.get("disturbed") or (shaky and f"Oversubscribed or of unusual speed: {listing(shaky)}."),
@@ -134,9 +134,11 @@ def _recorded(view: View, record: Provenance) -> Iterator[Item]:
         flags.get("contradiction")
         or flags.get("better_than_best_known")
         or (
-            not record.validator
+            not provenance.validator
             and returning(view)
             and "There is no validator, so results are as the algorithms reported them."
         ),
-        f"By {record.validator}." if record.validator else "The harness evaluated and recorded every point.",
+        f"By {provenance.validator}."
+        if provenance.validator
+        else "The harness evaluated and recorded every point.",
     )

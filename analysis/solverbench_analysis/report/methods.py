@@ -1,6 +1,6 @@
 """The protocol as it was frozen, in words: a list of topics with a few sentences each."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from solverbench_analysis.report.digits import exact, size
@@ -15,6 +15,7 @@ from solverbench_analysis.report.tables.race_tables import (
     untuned,
 )
 from solverbench_analysis.report.view import View, sentences
+from solverbench_analysis.study.provenance import AlgorithmRecord, LimitsRecord
 from solverbench_analysis.wording import count, listing
 
 MOST_LINES = 30
@@ -26,13 +27,13 @@ class Topic(NamedTuple):
 
 
 def topics(view: View) -> Iterator[Topic]:
-    protocol, record, analysis = view.study.protocol, view.study.record, view.analysis
+    protocol, provenance, analysis = view.study.protocol, view.study.record, view.analysis
     control = protocol.control and f"The control is {view.name(protocol.control)}."
     seeds = protocol.seeds and f"Seeds: {listing([str(seed) for seed in protocol.seeds], 12, 'more')}."
     found: dict[str, list[Any]] = {
         "Claim": [protocol.claim or "None was declared.", control],
         "Algorithms": [_algorithm(view, name) for name in view.columns]
-        if record
+        if provenance
         else [listing(list(map(view.name, view.columns)), 40) + "."],
         "Instances": [
             instances_text(view),
@@ -49,8 +50,10 @@ def topics(view: View) -> Iterator[Topic]:
         "Scoring": [scoring_text(view)],
         "Analysis": [tests_text(view) or analysis.choice.reason],
         "Why these tests": [not analysis.quick_look and analysis.choice.reason],
-        "Frozen": [record and f"At {moment(record.submitted_at)}, as plan {record.plan_hash[:16]}."],
-        "Later changes": list(protocol.changes) or [record and "None."],
+        "Frozen": [
+            provenance and f"At {moment(provenance.submitted_at)}, as plan {provenance.plan_hash[:16]}."
+        ],
+        "Later changes": list(protocol.changes) or [provenance and "None."],
         "Source": list(view.study.notes),
     }
     for name, lines in found.items():
@@ -67,19 +70,17 @@ def moment(iso: str) -> str:
 
 def _algorithm(view: View, name: str) -> str:
     assert view.study.record is not None
-    known = view.study.record.algorithms
-    own = known.get(name) or known.get(name.partition("[")[0]) or {}
-    program = own.get("command") or own.get("python") or "not recorded"
-    program = program if isinstance(program, str) else " ".join(program)
-    params = own.get("params") and f"with {parameters_text(own['params'])}"
+    own = view.study.record.algorithm_of(name) or AlgorithmRecord()
+    program = " ".join(own.command) if own.command else own.python or "not recorded"
+    params = own.params and f"with {parameters_text(own.params)}"
     return sentences(
-        f"{view.name(name)}: {program}", params, own.get("code_hash") and f"(code {own['code_hash'][:10]})"
+        f"{view.name(name)}: {program}", params, own.code_hash and f"(code {own.code_hash[:10]})"
     )
 
 
 def _tuning_instances(view: View) -> int:
-    record = view.study.record
-    return sum(instance["phase"] == "tuning" for instance in record.instances) if record else 0
+    provenance = view.study.record
+    return sum(instance.phase == "tuning" for instance in provenance.instances) if provenance else 0
 
 
 def instances_text(view: View) -> str:
@@ -91,24 +92,27 @@ def instances_text(view: View) -> str:
 
 
 def limit_phrases(view: View) -> list[str]:
-    protocol, record = view.study.protocol, view.study.record
-    limits: Mapping[str, Any] = (
-        record.limits if record else {"time": protocol.cutoff, "evaluations": protocol.evaluations}
+    protocol, provenance = view.study.protocol, view.study.record
+    limits = (
+        provenance.limits
+        if provenance
+        else LimitsRecord(time=protocol.cutoff, evaluations=protocol.evaluations)
     )
-    words = {
-        "time": lambda v: f"{exact(v)} s" + " of wall time" * bool(record),
-        "cpu_time": lambda v: f"{exact(v)} s of CPU time",
-        "evaluations": lambda v: count(v, "evaluation"),
-        "memory": lambda v: f"{size(v)} of memory",
-        "threads": lambda v: count(v, "thread"),
-    }
-    return [phrase(limits[name]) for name, phrase in words.items() if limits.get(name)]
+    clock = " of wall time" if provenance else ""
+    phrases = (
+        limits.time and f"{exact(limits.time)} s{clock}",
+        limits.cpu_time and f"{exact(limits.cpu_time)} s of CPU time",
+        limits.evaluations and count(limits.evaluations, "evaluation"),
+        limits.memory and f"{size(limits.memory)} of memory",
+        limits.threads and count(limits.threads, "thread"),
+    )
+    return [phrase for phrase in phrases if phrase]
 
 
 def limits_text(view: View) -> str:
     if not (phrases := limit_phrases(view)):
         return ""
-    grace = view.study.record and view.study.record.limits.get("grace")
+    grace = view.study.record and view.study.record.limits.grace
     return sentences(
         f"Each run was limited to {listing(phrases, 6)}.",
         grace and f"A run that was stopped had {exact(grace)} s to report its result.",
@@ -119,7 +123,7 @@ def machines(view: View) -> list[str]:
     """One description for each kind of machine."""
     found = []
     for worker in view.study.record.workers if view.study.record else ():
-        own = worker.get("hardware") or {}
+        own = worker.hardware
         parts = (
             own.get("physical_cores") and count(own["physical_cores"], "core"),
             own.get("memory") and f"{own['memory'] / 2**30:.0f} GiB",
@@ -133,15 +137,15 @@ def machines(view: View) -> list[str]:
 
 def _workers(view: View) -> Iterator[str]:
     for worker in view.study.record.workers if view.study.record else ():
-        own = worker.get("hardware") or {}
+        own = worker.hardware
         parts = (
-            f"{count(worker['slots'], 'slot')} of {count(worker['threads'], 'thread')}",
+            f"{count(worker.slots, 'slot')} of {count(worker.threads, 'thread')}",
             own.get("governor") and f"{own['governor']} governor",
             {True: "turbo on", False: "turbo off", None: ""}[own.get("turbo")],
-            worker.get("oversubscribed") and "oversubscribed",
-            worker.get("outlier") and "its speed is an outlier in its class",
+            "oversubscribed" if worker.oversubscribed else "",
+            "its speed is an outlier in its class" if worker.outlier else "",
         )
-        yield f"Worker {worker['name']}: {', '.join(filter(None, parts))}."
+        yield f"Worker {worker.name}: {', '.join(filter(None, parts))}."
 
 
 def tuning_text(view: View) -> str:
@@ -213,7 +217,7 @@ def tests_text(view: View) -> str:
 
 def methods(view: View) -> str:
     """A paragraph for the paper. It says only what the records show."""
-    analysis, record = view.analysis, view.study.record
+    analysis, provenance = view.analysis, view.study.record
     names = listing([view.name(name) for name in view.tested], 12)
     kinds = machines(view)
     if not analysis.instances:
@@ -225,9 +229,9 @@ def methods(view: View) -> str:
     elif reasons := view.study.protocol.changes:
         standing = f"The analysis is exploratory ({'; '.join(reason.rstrip('.') for reason in reasons)})."
     else:
-        standing = "The analysis was declared before any run." if record else ""
+        standing = "The analysis was declared before any run." if provenance else ""
     return sentences(
-        f"We {'ran' if record else 'analysed'} {names} on {count(analysis.n_instances, 'instance')},",
+        f"We {'ran' if provenance else 'analysed'} {names} on {count(analysis.n_instances, 'instance')},",
         f"with {view.repeats_text} of each on each instance.",
         limits_text(view),
         kinds and f"Runs were made on: {'; '.join(kinds)}.",
@@ -241,7 +245,7 @@ def methods(view: View) -> str:
         and f"The result is provisional: runs are missing for {count(analysis.provisional.cells, 'cell')}.",
         bool(analysis.quoted)
         and f"Figures for {listing(analysis.quoted)} are quoted from elsewhere and were not tested.",
-        f"The experiment was run and analysed with solverbench {record.version}."
-        if record
+        f"The experiment was run and analysed with solverbench {provenance.version}."
+        if provenance
         else "The analysis was made with solverbench.",
     )

@@ -1,13 +1,109 @@
-"""How a campaign's runs came about."""
+"""How a campaign's runs came about. This is a bundle's record.json; `json_records` says how to add a field."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from solverbench_analysis.study.json_records import OPTIONAL
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
+class GitState:
+    """The repository that held the campaign file."""
+
+    commit: str
+    dirty: bool = False  # tracked files had uncommitted changes
+
+
+@dataclass(frozen=True, kw_only=True)
+class LimitsRecord:
+    """The limits on one run, in seconds and bytes."""
+
+    time: float | None = None
+    cpu_time: float | None = None
+    evaluations: int | None = None
+    memory: int | None = None
+    threads: int | None = None
+    output: int | None = None
+    grace: float | None = None
+    stop_at_target: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class AlgorithmRecord:
+    """An algorithm as it was declared, and the code that it ran."""
+
+    params: Mapping[str, Any] = field(default_factory=dict)
+    grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    space: Mapping[str, Any] | None = None  # as `Space.to_json` gives it
+    compare_default: bool = False
+    parse: Mapping[str, str] = field(default_factory=dict)
+    ok_exit_codes: Sequence[int] | None = None
+    preset: str | None = None
+    command: Sequence[str] | None = None
+    python: str | None = None
+    programs: Mapping[str, str] = field(default_factory=dict)  # name -> SHA-256
+    packages: Mapping[str, str] = field(default_factory=dict)  # name -> version
+    code_hash: str | None = None
+    files: Mapping[str, str] = field(default_factory=dict)  # path -> SHA-256
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProblemRecord:
+    """How a function problem was made."""
+
+    factory: str
+    arguments: Mapping[str, Any]
+    code: str  # the hash of the factory's code
+    lineage: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class InstanceRecord:
+    name: str
+    phase: Literal["tuning", "test"]
+    sha256: str
+    size: int
+    problem: ProblemRecord | None = field(default=None, metadata=OPTIONAL)  # in place of a file
+
+
+@dataclass(frozen=True, kw_only=True)
+class RaceSettingsRecord:
+    """The campaign's [race] section, with all that it left open filled in."""
+
+    budget: int | None = None
+    cpu_budget: float | None = None
+    test: str = "friedman"
+    first_test: int = 5
+    alpha: float = 0.05
+    scope: Literal["algorithm", "all"] = "algorithm"
+    finalists: int = 1
+    round_size: int | None = None
+    look_ahead: bool = True
+    capping: bool = False
+    slack: float = 2.0
+    more_seeds: bool = True
+    cutoff: float | None = None
+    par: float = 10.0
+    seed: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class MachineRecord:
+    """A worker that made some of the runs."""
+
+    slots: int
+    threads: int
+    oversubscribed: bool = False
+    speed: float | None = None
+    hardware: Mapping[str, Any] = field(default_factory=dict)  # see solverbench_worker.machine.hardware
+    name: str
+    outlier: bool = False  # its speed is far from that of the others
+
+
+@dataclass(frozen=True, kw_only=True)
 class Provenance:
-    """How a campaign's runs came about. Every field is plain JSON."""
+    """How a campaign's runs came about."""
 
     name: str
     version: str  # of solverbench
@@ -15,15 +111,16 @@ class Provenance:
     submitted_at: str  # ISO 8601, UTC
     finished_at: str | None
     source: str  # the campaign file's text
-    git: Mapping[str, Any] | None  # commit, dirty
-    limits: Mapping[str, Any]  # time, cpu_time, evaluations, memory, threads, output, grace
-    # name -> command or python, params, grid, space, code_hash, files {path: sha256},
-    # programs {word: sha256}, packages {name: version}
-    algorithms: Mapping[str, Mapping[str, Any]]
+    git: GitState | None
+    limits: LimitsRecord
+    algorithms: Mapping[str, AlgorithmRecord]
     validator: str | None
-    instances: Sequence[Mapping[str, Any]]  # name, phase, sha256, size
-    race: Mapping[str, Any] | None  # the settings
-    races: Mapping[str, Mapping[str, Any]]  # algorithm -> race, as in report.json
+    instances: Sequence[InstanceRecord]
+    race: RaceSettingsRecord | None
+    races: Mapping[str, Mapping[str, Any]]  # by the race's name
     hardware_class: str | None
-    # name, slots, threads, oversubscribed, outlier, hardware (see solverbench_worker.hardware)
-    workers: Sequence[Mapping[str, Any]]
+    workers: Sequence[MachineRecord]
+
+    def algorithm_of(self, name: str) -> AlgorithmRecord | None:
+        """The algorithm of this name, or the one of which it names a variant."""
+        return self.algorithms.get(name) or self.algorithms.get(name.partition("[")[0])

@@ -244,7 +244,7 @@ def _recorded_tasks(bundle: Bundle, instance: Instance) -> tuple[Task, ...]:
 def _hardware_differences(bundle: Bundle) -> list[Difference]:
     here, machines = (
         hardware.describe(),
-        [one["hardware"] for one in bundle.study.record.workers] if bundle.study.record else [],
+        [one.hardware for one in bundle.study.record.workers] if bundle.study.record else [],
     )
     differences = []
     for key in MACHINE:

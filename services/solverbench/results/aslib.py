@@ -39,14 +39,14 @@ def write_aslib(folder: Path, analysis: Analysis) -> None:
             if not isinstance(value, str)
         }
     )
-    limits = study.record.limits if study.record else {}
+    memory = study.record.limits.memory if study.record else None
     description = {
         "scenario_id": study.record.name if study.record else folder.name,
         "performance_measures": [measure],
         "maximize": [metric.direction == "maximize"],
         "performance_type": ["runtime" if timed else "solution_quality"],
         "algorithm_cutoff_time": metric.budget if timed else study.protocol.cutoff or "?",
-        "algorithm_cutoff_memory": limits["memory"] / 10**6 if limits.get("memory") else "?",
+        "algorithm_cutoff_memory": memory / 10**6 if memory else "?",
         "features_cutoff_time": "?",
         "features_cutoff_memory": "?",
         "features_deterministic": features,

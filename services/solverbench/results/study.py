@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,13 +11,22 @@ import pandas as pd
 from solverbench.campaign import entrants
 from solverbench.campaign.cells import Setup
 from solverbench.campaign.digests import canonical
-from solverbench.campaign.plan import Algorithm, Code, Plan
+from solverbench.campaign.plan import Algorithm, Instance, Plan
 from solverbench.results.problems import fronts
 from solverbench.store import campaigns, cells, runs, workers
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, Phase, RunRecord, WorkerRecord
 from solverbench_analysis.metrics.catalogue import REPORTED
-from solverbench_analysis.study.provenance import Provenance
+from solverbench_analysis.study.provenance import (
+    AlgorithmRecord,
+    GitState,
+    InstanceRecord,
+    LimitsRecord,
+    MachineRecord,
+    ProblemRecord,
+    Provenance,
+    RaceSettingsRecord,
+)
 from solverbench_analysis.study.study import RECORD_COLUMNS, RUN_COLUMNS, Study, Style, Trajectories
 from solverbench_worker.machine.hardware import outliers
 
@@ -48,7 +56,7 @@ def load_study(db: Database, row: CampaignRecord, plan: Plan, finished_at: float
     study = Study(
         runs=table[[*COLUMNS, *sorted(set(table.columns) - TAKEN)]],
         protocol=protocol,
-        record=_record(db, row, plan, machines, finished_at or row.finished_at),
+        record=_provenance(db, row, plan, machines, finished_at or row.finished_at),
         trajectories=trajectory_reader(db),
         style=Style(
             order=tuple(name for name in plan.report.order if name in tested),
@@ -92,13 +100,14 @@ def worker_name(machine: WorkerRecord) -> str:
     return f"{machine.name}#{machine.id}"
 
 
-def _record(
+def _provenance(
     db: Database, row: CampaignRecord, plan: Plan, machines: Sequence[WorkerRecord], finished_at: float | None
 ) -> Provenance:
     odd = outliers({worker_name(machine): machine.speed for machine in machines})
     race = None
     if plan.race:
-        race = plan.race.model_dump() | asdict(entrants.race_settings(plan, plan.race.scope == "all"))
+        settings = entrants.race_settings(plan, plan.race.scope == "all")
+        race = RaceSettingsRecord(**(plan.race.model_dump() | asdict(settings)))
     return Provenance(
         name=plan.name,
         version=plan.version,
@@ -106,38 +115,49 @@ def _record(
         submitted_at=_moment(row.submitted_at),
         finished_at=_moment(finished_at) if finished_at else None,
         source=plan.source,
-        git=plan.git,
-        limits=plan.limits.model_dump(),
-        algorithms={name: _describe(algorithm) for name, algorithm in plan.algorithms.items()},
+        git=GitState(**plan.git) if plan.git else None,
+        limits=LimitsRecord(**plan.limits.model_dump()),
+        algorithms={name: _algorithm(algorithm) for name, algorithm in plan.algorithms.items()},
         validator=(plan.validator.python or " ".join(plan.validator.command or ()))
         if plan.validator
         else None,
-        instances=[
-            one.model_dump(
-                include={"name", "phase", "sha256", "size"} | ({"problem"} if one.problem else set())
-            )
-            for one in sorted(plan.instances, key=lambda one: (one.phase, one.number))
-        ],
+        instances=[_instance(one) for one in sorted(plan.instances, key=lambda one: (one.phase, one.number))],
         race=race,
         races=campaigns.races_of(db, row.id),
         hardware_class=row.hardware_class,
-        workers=[
-            {
-                key: getattr(machine, key)
-                for key in ("slots", "threads", "oversubscribed", "speed", "hardware")
-            }
-            | {"name": worker_name(machine), "outlier": worker_name(machine) in odd}
-            for machine in machines
-        ],
+        workers=[_machine(machine, worker_name(machine) in odd) for machine in machines],
     )
 
 
-def _describe(algorithm: Algorithm) -> dict[str, Any]:
-    code: Code = algorithm.code
-    return (
-        algorithm.model_dump(mode="json", exclude={"code"})
-        | code.model_dump(mode="json", include={"command", "python", "programs", "packages"})
-        | {"code_hash": code.hash, "files": {name: file.sha256 for name, file in code.files.items()}}
+def _algorithm(algorithm: Algorithm) -> AlgorithmRecord:
+    code = algorithm.code
+    return AlgorithmRecord(
+        **algorithm.model_dump(mode="json", exclude={"code"}),
+        **code.model_dump(mode="json", include={"command", "python", "programs", "packages"}),
+        code_hash=code.hash,
+        files={name: file.sha256 for name, file in code.files.items()},
+    )
+
+
+def _instance(instance: Instance) -> InstanceRecord:
+    return InstanceRecord(
+        name=instance.name,
+        phase=instance.phase,
+        sha256=instance.sha256,
+        size=instance.size,
+        problem=ProblemRecord(**instance.problem.model_dump()) if instance.problem else None,
+    )
+
+
+def _machine(machine: WorkerRecord, outlier: bool) -> MachineRecord:
+    return MachineRecord(
+        name=worker_name(machine),
+        slots=machine.slots,
+        threads=machine.threads,
+        oversubscribed=machine.oversubscribed,
+        speed=machine.speed,
+        hardware=machine.hardware,
+        outlier=outlier,
     )
 
 

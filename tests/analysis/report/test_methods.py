@@ -7,6 +7,7 @@ from solverbench_analysis.report.checklist import checklist
 from solverbench_analysis.report.methods import methods, topics
 from solverbench_analysis.report.tables.race_tables import tuned
 from solverbench_analysis.report.view import View
+from solverbench_analysis.study.provenance import GitState
 from support.studies import campaign_study, table_study
 
 
@@ -51,8 +52,10 @@ def test_a_later_change_shows_everywhere():
 def test_the_checklist_says_what_is_missing():
     study = campaign_study(["A", "B"], 6, 2)
     assert set(missing(study)) == {"Tuning"}  # B was not
-    worker = {**study.record.workers[0], "oversubscribed": True}
-    record = replace(study.record, git={"commit": "ab" * 20, "dirty": True}, validator=None, workers=[worker])
+    worker = replace(study.record.workers[0], oversubscribed=True)
+    record = replace(
+        study.record, git=GitState(commit="ab" * 20, dirty=True), validator=None, workers=[worker]
+    )
     assert set(missing(replace(study, record=record, runs=study.runs[1:]))) == {
         "Tuning", "Version control", "Solutions checked", "Undisturbed measurements",
         "Every planned run has an outcome",

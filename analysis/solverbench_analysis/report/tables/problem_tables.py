@@ -130,10 +130,8 @@ def problems_text(view: View) -> str:
 
 def returning(view: View) -> list[str]:
     """The algorithms whose results the harness did not record, and which are taken at their word."""
-    record = view.study.record
-    if record is None or not any(instance.get("problem") for instance in record.instances):
+    provenance = view.study.record
+    if provenance is None or not any(instance.problem for instance in provenance.instances):
         return list(view.tested)
-    programs = {
-        name: record.algorithms.get(name) or record.algorithms[name.partition("[")[0]] for name in view.tested
-    }
-    return [name for name, program in programs.items() if not program.get("python")]
+    algorithms = {name: provenance.algorithm_of(name) for name in view.tested}
+    return [name for name, algorithm in algorithms.items() if not (algorithm and algorithm.python)]

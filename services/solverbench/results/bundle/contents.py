@@ -57,7 +57,7 @@ def write_bundle(
             "entrants.json", [asdict(one) for one in cells.setups_of(db, campaign_id, Phase.TEST).values()]
         )
         for name, value in (("protocol", study.protocol), ("record", study.record), ("style", study.style)):
-            bundle.add_json(f"{name}.json", asdict(value))
+            bundle.add_json(f"{name}.json", to_json(value))
         bundle.add_json("problems.json", to_json(study.problems))
         bundle.add_json("report.json", analysis.to_json())
         for start in range(0, max(1, len(study.runs)), ROWS_A_PART):
@@ -122,7 +122,7 @@ def read_bundle(path: Path) -> Bundle:
         study = Study(
             runs=pd.concat(parts, ignore_index=True),
             protocol=TypeAdapter(Protocol).validate_python(reader.json("protocol.json")),
-            record=TypeAdapter(Provenance).validate_python(reader.json("record.json")),
+            record=from_json(Provenance, reader.json("record.json")),
             style=TypeAdapter(Style).validate_python(reader.json("style.json")),
             problems=from_json(dict[str, list[TaskRecord]], reader.json("problems.json")),
             **{name: load for name in BY_RUN if (load := _loader(reader, name))},  # type: ignore[arg-type]
