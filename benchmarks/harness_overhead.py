@@ -18,7 +18,7 @@ from pymoo.problems import get_problem
 
 from solverbench_worker.problems import factories
 from solverbench_worker.problems.adapters import pymoo_algorithms
-from solverbench_worker.problems.harness import Run
+from solverbench_worker.problems.harness import HarnessRun
 from solverbench_worker.problems.journal import Journal
 from solverbench_worker.records import evaluation_log
 
@@ -30,7 +30,7 @@ def bare(evaluations, seed, callback=None):
 
 
 def harnessed(evaluations, seed, path, frames):
-    run = Run(Journal(path, evaluations), evaluations, frames=frames)
+    run = HarnessRun(Journal(path, evaluations), evaluations, frames=frames)
     (problem,) = run.harness(factories.tasks_of(get_problem("zdt1")))
     pymoo_algorithms.nsga2(problem=problem, seed=seed)
     run.close()

@@ -1,3 +1,3 @@
 """Run, race and compare optimisation algorithms from one campaign file."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from solverbench.cli.main import main
 from solverbench_analysis.metrics.fronts.history import FrontHistory
 from solverbench_worker.problems import factories
-from solverbench_worker.problems.harness import Run, Stop
+from solverbench_worker.problems.harness import HarnessRun, Stop
 from solverbench_worker.problems.journal import Journal
 from solverbench_worker.records import evaluation_log
 
@@ -72,7 +72,7 @@ class Harnessed:
 
     def __init__(self, folder, made, budget, limit=64_000_000, **options):
         self.path = folder / "record"
-        self.run = Run(Journal(self.path, budget, limit), budget, **options)
+        self.run = HarnessRun(Journal(self.path, budget, limit), budget, **options)
         self.tasks = self.run.harness(factories.tasks_of(made))
         self.problem = self.tasks[0]
 

@@ -83,7 +83,7 @@ def test_a_library_problem_keeps_its_lineage_and_names_none_of_our_modules(tmp_p
         (spec.PopulationsSection, identity.POPULATIONS, set()),
         (spec.RaceSection, identity.RACE, set()),
         (spec.AnalysisSection, identity.ANALYSIS, set()),
-        (Reading, identity.READING, {"target"}),
+        (Reading, identity.READING, set()),
     ],
 )
 def test_each_field_is_listed_or_known_to_be_hashed_apart_or_not_at_all(record, hashed, apart):

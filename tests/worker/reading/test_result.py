@@ -1,13 +1,14 @@
 import json
 import math
 import time
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from solverbench_worker.errors import SetupError
-from solverbench_worker.reading import reports as findings
+from solverbench_worker.reading import reports
 from solverbench_worker.reading.parsing import Parser
 from solverbench_worker.reading.reader import read
 from solverbench_worker.records.execution import Execution, Output, Report
@@ -40,14 +41,14 @@ def test_stored_output_can_be_parsed_again_with_other_patterns():
     execution = Execution.from_bytes(stored)
     assert result(execution, required=("objective",)).status == "no_result"
     parse = {"objective": r"best (\S+)", "evaluations": r"at (\d+)$", "nodes": r"^nodes: (\d+)"}
-    found = result(execution, parse=parse, target=9)
+    found = result(replace(execution, target=9), parse=parse)
     assert found.trajectory == [(1, 10, 9), (2, 30, 4)]
     assert [found.measures[name] for name in ("nodes", "time_to_target", "evaluations_to_target")] == [
         6,
         1,
         10,
     ]
-    assert "time_to_target" not in result(execution, parse=parse, target=3).measures
+    assert "time_to_target" not in result(replace(execution, target=3), parse=parse).measures
 
 
 def test_colours_and_carriage_returns_change_nothing():
@@ -127,8 +128,8 @@ def test_time_spent_between_matches_is_not_held_against_a_pattern():
 
 
 def test_floods_are_bounded(monkeypatch):
-    monkeypatch.setattr(findings, "EXACT_POINTS", 10)
-    monkeypatch.setattr(findings, "MAX_REPORTS", 1000)
+    monkeypatch.setattr(reports, "EXACT_POINTS", 10)
+    monkeypatch.setattr(reports, "MAX_REPORTS", 1000)
     found = result(printed(b"".join(b"%d\n" % -n for n in range(500))))
     assert (len(found.trajectory), found.objective) == (11, -499)
     assert "more than 1,000 reports" in result(printed(b"1\n" * 1001)).detail

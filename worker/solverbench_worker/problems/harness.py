@@ -26,7 +26,7 @@ class Stop(BaseException):
 
 
 @dataclass
-class Run:
+class HarnessRun:
     """What the tasks of one run share."""
 
     journal: Journal
@@ -59,7 +59,7 @@ class Run:
 class Problem:
     """One task. All objectives are minimised: a maximised one arrives negated."""
 
-    def __init__(self, task: Task, number: int, run: Run) -> None:
+    def __init__(self, task: Task, number: int, run: HarnessRun) -> None:
         self.name = task.name
         self.variables = task.variables
         self.lower, self.upper = task.variables.lower.copy(), task.variables.upper.copy()

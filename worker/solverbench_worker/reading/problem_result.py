@@ -45,8 +45,7 @@ def read_problem(execution: Execution, reading: Reading, limits: Limits, plain: 
     points = _mean_course(tallies, -1 if reading.tasks[0]["senses"][0] == "maximize" else 1)
     if len({tuple(task["senses"]) for task in reading.tasks}) > 1:
         points = []
-    target = reading.target if reading.target is not None else execution.target
-    measures |= trajectory.measures(points, target, reading.sense)
+    measures |= trajectory.measures(points, execution.target, reading.sense)
     for task, tally, count in zip(reading.tasks, tallies, counts, strict=True):
         if len(tallies) > 1 and harnessed:
             measures[f"evaluations[{task['name']}]"] = count

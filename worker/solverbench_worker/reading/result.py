@@ -23,8 +23,7 @@ class Result:
 
 
 def progress(points: list[Point], execution: Execution, reading: Reading) -> dict[str, float]:
-    target = reading.target if reading.target is not None else execution.target
-    return trajectory.measures(points, target, reading.sense)
+    return trajectory.measures(points, execution.target, reading.sense)
 
 
 def lacking(result: Result, execution: Execution, reading: Reading) -> str | None:

@@ -43,7 +43,6 @@ class Reading:
     ok_exit_codes: tuple[int, ...] | None = None  # None: the preset's, or else 0
     preset: str | None = None
     required: tuple[str, ...] = ()  # "objective" or measures; a clean exit without them is no_result
-    target: float | None = None  # gives time_to_target without stopping there; Job.target also stops
     tasks: tuple[
         Mapping[str, Any], ...
     ] = ()  # name, senses, constrained: the solution is their record or front

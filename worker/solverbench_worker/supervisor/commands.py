@@ -24,7 +24,7 @@ class Command(Started):
         return self._watcher(stdout, stderr) if self._watcher else None
 
 
-class Commands:
+class CommandLauncher:
     """The kernel's peak memory of a process starts at the size of the one that spawned it.
 
     So a command is spawned by `setsid`, which is tiny. As the leader of a process group it forks and exits,

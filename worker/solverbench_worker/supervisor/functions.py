@@ -16,7 +16,7 @@ from solverbench_worker.supervisor.template import Template
 from solverbench_worker.supervisor.tree import Parent, Tree
 
 
-class Functions:
+class FunctionLauncher:
     def __init__(self, request: dict[str, Any], slot: int, stdout: Capture, stderr: Capture) -> None:
         self._channel, reports = os.pipe()
         os.set_blocking(self._channel, False)

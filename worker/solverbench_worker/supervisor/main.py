@@ -17,7 +17,7 @@ from solverbench_worker.records import wire
 from solverbench_worker.supervisor import tree
 from solverbench_worker.supervisor.attempt import Attempt, Launcher
 from solverbench_worker.supervisor.capture import Capture
-from solverbench_worker.supervisor.commands import Commands
+from solverbench_worker.supervisor.commands import CommandLauncher
 
 _PR_SET_CHILD_SUBREAPER = 36
 
@@ -54,14 +54,14 @@ def _serve(slot: int) -> NoReturn:
     launcher: Launcher
     idle = [slot]
     if "load" in request:
-        from solverbench_worker.supervisor.functions import Functions
+        from solverbench_worker.supervisor.functions import FunctionLauncher
 
-        launcher = functions = Functions(request, slot, *output)
+        launcher = functions = FunctionLauncher(request, slot, *output)
         idle.append(functions.link)
         wire.send(slot, functions.signature)
         request = _next_request(slot, idle)
     else:
-        launcher = Commands(*output)
+        launcher = CommandLauncher(*output)
     wakeup = _wake_on(signal.SIGCHLD)
     while True:
         wire.send(slot, Attempt(request, launcher, output, slot, wakeup).run())

@@ -11,7 +11,7 @@ from typing import Any
 
 from solverbench_worker.machine import scratch
 from solverbench_worker.problems import factories
-from solverbench_worker.problems.harness import Run, Stop
+from solverbench_worker.problems.harness import HarnessRun, Stop
 from solverbench_worker.problems.journal import Journal
 from solverbench_worker.supervisor.reporter import Reporter
 
@@ -24,7 +24,7 @@ def solve(
     tasks = factories.tasks_of(factories.make(wanted["factory"], wanted["arguments"]))
     factories.seed_globals(request["seed"])
     budget = limits["evaluations"] and int(limits["evaluations"])
-    run = Run(
+    run = HarnessRun(
         Journal(Path(request["folder"], scratch.SOLUTION), budget, int(limits["output"])),
         budget,
         target=None if limits["target"] is None else limits["sign"] * limits["target"],
