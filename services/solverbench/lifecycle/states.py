@@ -12,7 +12,7 @@ from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, CampaignState, CellState, Phase
 
 FIRST_STATE, FIRST_PHASE = CampaignState.ACTIVE, Phase.TUNING
-UNFINISHED = (CampaignState.ACTIVE, CampaignState.PAUSED)
+UNFINISHED = tuple(state for state in CampaignState if state.is_unfinished)
 
 # For each state, those from which a campaign may enter it.
 SOURCES: Mapping[CampaignState, Sequence[CampaignState]] = {

@@ -5,7 +5,6 @@ import json
 from collections.abc import Sequence
 
 from solverbench.errors import InputError
-from solverbench.lifecycle import states
 from solverbench.store import campaigns
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord
@@ -33,7 +32,7 @@ def current(db: Database, every: bool) -> Sequence[CampaignRecord]:
     """The latest submission of each name, and any other that is still going."""
     rows = campaigns.every(db)
     latest = {row.name: row.id for row in rows}
-    return [row for row in rows if every or latest[row.name] == row.id or row.state in states.UNFINISHED]
+    return [row for row in rows if every or latest[row.name] == row.id or row.state.is_unfinished]
 
 
 def instance_name(db: Database, campaign: CampaignRecord, index: int) -> str:

@@ -9,7 +9,7 @@ from solverbench.store.records import CampaignRecord, CellRecord
 from solverbench_analysis.study import statuses
 from solverbench_worker.records.execution import Execution
 
-UNSOUND = (*statuses.BROKEN, "lost")
+UNSOUND = (*statuses.BROKEN, statuses.RunStatus.LOST)
 FEWEST_RUNS = 10
 FEWEST_INSTANCES = 3  # one bad instance can fail every algorithm
 TAIL_LINES = 15

@@ -9,6 +9,7 @@ from solverbench.campaign.cells import NewCell, Setup
 from solverbench.store.database import Database, Row, batches
 from solverbench.store.records import CellRecord, CellState, Phase
 from solverbench.store.schema import cells, runs, setups
+from solverbench_analysis.study.statuses import RunStatus
 
 c = cells.c
 OPEN = (CellState.PENDING, CellState.QUEUED, CellState.RUNNING)
@@ -72,7 +73,9 @@ def withdraw(db: Database, ids: Iterable[int]) -> None:
     """Cancel cells that a race no longer wants. A running one ends when its lease is next renewed."""
     for batch in batches(ids):
         still_open = [c.id.in_(batch), c.state != CellState.DONE]
-        db.write(sa.update(cells).where(*still_open).values(state=CellState.CANCELLED, status="cancelled"))
+        db.write(
+            sa.update(cells).where(*still_open).values(state=CellState.CANCELLED, status=RunStatus.CANCELLED)
+        )
 
 
 def recall(db: Database, campaign_id: int, states: Sequence[CellState]) -> None:

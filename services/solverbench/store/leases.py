@@ -6,6 +6,7 @@ from solverbench.store.database import Database
 from solverbench.store.records import CampaignState, CellState, ClaimRecord, NewRun
 from solverbench.store.runs import columns
 from solverbench.store.schema import campaigns, cells, runs
+from solverbench_analysis.study.statuses import RunStatus
 
 c = cells.c
 CELL, TOKEN = sa.bindparam("cell", type_=sa.BigInteger), sa.bindparam("attempt", type_=sa.BigInteger)
@@ -145,6 +146,7 @@ def _faulted(chosen: sa.ColumnElement[bool], fault: str, max_attempts: int) -> s
         .where(chosen)
         .values(faults=c.faults + 1, fault=fault, run_id=sa.case((~last, c.run_id)))
         .values(
-            state=sa.case((last, CellState.DONE), else_=CellState.PENDING), status=sa.case((last, "lost"))
+            state=sa.case((last, CellState.DONE), else_=CellState.PENDING),
+            status=sa.case((last, RunStatus.LOST)),
         )
     )

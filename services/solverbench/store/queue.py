@@ -8,6 +8,7 @@ from solverbench.store.cells import of_campaign
 from solverbench.store.database import Database, batches
 from solverbench.store.records import CampaignState, CellState, CellUnderWay
 from solverbench.store.schema import campaigns, cells, runs
+from solverbench_analysis.study.statuses import RunStatus
 
 c, r = cells.c, runs.c
 RUNS_LOCK = 0x72756E73  # keeps a run from being deleted as unused while a cell is adopting it
@@ -22,7 +23,7 @@ def _adoption(chosen: sa.ColumnElement[bool]) -> sa.Update:
     same = r.reading == c.reading
     usable = [
         r.hardware_class == CLASS,
-        (r.status != "capped") | (r.cap >= c.cap),
+        (r.status != RunStatus.CAPPED) | (r.cap >= c.cap),
         ~(r.void & same),
     ]
     rank = sa.func.row_number().over(partition_by=c.id, order_by=[r.finished_at.desc(), same.desc()])

@@ -22,6 +22,10 @@ class CampaignState(StrEnum):
     FAILED = "failed"
     DONE = "done"
 
+    @property
+    def is_unfinished(self) -> bool:
+        return self in (CampaignState.ACTIVE, CampaignState.PAUSED)
+
 
 class Phase(StrEnum):
     TUNING = "tuning"
