@@ -7,6 +7,10 @@ class SetupError(Exception):
     """What was asked cannot be done on this machine, and trying again will not help."""
 
 
+class TooFewCores(SetupError):
+    """There are not enough free cores for the slots, unless they may share."""
+
+
 class SlotError(Exception):
     """The slot failed during an attempt (a killed supervisor, a full disk). The cell may be tried again."""
 

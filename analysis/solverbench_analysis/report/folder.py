@@ -66,7 +66,7 @@ def _refusing() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        place = error.filename2 or error.filename or "--out"
+        place = error.filename2 or error.filename or "the folder"
         raise InputError(
-            f"{place}: cannot write the report ({error.strerror}); choose another folder with --out"
+            f"{place}: cannot write the report ({error.strerror}); choose another folder"
         ) from error

@@ -1,15 +1,23 @@
 """What `check` finds out: a campaign's size, and how each algorithm fares in a short trial."""
 
+import math
+import numbers
+import os
 import random
 import shlex
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 
+from solverbench.api import loading, notebook
+from solverbench.api.arguments import own_errors
+from solverbench.api.loading import CampaignSource
 from solverbench.api.preflight import own_jobs
 from solverbench.campaign import entrants
 from solverbench.campaign.cells import make_setup
 from solverbench.campaign.file.load import Campaign
 from solverbench.campaign.plan import Plan
+from solverbench.errors import InputError, argument
+from solverbench.referee.false_start import hints
 from solverbench_analysis.racing.settings import Variant, variant_name
 from solverbench_analysis.spaces.space import Space
 from solverbench_analysis.stats.power import fewest_instances
@@ -41,6 +49,95 @@ class Trial:
     seed_matters: bool | None  # None: the trial could not tell
     given_seed: bool
 
+    @property
+    def failed(self) -> bool:
+        return self.result.status not in ("ok", "timeout")
+
+    @property
+    def hints(self) -> list[str]:
+        """What may have made it fail."""
+        return list(hints(self.execution))
+
+
+@dataclass(frozen=True, repr=False)
+class Check:
+    """What a campaign will cost, and how each algorithm fared in a short trial."""
+
+    plan: Plan
+    size: Size
+    trials: list[Trial] = field(default_factory=list)
+
+    @property
+    def failed(self) -> list[str]:
+        """The algorithms whose trial failed."""
+        return [trial.variant for trial in self.trials if trial.failed]
+
+    @property
+    def ok(self) -> bool:
+        """Whether no trial failed."""
+        return not self.failed
+
+    def __repr__(self) -> str:
+        return f"<Check of {self.plan.name!r}: {self._summary()}>"
+
+    def _repr_html_(self) -> str:
+        rows = [
+            (
+                one.variant,
+                one.instance,
+                one.result.status,
+                one.result.objective,
+                one.seed_matters,
+                one.result.detail,
+            )
+            for one in self.trials
+        ]
+        header = ("algorithm", "instance", "status", "objective", "seed matters", "detail")
+        return notebook.card(self.plan.name, self._summary(), header=header, rows=rows)
+
+    def _summary(self) -> str:
+        parts = [f"at most {self.size.tuning_cells + self.size.test_cells:,} cells"]
+        if self.size.cpu_hours is not None:
+            parts.append(f"{self.size.cpu_hours:.3g} CPU hours at worst")
+        if self.failed:
+            parts.append(f"the trial failed for {', '.join(self.failed)}")
+        return "; ".join(parts)
+
+
+@own_errors()
+def check(
+    campaign: CampaignSource,
+    *,
+    seconds: float = 3,
+    trials: bool = True,
+    on_step: Callable[[Check], None] | None = None,
+) -> Check:
+    """Say what a campaign will cost, and try each algorithm briefly. Nothing is stored.
+
+    Args:
+        campaign: A campaign file, or a dictionary with its keys.
+        seconds: The time limit of each trial.
+        trials: False only reads the campaign and counts its cells.
+        on_step: Is given the findings so far: once before the trials, and after each.
+
+    Returns:
+        The findings. A trial that fails raises no error, but makes `ok` False.
+    """
+    if not isinstance(seconds, numbers.Real) or math.isnan(seconds) or seconds <= 0:
+        raise InputError(argument("seconds"), f"{seconds!r:.80} is not a number above 0")
+    loaded = loading.load(campaign)
+    found = Check(loaded.plan, size(loaded.plan))
+    if on_step:
+        on_step(found)
+    if not trials:
+        return found
+    with Slot(tuple(sorted(os.sched_getaffinity(0))[-loaded.plan.limits.threads :])) as slot:
+        for trial in run_trials(loaded, slot, seconds):
+            found = replace(found, trials=[*found.trials, trial])
+            if on_step:
+                on_step(found)
+    return found
+
 
 def size(plan: Plan) -> Size:
     tuning, test = entrants.most_cells(plan)
@@ -53,7 +150,7 @@ def size(plan: Plan) -> Size:
     return Size(tuning, test, each and (tuning + test) * each / 3600, instances, needed)
 
 
-def trials(campaign: Campaign, slot: Slot, seconds: float) -> Iterator[Trial]:
+def run_trials(campaign: Campaign, slot: Slot, seconds: float) -> Iterator[Trial]:
     """Each algorithm on the smallest instance, with up to three seeds. Test instances are spared if possible."""
     plan = campaign.plan
     index = min(plan.indices("tuning") or plan.indices("test"), key=lambda one: plan.instances[one].size)

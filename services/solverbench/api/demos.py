@@ -8,7 +8,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from solverbench.errors import InputError, SolverbenchError
+from solverbench.errors import InputError, SolverbenchError, argument
 
 NAME_FILE = ".demo"
 GENERATED_FILE = ".generated"
@@ -36,9 +36,9 @@ def prepare(name: str, out: Path) -> Copy:
     if not folder.exists():
         _copy(source, folder)
     elif not (folder / NAME_FILE).is_file():
-        raise InputError(f"{folder} exists and is not a demo's; choose another --out")
+        raise InputError(f"{folder} exists and is not a demo's; choose another {argument('out')}")
     elif (held := (folder / NAME_FILE).read_text().strip()) != name:
-        raise InputError(f'{folder} holds the demo "{held}"; choose another --out for "{name}"')
+        raise InputError(f'{folder} holds the demo "{held}"; choose another {argument("out")} for "{name}"')
     if (folder / "generate.py").is_file() and not (folder / GENERATED_FILE).exists():
         _generate(folder)
     differing = [
@@ -60,7 +60,7 @@ def _copy(source: Path, folder: Path) -> None:
         folder.parent.mkdir(parents=True, exist_ok=True)
         staging = tempfile.TemporaryDirectory(dir=folder.parent, prefix=".campaign.")
     except OSError as error:
-        raise InputError(f"--out: cannot write to {folder.parent}: {error.strerror}") from None
+        raise InputError(argument("out"), f"cannot write to {folder.parent}: {error.strerror}") from None
     with staging:
         new = Path(staging.name, "campaign")
         for file in _files(source):

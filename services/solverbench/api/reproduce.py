@@ -4,24 +4,25 @@ import math
 import os
 import statistics
 import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from solverbench.api.run import run_here
+from solverbench.api import databases
+from solverbench.api.arguments import PathLike, own_errors, path_of, reserve_cores, whole_number
+from solverbench.api.local import run_here
+from solverbench.api.progress import Listener, following
+from solverbench.api.reproduction import Difference, Reproduction
 from solverbench.campaign import digests
-from solverbench.campaign.cells import new_cell
-from solverbench.campaign.identity import CellKeys
 from solverbench.campaign.plan import Code, Instance, Plan, Task
 from solverbench.campaign.programs import outside
-from solverbench.errors import InputError, SolverbenchError
+from solverbench.errors import InputError, SolverbenchError, argument
 from solverbench.lifecycle import submission
-from solverbench.results.bundle.contents import Bundle
-from solverbench.store import campaigns, cells, files, plans, upgrade
+from solverbench.results.bundle.contents import Bundle, read_bundle
+from solverbench.store import campaigns
 from solverbench.store.database import Database
 from solverbench_analysis.analysis.result import Analysis
 from solverbench_analysis.metrics.catalogue import INDICATORS, indicator_column
@@ -43,34 +44,39 @@ MACHINE = (
 MAX_SEARCHED = 500_000
 CELL = ["algorithm", "instance", "seed"]
 
-Watch = Callable[[Database], Callable[[int], None]]  # makes what is called at each tick
 
-
-@dataclass(frozen=True)
-class Difference:
-    what: str
-    recorded: Any
-    here: Any
-
-
-@dataclass(frozen=True)
-class Reproduction:
-    runs: int
-    of: int
-    same: int
-    results: list[Difference]
-    by_the_clock: int  # of the runs that differ, those that had a limit on time to decide their result
-    time_ratio: float | None  # the median of wall time here over wall time recorded
-    programs: list[Difference]
-    hardware: list[Difference]
-    recorded_verdict: str
-    verdict: str | None  # when every run was made again
-
-
+@own_errors()
 def reproduce(
-    bundle: Bundle, folder: Path, sample: int | None, claim: Reservation, watch: Watch
+    bundle: PathLike,
+    *,
+    sample: int | None = 20,
+    files: PathLike = ".",
+    slots: int | None = None,
+    oversubscribe: bool = False,
+    progress: bool | Listener = False,
 ) -> Reproduction:
-    """Files that the bundle lacks are looked for under `folder`. With no `sample`, the whole test grid is run."""
+    """Run a bundle's test runs again on this machine. This runs its programs, so trust the bundle first.
+
+    Args:
+        bundle: The archive that `export` wrote.
+        sample: How many runs, drawn evenly over the algorithms. None runs the whole grid, for its verdict.
+        files: The folder in which to look for instances and programs that the bundle lacks.
+        slots: Cells at a time. By default, one for each free core.
+        oversubscribe: Allow more slots than cores.
+        progress: True shows a bar on stderr.
+
+    Returns:
+        What differs in results, programs and hardware.
+    """
+    sample = None if sample is None else whole_number("sample", sample, 1)
+    opened = read_bundle(path_of("bundle", bundle))
+    with reserve_cores(slots, opened.plan.limits.threads, oversubscribe) as cores:
+        return _reproduce(opened, path_of("files", files), sample, cores, progress)
+
+
+def _reproduce(
+    bundle: Bundle, folder: Path, sample: int | None, claim: Reservation, progress: bool | Listener
+) -> Reproduction:
     table = bundle.study.runs
     recorded = table[(table["phase"] == "test") & table["used"] & table["run"].notna()]
     if recorded.empty:
@@ -80,11 +86,10 @@ def reproduce(
     plan = _as_installed(bundle.plan, programs)
     with (
         tempfile.TemporaryDirectory(prefix="solverbench-") as name,
-        Database.embedded(Path(name, "store")) as db,
+        databases.in_folder(Path(name)) as db,
     ):
-        upgrade.migrate(db)
         found = _gather(bundle, folder, set(chosen["instance"]), Path(name))
-        again = _run(db, Path(name), bundle, plan, chosen, found, claim, watch)
+        again = _run(db, Path(name), bundle, plan, chosen, found, claim, progress)
     results, by_the_clock, ratios = [], 0, []
     compared = list(dict.fromkeys(["status", "objective", "answer", *plan.required]))
     if plan.has_tasks and plan.analysis.metric in INDICATORS:
@@ -169,7 +174,8 @@ def _gather(bundle: Bundle, folder: Path, instances: set[str], scratch: Path) ->
     if lacking := sorted(name for digest, name in names.items() if digest not in found):
         raise InputError(
             f"the bundle does not hold {', '.join(lacking[:5])}{', ...' if len(lacking) > 5 else ''}, and no file "
-            f"under {folder} has that name and content; give --files FOLDER, or export with --inputs"
+            f"under {folder} has that name and content; "
+            f"give {argument('files')} FOLDER, or export with {argument('inputs')}"
         )
     return found
 
@@ -194,7 +200,7 @@ def _run(
     chosen: pd.DataFrame,
     found: dict[str, Path],
     claim: Reservation,
-    watch: Watch,
+    progress: bool | Listener,
 ) -> Analysis:
     """As a campaign of just these cells, in a store that is thrown away."""
     instances = tuple(
@@ -203,33 +209,19 @@ def _run(
         for one in plan.instances
     )
     plan = plan.model_copy(update={"instances": instances, "stop_early": False})
-    index = {instance.name: number for number, instance in enumerate(instances)}
     shipped = {file.sha256: found[file.sha256] for code in plan.codes for file in code.files.values()}
 
-    def enter(hardware_class: str) -> int:
-        files.upload(db, shipped)
-        campaign_id = submission.create(db, plan, origin="", priority=0, hardware_class=hardware_class)
-        campaigns.update(db, campaign_id, phase="test", changes=list(bundle.study.protocol.changes))
-        plans.save(db, campaign_id, plan)
-        keys = CellKeys(plan)
-        ids = dict(
-            zip(
-                bundle.setups,
-                cells.add_setups(db, campaign_id, "test", [*bundle.setups.values()]),
-                strict=True,
-            )
-        )
-        for name, setup_id in ids.items():
-            keys.add(setup_id, bundle.setups[name])
-        runs = enumerate(chosen[CELL].itertuples(index=False))
-        cells.add_grid(
-            db,
-            campaign_id,
-            (new_cell(keys, ids[run.algorithm], index[run.instance], int(run.seed), n) for n, run in runs),
-        )
-        return campaign_id
-
-    campaign_id, analysis = run_here(db, scratch, claim, plan.limits.threads, enter, watch(db))
+    enter = partial(
+        submission.submit_cells,
+        db,
+        plan,
+        setups=bundle.setups,
+        chosen=chosen[CELL].itertuples(index=False),
+        shipped=shipped,
+        changes=bundle.study.protocol.changes,
+    )
+    with following(db, progress) as follower:
+        campaign_id, analysis = run_here(db, scratch, claim, plan.limits.threads, enter, follower.tick)
     if analysis is None:
         raise SolverbenchError(f"the runs could not be made again: {campaigns.get(db, campaign_id).error}")
     return analysis

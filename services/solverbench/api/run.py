@@ -1,152 +1,81 @@
-"""A campaign on this machine: the cluster's parts in one process, with a queue in memory."""
+"""`solverbench.run`."""
 
-import fcntl
-import functools
-import queue
-import threading
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING
 
-from solverbench.dispatch.cache import FileCache
-from solverbench.dispatch.coordinator import Coordinator
-from solverbench.dispatch.jobs import Jobs
-from solverbench.dispatch.open_files import allow_open_files
-from solverbench.dispatch.registration import enrol
-from solverbench.dispatch.runner import Runner, SlotTerms
-from solverbench.errors import SolverbenchError
-from solverbench.referee.referee import Referee
-from solverbench.settings.cluster_file import Cluster
-from solverbench.store import campaigns, cells, files, workers
-from solverbench.store.database import Database
-from solverbench_worker.machine.cores import Reservation
-from solverbench_worker.slot.slot import Slot
+from solverbench.api import databases, loading
+from solverbench.api.arguments import PathLike, own_errors, path_of, report_folder, reserve_cores
+from solverbench.api.loading import CampaignSource
+from solverbench.api.local import run_here
+from solverbench.api.progress import Listener, following
+from solverbench.api.submit import send
+from solverbench.errors import InputError, argument
+from solverbench.lifecycle import submission
 
 if TYPE_CHECKING:
-    from solverbench_analysis.analysis.result import Analysis
-
-LEASE = 1e9  # the slots die with this process, so no lease needs to run out, even if the laptop sleeps
-FILES_A_SLOT = 24
-TICK = 1.0  # this process shares the solvers' cores, so it sleeps unless the queue runs low
-BRIEF_TICK = 0.005
+    from solverbench.api.results import Results
 
 
-class MemoryQueue:
-    def __init__(self) -> None:
-        self.cells: queue.SimpleQueue[int | None] = queue.SimpleQueue()
+@own_errors()
+def run(
+    campaign: CampaignSource,
+    *,
+    slots: int | None = None,
+    out: PathLike | bool | None = None,
+    store: PathLike | None = None,
+    cluster: PathLike | None = None,
+    figures: bool = True,
+    oversubscribe: bool = False,
+    hardware_class: str | None = None,
+    priority: int = 0,
+    progress: bool | Listener = False,
+) -> "Results":
+    """Run a campaign to its end. Cells that the store already holds are not run again.
 
-    def publish(self, hardware_class: str, ids: Sequence[int]) -> None:
-        for cell in ids:
-            self.cells.put(cell)
+    Ctrl-C ends the running cells and raises KeyboardInterrupt; the same call then goes on where it was.
+    On a cluster it only ends the wait.
 
-    def depth(self, hardware_class: str) -> int:
-        return self.cells.qsize()
+    Args:
+        campaign: A campaign file, or a dictionary with its keys, whose paths start in the current folder.
+        slots: Cells at a time on this machine. By default, one for each free core.
+        out: A folder for the report, or True for NAME-results. By default none is written.
+        store: The folder that keeps the runs. By default .solverbench.
+        cluster: A cluster.toml, to run there in place of this machine.
+        figures: False leaves only runs.csv and report.json in the report.
+        oversubscribe: Allow more slots than cores.
+        hardware_class: On a cluster, as for `submit`.
+        priority: On a cluster, as for `submit`.
+        progress: True shows a bar on stderr.
 
+    Returns:
+        The results, with `runs` and `analysis`.
 
-class SlotThreads:
-    """One thread for each slot. The work itself is done in the slots' own processes."""
-
-    def __init__(self, db: Database, post: SlotTerms, claim: Reservation, cache: Path) -> None:
-        allow_open_files(FILES_A_SLOT * len(claim.slots))
-        self.queue = MemoryQueue()
-        self.hungry = threading.Event()
-        self.low_water = 0
-        self.error: BaseException | None = None
-        self.runners = [
-            Runner(
-                db,
-                post,
-                Slot(cpus),
-                Jobs(FileCache(cache, functools.partial(files.download, db)), in_place=True),
-            )
-            for cpus in claim.slots
-        ]
-        self.threads = [threading.Thread(target=self._work, args=(one,), daemon=True) for one in self.runners]
-        for thread in self.threads:
-            thread.start()
-
-    def _work(self, runner: Runner) -> None:
-        try:
-            with runner.slot:
-                while (cell := self.queue.cells.get()) is not None and not runner.stopping.is_set():
-                    runner.run(cell)
-                    if self.queue.cells.qsize() <= self.low_water:
-                        self.hungry.set()
-        except BaseException as error:
-            self.error = error
-            self.hungry.set()
-
-    def wait(self, more_to_come: bool) -> None:
-        """Until half of what is queued has been taken. With nothing under way, no slot would wake us."""
-        self.low_water = self.queue.cells.qsize() // 2
-        idle = self.queue.cells.empty() and not any(runner.attempt for runner in self.runners)
-        self.hungry.wait(BRIEF_TICK if idle and more_to_come else TICK)
-
-    def close(self) -> None:
-        for runner in self.runners:
-            runner.stop()
-            self.queue.cells.put(None)
-        for thread in self.threads:
-            thread.join()
-
-
-def run_here(
-    db: Database,
-    folder: Path,
-    claim: Reservation,
-    threads: int,
-    enter: Callable[[str], int],
-    watch: Callable[[int], None],
-) -> "tuple[int, Analysis | None]":
-    """Run or resume a campaign until it is no longer active.
-
-    `enter` puts it in the store, given the hardware class, and returns its id. `watch` is called at each tick.
-    Returns its id, and its analysis if it was concluded just now.
+    Raises:
+        InputError: The campaign or an argument is wrong.
+        SolverbenchError: The campaign failed or was cancelled.
     """
-    with ExitStack() as stack:
-        stack.enter_context(_sole_run(folder))
-        # Whatever is under way was left by a run that was killed.
-        workers.retire_all(db)
-        for row in campaigns.every(db):
-            cells.recall(db, row.id, ["queued", "running"])
-        worker_id, hardware_class = enrol(db, claim, threads)
-        stack.callback(workers.set_state, db, worker_id, "left")
-        campaign_id = enter(hardware_class)
-        stack.callback(cells.recall, db, campaign_id, ["queued", "running"])
-        post = SlotTerms(
-            worker_id, hardware_class, LEASE, renew_every=0.25, max_attempts=Cluster.max_attempts
-        )
-        slots = SlotThreads(db, post, claim, folder / "files")
-        stack.callback(slots.close)
-        coordinator = Coordinator(db, slots.queue, LEASE, grace=1.0, max_attempts=Cluster.max_attempts)
-        referee, online = Referee(db), {hardware_class: len(claim.slots)}
-        beaten, analysis = time.monotonic(), None
-        while (row := campaigns.get(db, campaign_id)).state in ("active", "paused"):
-            slots.hungry.clear()
-            watch(campaign_id)
-            if slots.error:
-                raise slots.error
-            if row.state == "active":
-                if referee.advance(row, len(claim.slots)):
-                    analysis = referee.conclude(campaign_id)
-                    continue
-                coordinator.deliver([row], online)
-            if time.monotonic() - beaten > workers.HEARTBEAT:
-                workers.heartbeat(db, worker_id)
-                beaten = time.monotonic()
-            slots.wait(more_to_come=row.state == "active")
-        return campaign_id, analysis
+    databases.refuse_both(store, cluster)
+    if cluster:
+        if slots is not None:
+            raise InputError(argument("slots"), "a cluster's workers choose their own; leave it out")
+        settings, loaded = databases.load_cluster(cluster), loading.load(campaign)
+        folder = report_folder(out, loaded.plan.name)
+        submitted = send(loaded, settings, hardware_class, priority)
+        if isinstance(progress, Listener):
+            progress.submitted(submitted)
+        return submitted.wait(out=folder, figures=figures, progress=progress)
+    if hardware_class is not None:
+        raise InputError(argument("hardware_class"), f"this goes with {argument('cluster')}")
 
+    loaded = loading.load(campaign)
+    home, threads = path_of("store", store or databases.DEFAULT_STORE), loaded.plan.limits.threads
+    with reserve_cores(slots, threads, oversubscribe) as cores:
+        folder = report_folder(out, loaded.plan.name)
+        with databases.in_folder(home) as db, following(db, progress) as follower:
+            enter = partial(submission.submit, db, submission.knowing_logs(db, loaded), ship_instances=False)
+            campaign_id, analysis = run_here(db, home, cores, threads, enter, follower.tick)
+            follower.finish(campaign_id)
+    from solverbench.api.results import at_the_end  # with pandas, which the first cell need not wait for
 
-@contextmanager
-def _sole_run(folder: Path) -> Iterator[None]:
-    with (folder / "run.lock").open("w") as lock:
-        try:
-            fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError:
-            raise SolverbenchError(
-                f"another `solverbench run` is using {folder}; wait for it, or choose another with --store"
-            ) from None
-        yield
+    with db:
+        return at_the_end(db, campaign_id, folder, figures, analysis)

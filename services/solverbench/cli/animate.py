@@ -1,11 +1,11 @@
 """`solverbench animate` and `solverbench points`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
-from solverbench.cli import options, outputs
-from solverbench.errors import InputError
+from solverbench.cli import options
 
 
 def _choice(command: options.F) -> options.F:
@@ -29,73 +29,31 @@ def _choice(command: options.F) -> options.F:
 @click.option(
     "--out", type=click.Path(dir_okay=False, path_type=Path), help="A .gif or .mp4 file. [default: NAME.gif]"
 )
+@options.provisional_option
 @options.either_store
-def animate(
-    campaign: str | None,
-    problem: str | None,
-    algorithms: tuple[str, ...],
-    seed: int | None,
-    task: str | None,
-    side_by_side: bool,
-    frames: int | None,
-    fps: float,
-    out: Path | None,
-    cluster_file: Path | None,
-    store: Path,
-) -> None:
+def animate(campaign: str | None, cluster_file: Path | None, store: Path, **choice: Any) -> None:
     """Film runs on a function problem: by default the first problem, task and seed.
 
     Decision space is shown if the campaign has a [populations] table.
     """
-    from solverbench.monitor import lookup
-    from solverbench.results.bundle.archive import replacing
-    from solverbench.results.problems import animation as films
-    from solverbench.results.problems.points import RunFilter
-    from solverbench.store import plans
-    from solverbench_analysis.figures import animation
-
-    if (kind := out.suffix.lower()[1:] if out else "gif") not in ("gif", "mp4"):
-        raise InputError(f"--out: {out} is neither a .gif nor an .mp4 file")
-    if kind == "mp4":
-        animation.ffmpeg()
-    db = options.open_store(cluster_file, store)
-    row = lookup.find(db, campaign)
-    film = films.film(db, row.id, plans.load(db, row.id), RunFilter(problem, algorithms, seed, task), frames)
-    out = out or Path(f"{outputs.file_name(row.name)}.gif")
-    with replacing(out) as partial:
-        animation.write_film(film, partial, kind, fps, side_by_side)
+    film = options.open_store(cluster_file, store).animate(campaign, **choice)
     if not film.has_points:
         click.echo(
             "Decision space is left out; to store it, add a [populations] table to the campaign.", err=True
         )
-    click.echo(f"Wrote {out}: {film.title}", err=True)
+    click.echo(f"Wrote {film.path}: {film.title}", err=True)
 
 
 @click.command()
 @_choice
 @click.option("--populations", is_flag=True, help="Every stored population, with its points.")
+@options.provisional_option
 @options.either_store
-def points(
-    campaign: str | None,
-    problem: str | None,
-    algorithms: tuple[str, ...],
-    seed: int | None,
-    task: str | None,
-    populations: bool,
-    cluster_file: Path | None,
-    store: Path,
-) -> None:
+def points(campaign: str | None, cluster_file: Path | None, store: Path, **choice: Any) -> None:
     """Print each test run's best point or front, as CSV."""
-    from solverbench.monitor import lookup
-    from solverbench.results.problems.points import RunFilter, tables
-    from solverbench.store import plans
     from solverbench_analysis.report.formats.csv_files import to_csv
 
-    db = options.open_store(cluster_file, store)
-    row = lookup.find(db, campaign)
-    found = tables(
-        db, row.id, plans.load(db, row.id), RunFilter(problem, algorithms, seed, task), populations
-    )
+    found = options.open_store(cluster_file, store).points(campaign, **choice)
     for number, table in enumerate(found):
         text = to_csv(table)
         click.echo(text.partition("\n")[2] if number else text, nl=False)

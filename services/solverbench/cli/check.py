@@ -1,17 +1,17 @@
 """`solverbench check`."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+import solverbench
 from solverbench.cli import options
 from solverbench.cli.text import escape_controls
 from solverbench.errors import SolverbenchError
 
 if TYPE_CHECKING:
-    from solverbench.api.check import Trial
+    from solverbench.api.check import Check, Size, Trial
     from solverbench.campaign.plan import Plan
 
 
@@ -23,31 +23,19 @@ if TYPE_CHECKING:
 @click.option("--trials/--no-trials", default=True, help="Try each algorithm on the smallest instance.")
 def check(file: Path, seconds: float, trials: bool) -> None:
     """Say what a campaign will cost, and try each algorithm briefly. Nothing is stored."""
-    from solverbench.api import check as trial
-    from solverbench.api.preflight import check_functions
-    from solverbench.campaign.file.load import load_campaign
-    from solverbench_worker.slot.slot import Slot
-
-    campaign = load_campaign(file)
-    check_functions(campaign)
-    plan = campaign.plan
-    _print_size(plan)
-    if not trials:
-        return
-    broken = []
-    with Slot(tuple(sorted(os.sched_getaffinity(0))[-plan.limits.threads :])) as slot:
-        for one in trial.trials(campaign, slot, seconds):
-            _print_trial(one, len(plan.seeds))
-            if one.result.status not in ("ok", "timeout"):
-                broken.append(one.variant)
-    if broken:
-        raise SolverbenchError(f"the trial failed for {', '.join(broken)}")
+    found = solverbench.check(file, seconds=seconds, trials=trials, on_step=_print_step)
+    if found.failed:
+        raise SolverbenchError(f"the trial failed for {', '.join(found.failed)}")
 
 
-def _print_size(plan: "Plan") -> None:
-    from solverbench.api import check as trial
+def _print_step(found: "Check") -> None:
+    if found.trials:
+        _print_trial(found.trials[-1], len(found.plan.seeds))
+    else:
+        _print_size(found.plan, found.size)
 
-    size = trial.size(plan)
+
+def _print_size(plan: "Plan", size: "Size") -> None:
     click.echo(f"{plan.name}: plan {plan.hash[:12]}")
     if size.tuning_cells:
         total = size.tuning_cells + size.test_cells
@@ -71,8 +59,6 @@ def _print_size(plan: "Plan") -> None:
 
 
 def _print_trial(trial: "Trial", seeds: int) -> None:
-    from solverbench.referee.false_start import hints
-
     result, execution = trial.result, trial.execution
     values = {"objective": result.objective, "answer": result.answer, **result.measures}
     parsed = ", ".join(
@@ -86,11 +72,11 @@ def _print_trial(trial: "Trial", seeds: int) -> None:
         f"  {result.status} in {execution.wall_time:.3f} s: {result.detail}",
         f"  parsed: {parsed or 'nothing'}",
     ]
-    if result.status not in ("ok", "timeout"):
+    if trial.failed:
         lines += [
             f"  | {line}" for line in (execution.stderr_text or execution.stdout_text).splitlines()[-10:]
         ]
-        lines += [f"  {hint}" for hint in hints(execution)]
+        lines += [f"  {hint}" for hint in trial.hints]
     elif trial.seed_matters:
         lines.append(
             "  the seed changes the run"

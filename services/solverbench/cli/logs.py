@@ -2,14 +2,17 @@
 
 import shlex
 from pathlib import Path
+from typing import Any
 
 import click
 
 from solverbench.cli import options
 from solverbench.cli.text import escape_controls
 from solverbench.errors import InputError
+from solverbench_analysis.study.statuses import STATUSES
 
-STATUSES = ("ok", "timeout", "memout", "crash", "no_result", "invalid", "capped", "lost")
+FINISHED = [status.value for status in STATUSES if status != "cancelled"]
+WITHHELD = "the grid is unfinished; --provisional shows this test result, and makes the campaign exploratory"
 
 
 @click.command()
@@ -20,10 +23,11 @@ STATUSES = ("ok", "timeout", "memout", "crash", "no_result", "invalid", "capped"
 @click.option("--algorithm", help="An algorithm or one of its variants.")
 @click.option("--instance")
 @click.option("--seed", type=click.IntRange(0, 2**62))
-@click.option("--status", type=click.Choice(STATUSES))
+@click.option("--status", type=click.Choice(FINISHED))
 @click.option(
     "--most", type=click.IntRange(min=1), default=1, show_default=True, help="How many runs to show."
 )
+@options.provisional_option
 @options.either_store
 def logs(
     campaign: str | None,
@@ -33,21 +37,27 @@ def logs(
     seed: int | None,
     status: str | None,
     most: int,
+    provisional: bool,
     cluster_file: Path | None,
     store: Path,
 ) -> None:
     """Show the command, outcome and output of the latest runs that match."""
-    from solverbench.monitor import lookup
-    from solverbench.monitor.logs import find_logs
-
-    db = options.open_store(cluster_file, store)
-    found = find_logs(db, lookup.find(db, campaign), most + 1, run_id, algorithm, instance, seed, status)
+    choice: dict[str, Any] = {
+        "run": run_id,
+        "algorithm": algorithm,
+        "instance": instance,
+        "seed": seed,
+        "status": status,
+    }
+    opened = options.open_store(cluster_file, store)
+    found = opened.logs(campaign, most=most + 1, provisional=provisional, **choice)
     if not found:
         raise InputError("no finished run matches; `solverbench status` shows what has run")
-    for log in found[:most]:
+    for entry in found[:most]:
+        log = entry.outcome
         click.echo(f"run {log.run or '-'}: {log.algorithm} on {log.instance}, seed {log.seed} ({log.phase})")
-        click.echo(f"{log.status}: {log.detail}")
-        if (execution := log.execution(db)) is None:
+        click.echo(f"{log.status}: {WITHHELD if entry.withheld else log.detail}")
+        if (execution := entry.execution) is None:
             continue
         objective = "" if log.objective is None else f"objective {log.objective:.15g}, "
         click.echo(

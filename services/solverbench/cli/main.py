@@ -37,6 +37,7 @@ COMMANDS = {
     "web": ("services", "Run the web page alone."),
     "schema": ("schema", "Print the JSON Schema of the campaign file."),
 }
+OPTIONS = {"hardware_class": "--class", "algorithms": "--algorithm"}  # those that are named differently
 
 
 class Commands(click.Group):
@@ -54,27 +55,20 @@ class Commands(click.Group):
             formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
+        from solverbench.api.arguments import own_errors
+        from solverbench.errors import InputError, SolverbenchError
+
         try:
-            return super().invoke(ctx)
-        except Exception as error:
-            status = exit_status(error)
-            if status is None:
-                raise
-            click.echo(f"error: {error}", err=True)
-            sys.exit(status)
+            with own_errors():
+                return super().invoke(ctx)
+        except SolverbenchError as error:
+            click.echo(f"error: {error.spelled(option_for)}", err=True)
+            sys.exit(2 if isinstance(error, InputError) else 1)
 
 
-def exit_status(error: Exception) -> int | None:
-    """The status for an error that is a message to the user. None for anything that click or Python shows."""
-    from solverbench.errors import InputError, SolverbenchError
-    from solverbench_analysis.errors import InputError as AnalysisInputError
-    from solverbench_worker.errors import SetupError, SlotError
-
-    if isinstance(error, InputError | AnalysisInputError | SetupError):
-        return 2
-    if isinstance(error, SolverbenchError | SlotError | OSError) and not isinstance(error, BrokenPipeError):
-        return 1
-    return None
+def option_for(argument: str) -> str:
+    """The option that stands for an argument of the API."""
+    return OPTIONS.get(argument, "--" + argument.replace("_", "-"))
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

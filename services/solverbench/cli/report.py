@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+import solverbench
 from solverbench.cli import options, outputs
 
 
@@ -21,10 +22,7 @@ def report(
     store: Path,
 ) -> None:
     """Write a campaign's report again, from the store or from a bundle."""
-    if path := outputs.bundle_path(source):
-        analysis, name = outputs.analyse_bundle(path), path.stem
-    else:
-        db = options.open_store(cluster_file, store)
-        row = outputs.reportable(db, source, provisional)
-        analysis, name = outputs.analyse(db, row), row.name
-    outputs.write(analysis, outputs.out_folder(out, name), figures)
+    where = options.location(cluster_file, store)
+    outputs.show(
+        solverbench.report(source, out=out or True, figures=figures, provisional=provisional, **where)
+    )

@@ -1,12 +1,13 @@
 """`solverbench run`."""
 
-from functools import partial
 from pathlib import Path
 
 import click
 
+import solverbench
+from solverbench.api.services import interrupt_on_termination
 from solverbench.cli import options, outputs
-from solverbench.errors import InputError, SolverbenchError
+from solverbench.errors import SolverbenchError
 
 
 @click.command()
@@ -48,38 +49,19 @@ def run_campaign(
     store_dir: Path,
     figures: bool = True,
 ) -> None:
-    from solverbench.api.preflight import check_functions
-    from solverbench.api.run import run_here
-    from solverbench.campaign.file.load import load_campaign
+    interrupt_on_termination()
     from solverbench.cli.live import LiveProgress
-    from solverbench.lifecycle.submission import knowing_logs, submit
-    from solverbench_worker.machine.cores import claim_cores
 
-    options.interrupt_on_termination()
-    campaign = load_campaign(file)
-    check_functions(campaign)
-    with claim_cores(slots, campaign.plan.limits.threads, oversubscribe) as claim:
-        out = outputs.out_folder(out, campaign.plan.name)
-        _make_store_folder(store_dir)
-        db = options.open_local(store_dir)
-        try:
-            with LiveProgress(db) as live:
-                enter = partial(submit, db, knowing_logs(db, campaign), ship_instances=False)
-                campaign_id, analysis = run_here(
-                    db, store_dir, claim, campaign.plan.limits.threads, enter, live
-                )
-        except KeyboardInterrupt:
-            raise SolverbenchError(
-                "interrupted; finished runs are kept, and the same command goes on"
-            ) from None
-    live.finish(campaign_id)
-    outputs.finish(db, campaign_id, out, figures, analysis)
-
-
-def _make_store_folder(folder: Path) -> None:
     try:
-        if not folder.is_dir():
-            folder.mkdir(parents=True)
-            (folder / ".gitignore").write_text("*\n")
-    except OSError as error:
-        raise InputError(f"--store: {folder}: {error.strerror}") from None
+        results = solverbench.run(
+            file,
+            slots=slots,
+            oversubscribe=oversubscribe,
+            out=out or True,
+            store=store_dir,
+            figures=figures,
+            progress=LiveProgress(),
+        )
+    except KeyboardInterrupt:
+        raise SolverbenchError("interrupted; finished runs are kept, and the same command goes on") from None
+    outputs.show(results)

@@ -2,7 +2,6 @@
 
 import json
 import sys
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from solverbench.cli import options
+from solverbench.errors import SolverbenchError
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -33,27 +33,18 @@ def status(
     campaign: str | None, watch: bool, every: bool, as_json: bool, cluster_file: Path | None, store: Path
 ) -> None:
     """Show the progress of campaigns, or of the one that is named."""
-    from solverbench.monitor import fleet, lookup
-    from solverbench.monitor.progress import progress
-    from solverbench.store import campaigns
-
-    db = options.open_store(cluster_file, store)
+    opened = options.open_store(cluster_file, store)
 
     def look() -> dict[str, Any]:
-        rows = [lookup.find(db, campaign)] if campaign else lookup.current(db, every)
-        if campaign and every:
-            rows = campaigns.named(db, rows[0].name)
-        found: dict[str, Any] = {"campaigns": [progress(db, row, db.is_postgres) for row in rows]}
-        return found | (
-            {"workers": fleet.fleet(db), "services": fleet.services(db)} if db.is_postgres else {}
-        )
+        found = opened.status(campaign or None, every=every)
+        return {key: value for key, value in vars(found).items() if value is not None}
 
     def draw(found: dict[str, Any]) -> "RenderableType":
         from rich.console import Group
 
         from solverbench.cli.boards import campaign_board, cluster_line
 
-        head = [cluster_line(found["workers"], found["services"]), ""] if db.is_postgres else []
+        head = [cluster_line(found["workers"], found["services"]), ""] if "workers" in found else []
         return Group(*head, campaign_board(found["campaigns"]))  # type: ignore[arg-type]
 
     _show(look, None if as_json else draw, watch)
@@ -66,11 +57,10 @@ def status(
 def workers(watch: bool, as_json: bool, cluster_file: Path | None, store: Path) -> None:
     """List the workers: their class, slots, speed, health and current cells."""
     from solverbench.cli.boards import worker_board
-    from solverbench.monitor.fleet import fleet
 
-    db = options.open_store(cluster_file, store)
+    opened = options.open_store(cluster_file, store)
     _show(
-        lambda: {"workers": fleet(db)},
+        lambda: {"workers": opened.workers()},
         None if as_json else lambda found: worker_board(found["workers"]),
         watch,
     )
@@ -115,20 +105,19 @@ def _repeat(
     watch: bool,
     complain: Callable[[str], None],
 ) -> None:
-    from solverbench.store.database import Outage
+    from solverbench.api.monitoring import repeatedly
+    from solverbench.api.services import interrupt_on_termination
 
     if not watch:
         show(look())
         return
-    options.interrupt_on_termination()
+    interrupt_on_termination()
     with suppress(KeyboardInterrupt):
-        while True:
-            began = time.monotonic()
-            try:
-                show(look())
-            except Outage as error:
-                complain(f"{error}; trying again")
-            time.sleep(min(10, max(1, 10 * (time.monotonic() - began))))  # watching must not slow the work
+        for found in repeatedly(look):
+            if isinstance(found, SolverbenchError):
+                complain(f"{found}; trying again")
+            else:
+                show(found)
 
 
 def _complain(text: str) -> None:

@@ -1,16 +1,12 @@
 """`solverbench submit`."""
 
-import time
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+import solverbench
 from solverbench.cli import options, outputs
 from solverbench.errors import SolverbenchError
-
-if TYPE_CHECKING:
-    from solverbench.store.database import Database
 
 
 @click.command()
@@ -35,47 +31,29 @@ def submit(
 
     Cells that the cluster has already run are not run again.
     """
-    from solverbench.api.preflight import check_functions
-    from solverbench.campaign.file.load import load_campaign
-    from solverbench.lifecycle import submission
+    from solverbench.api.databases import cluster_path
+    from solverbench.cli.live import LiveProgress
 
-    cluster = options.load_cluster(cluster_file)
-    campaign = load_campaign(file)
-    check_functions(campaign)
-    out = outputs.out_folder(out, campaign.plan.name) if wait or out else None
-    db = options.open_cluster(cluster)
-    campaign = submission.knowing_logs(db, campaign)
-    plan = submission.recognise(db, campaign.plan)
-    chosen = submission.choose_class(db, plan, hardware_class)
-    campaign_id = submission.submit(db, campaign, chosen, ship_instances=True, priority=priority)
-    where = f"on {chosen}" if chosen else "for the first suitable worker that joins"
-    click.echo(f"Submitted {plan.name} as campaign {campaign_id}, plan {plan.hash[:12]}, {where}.", err=True)
-    if out is None:
-        click.echo(campaign_id)
+    cluster, live = cluster_path(cluster_file), LiveProgress()
+    if not (wait or out):
+        submission = solverbench.submit(
+            file, cluster=cluster, hardware_class=hardware_class, priority=priority
+        )
+        live.submitted(submission)
+        click.echo(submission.id)
         return
     try:
-        _wait(db, campaign_id)
+        results = solverbench.run(
+            file,
+            cluster=cluster,
+            hardware_class=hardware_class,
+            priority=priority,
+            out=out or True,
+            figures=figures,
+            progress=live,
+        )
     except KeyboardInterrupt:
+        if live.submission is None:
+            raise
         raise SolverbenchError("no longer waiting; the campaign goes on until `solverbench cancel`") from None
-    outputs.finish(db, campaign_id, out, figures)
-
-
-def _wait(db: "Database", campaign_id: int) -> None:
-    from solverbench.cli.live import LiveProgress
-    from solverbench.store import campaigns
-    from solverbench.store.database import Outage
-
-    with LiveProgress(db) as live:
-        reachable = True
-        while True:
-            try:
-                live(campaign_id)
-                if campaigns.get(db, campaign_id).state not in ("active", "paused"):
-                    break
-                reachable = True
-            except Outage as error:
-                if reachable:
-                    live.console.print(f"{error}; still waiting")
-                reachable = False
-            time.sleep(0.1 if reachable else 1)
-    live.finish(campaign_id)
+    outputs.show(results)

@@ -1,18 +1,18 @@
 """Freezing a campaign in a store, or finding it there again."""
 
 import socket
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from solverbench.campaign import digests, entrants
-from solverbench.campaign.cells import confirmation_grid, make_setup
+from solverbench.campaign.cells import Setup, confirmation_grid, make_setup, new_cell
 from solverbench.campaign.file.load import Campaign, load_campaign
 from solverbench.campaign.file.text import suggestion
 from solverbench.campaign.identity import CellKeys
 from solverbench.campaign.plan import Plan
 from solverbench.campaign.programs import outside
 from solverbench.campaign.upgrade import as_continuation
-from solverbench.errors import InputError
+from solverbench.errors import InputError, argument
 from solverbench.lifecycle import confirmatory, states
 from solverbench.store import campaigns, cells, deletion, files, plans, queue, workers
 from solverbench.store.database import Database
@@ -29,8 +29,9 @@ def choose_class(db: Database, plan: Plan, wanted: str | None) -> str | None:
         if wanted not in online:
             way_out = suggestion(wanted, online) if online else "start one, or leave the option out"
             raise InputError(
-                f'--class: no worker of class "{wanted}" with {plan.limits.threads} thread(s) a slot '
-                f"is online; {way_out}"
+                argument("hardware_class"),
+                f'no worker of class "{wanted}" with {plan.limits.threads} thread(s) a slot '
+                f"is online; {way_out}",
             )
         return wanted
     earlier = [row for row in campaigns.named(db, plan.name) if row.plan_hash == plan.hash]
@@ -39,7 +40,7 @@ def choose_class(db: Database, plan: Plan, wanted: str | None) -> str | None:
     if len(online) > 1:
         raise InputError(
             "several hardware classes are online, and a campaign runs on one; choose with "
-            + " or ".join(f"--class {name}" for name in online)
+            + " or ".join(f"{argument('hardware_class')} {name}" for name in online)
         )
     return online[0] if online else None
 
@@ -54,7 +55,7 @@ def knowing_logs(db: Database, campaign: Campaign) -> Campaign:
     }
     for path, stand_in in news.items():
         outside.learn(path, stand_in)
-    return load_campaign(campaign.path) if news else campaign
+    return load_campaign(campaign.path, campaign.plan.source) if news else campaign
 
 
 def recognise(db: Database, plan: Plan) -> Plan:
@@ -99,6 +100,36 @@ def submit(
         for row in namesakes:
             if row.id != campaign_id and row.origin == origin and row.plan_hash != plan.hash:
                 states.supersede(db, row.id)
+    return campaign_id
+
+
+def submit_cells(
+    db: Database,
+    plan: Plan,
+    hardware_class: str,
+    *,
+    setups: Mapping[str, Setup],
+    chosen: Iterable[tuple[str, str, int]],
+    shipped: Mapping[str, Path],
+    changes: Sequence[str],
+) -> int:
+    """A campaign of just the chosen test cells, each an entrant, an instance and a seed. Returns its id."""
+    files.upload(db, shipped)
+    index = {instance.name: number for number, instance in enumerate(plan.instances)}
+    with db.transaction():
+        campaign_id = create(db, plan, origin="", priority=0, hardware_class=hardware_class)
+        states.start_testing(db, campaign_id)
+        campaigns.update(db, campaign_id, changes=list(changes))
+        plans.save(db, campaign_id, plan)
+        keys, ids = CellKeys(plan), cells.add_setups(db, campaign_id, Phase.TEST, list(setups.values()))
+        id_of = dict(zip(setups, ids, strict=True))
+        for name, setup in setups.items():
+            keys.add(id_of[name], setup)
+        grid = (
+            new_cell(keys, id_of[entrant], index[instance], int(seed), position)
+            for position, (entrant, instance, seed) in enumerate(chosen)
+        )
+        cells.add_grid(db, campaign_id, grid)
     return campaign_id
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from solverbench.campaign.file.text import suggestion
-from solverbench.errors import InputError
+from solverbench.errors import InputError, argument
 from solverbench.store import cells, plans, runs
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, Phase
@@ -47,13 +47,14 @@ def find_logs(
         ]
         if not setup_ids and algorithm not in plan.algorithms:
             raise InputError(
-                f'--algorithm: there is no "{algorithm}"; {suggestion(algorithm, plan.algorithms)}'
+                argument("algorithm"), f'there is no "{algorithm}"; {suggestion(algorithm, plan.algorithms)}'
             )
     if instance is not None:
         indices = [n for n, one in enumerate(plan.instances) if instance in (one.name, Path(one.path).name)]
         if not indices:
             raise InputError(
-                f'--instance: there is no "{instance}"; {suggestion(instance, (one.name for one in plan.instances))}'
+                argument("instance"),
+                f'there is no "{instance}"; {suggestion(instance, (one.name for one in plan.instances))}',
             )
     statuses = [status] if isinstance(status, str) else status
     wanted = runs.RunSearch(

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from solverbench.api.run import MemoryQueue
+from solverbench.api.local import MemoryQueue
 from solverbench.campaign.file.load import load_campaign
 from solverbench.dispatch.coordinator import Coordinator, fair_shares
 from solverbench.lifecycle import steering, submission

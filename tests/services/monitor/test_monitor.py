@@ -15,7 +15,7 @@ from contextlib import closing
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from solverbench.api.run import MemoryQueue
+from solverbench.api.local import MemoryQueue
 from solverbench.campaign.file.load import load_campaign
 from solverbench.dispatch.cache import FileCache
 from solverbench.dispatch.coordinator import Coordinator

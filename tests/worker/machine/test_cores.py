@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from solverbench_worker.errors import SetupError
+from solverbench_worker.errors import SetupError, TooFewCores
 from solverbench_worker.machine import hardware, topology
 from solverbench_worker.machine.cores import claim_cores
 from solverbench_worker.machine.topology import cpu_quota, usable_cores
@@ -37,7 +37,7 @@ def test_siblings_stay_idle(machine):
 def test_a_slot_stays_in_one_node_and_spare_cores_stay_free(machine):
     with claim_cores(None, 2, False) as claim, claim_cores(None, 1, False) as rest:
         assert (sorted(claim.slots), sorted(rest.slots)) == ([(1, 2), (4, 5)], [(0,), (3,)])
-    with pytest.raises(SetupError, match="NUMA node.*--oversubscribe"):
+    with pytest.raises(TooFewCores, match="NUMA node"):
         claim_cores(1, 4, False)
     with claim_cores(1, 4, True) as claim:
         assert (len(claim.slots[0]), claim.oversubscribed) == (4, False)
@@ -54,7 +54,7 @@ def test_two_jobs_given_siblings_of_one_core_do_not_share_it(machine):
 
 @pytest.mark.parametrize("slots, threads", [(7, 1), (1, 7), (None, 7)])
 def test_too_few_cores_is_refused_and_none_stays_locked(machine, slots, threads):
-    with pytest.raises(SetupError, match="6 physical cores.*--oversubscribe"):
+    with pytest.raises(TooFewCores, match="6 physical cores"):
         claim_cores(slots, threads, False)
     with claim_cores(6, 1, False) as claim:
         assert len(claim.slots) == 6
@@ -96,7 +96,7 @@ print(flush=True); sys.stdin.read()"""
     pipe = subprocess.PIPE
     with subprocess.Popen([sys.executable, "-c", source], stdin=pipe, stdout=pipe) as other:
         other.stdout.readline()
-        with pytest.raises(SetupError, match="--oversubscribe"):
+        with pytest.raises(TooFewCores):
             claim_cores(1, 1, False)
         other.kill()
         other.wait()

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from solverbench_worker.errors import SetupError
+from solverbench_worker.errors import SetupError, TooFewCores
 from solverbench_worker.machine import topology
 from solverbench_worker.machine.topology import Core
 
@@ -44,7 +44,7 @@ def claim_cores(slots: int | None, threads: int = 1, oversubscribe: bool = False
         groups = _take(cores, min(slots or room, room // threads), threads, locks)
         wanted = slots or max(1, len(groups))
         if len(groups) < wanted and not oversubscribe:
-            raise SetupError(_shortage(wanted, threads, len(groups), cores, room))
+            raise TooFewCores(_shortage(wanted, threads, len(groups), cores, room))
     except BaseException:
         Reservation([], _locks=list(locks.values())).close()
         raise
@@ -108,6 +108,5 @@ def _shortage(wanted: int, threads: int, found: int, cores: Sequence[Core], room
         reason = "another solverbench process holds cores of this machine"
     return (
         f"{wanted} slot{'s' * (wanted != 1)} of {threads} core{'s' * (threads != 1)} wanted, "
-        f"but there is room for {found}: {reason}. {'Ask for fewer slots' if found else 'Free some cores'}, "
-        "or pass --oversubscribe to share cores, which makes times unreliable"
+        f"but there is room for {found}: {reason}. {'Ask for fewer slots' if found else 'Free some cores'}"
     )

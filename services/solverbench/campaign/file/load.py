@@ -32,8 +32,9 @@ class Campaign:
     sources: dict[str, Path]  # sha256 -> a shipped file on this machine
 
 
-def load_campaign(given: Path) -> Campaign:
-    text = read_text(given)
+def load_campaign(given: Path, text: str | None = None) -> Campaign:
+    """With `text`, the campaign is read as if that stood in the file, which need not exist."""
+    text = read_text(given) if text is None else text
     file = parse(text, given)
     path = Path(os.path.abspath(given))
     with at(given):

@@ -19,7 +19,7 @@ from solverbench.dispatch.celery.pool import serve_slots
 from solverbench.dispatch.open_files import allow_open_files
 from solverbench.dispatch.registration import enrol
 from solverbench.dispatch.runner import SlotTerms
-from solverbench.errors import InputError, SolverbenchError
+from solverbench.errors import InputError, SolverbenchError, argument
 from solverbench.settings.cluster_file import Cluster
 from solverbench.store import leaders, leases, workers
 from solverbench.store.database import Database, Outage
@@ -135,7 +135,9 @@ def _check_cache(cache: Path) -> None:
         cache.mkdir(mode=0o700, parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=cache).close()
     except OSError as error:
-        raise InputError(f"{cache}: cannot be written: {error.strerror}; choose another --cache") from None
+        raise InputError(
+            f"{cache}: cannot be written: {error.strerror}; choose another {argument('cache')}"
+        ) from None
 
 
 def _check_version(db: Database) -> None:

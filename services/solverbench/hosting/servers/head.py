@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Mapping
 from multiprocessing.process import BaseProcess
 
-from solverbench.errors import SolverbenchError
+from solverbench.errors import SolverbenchError, argument
 from solverbench.hosting.servers.private import PrivateServers
 from solverbench.hosting.servers.server import LOOPBACK, is_free
 from solverbench.monitor import fleet
@@ -30,7 +30,7 @@ class Head:
         servers = self.servers
         if not is_free(servers.web_host, servers.web_port):
             raise SolverbenchError(
-                f"the page's port {servers.web_port} is in use; choose another with --web-port"
+                f"the page's port {servers.web_port} is in use; choose another with {argument('web_port')}"
             )
         with Database.of_cluster(servers.local) as db:
             upgrade.migrate(db)

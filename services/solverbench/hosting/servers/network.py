@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import psutil
 
-from solverbench.errors import InputError
+from solverbench.errors import InputError, argument
 from solverbench.hosting.servers.server import LOOPBACK, is_free
 
 
@@ -20,26 +20,34 @@ class Network:
 
 def choose_network(listen: str | None, advertise: str | None) -> Network:
     if advertise is not None and not _is_host(advertise := advertise.strip("[]")):
-        raise InputError(f'--advertise: "{advertise}" is not a host; give a name or an address, with no port')
+        raise InputError(
+            argument("advertise"), f'"{advertise}" is not a host; give a name or an address, with no port'
+        )
     if listen is None:
         if advertise is not None:
-            raise InputError("--advertise needs --listen, or no other machine could connect")
+            raise InputError(
+                f"{argument('advertise')} needs {argument('listen')}, or no other machine could connect"
+            )
         return Network()
     if not _is_host(listen := listen.strip("[]")):
-        raise InputError(f'--listen: "{listen}" is not a host; give a name or an address, with no port')
+        raise InputError(
+            argument("listen"), f'"{listen}" is not a host; give a name or an address, with no port'
+        )
     try:
         found = [str(entry[4][0]) for entry in socket.getaddrinfo(listen, None)]
         address = min(found, key=lambda text: ":" in text)  # IPv4 if there is one
         is_free(address, 0)
     except OSError:
         raise InputError(
-            f'--listen: "{listen}" is not an address of this machine; give one that is, or 0.0.0.0 for all'
+            argument("listen"),
+            f'"{listen}" is not an address of this machine; give one that is, or 0.0.0.0 for all',
         ) from None
     parsed = ipaddress.ip_address(address)
     if parsed.is_loopback and listen not in (address, "localhost"):
         raise InputError(
-            f'--listen: "{listen}" stands for {address} here, which no other machine can reach; '
-            f"write --listen 0.0.0.0 --advertise {listen}"
+            argument("listen"),
+            f'"{listen}" stands for {address} here, which no other machine can reach; '
+            f"write {argument('listen')} 0.0.0.0 {argument('advertise')} {listen}",
         )
     everywhere = parsed.is_unspecified
     host = advertise or (_own_name() if everywhere else listen)

@@ -13,7 +13,7 @@ from solverbench.campaign import digests
 from solverbench.campaign.cells import Setup
 from solverbench.campaign.plan import Instance, Plan
 from solverbench.campaign.upgrade import read_plan
-from solverbench.errors import InputError
+from solverbench.errors import InputError, argument
 from solverbench.results.bundle import archive, frames
 from solverbench.store import cells, files, runs
 from solverbench.store.database import Database, batches
@@ -70,7 +70,9 @@ def write_bundle(
             for digest, chunks in _inputs(db, plan).items():
                 bundle.add(f"inputs/{digest}", chunks)
                 if bundle.members[f"inputs/{digest}"] != digest:
-                    raise InputError(f"--inputs: the stored file {digest[:12]} is missing or damaged")
+                    raise InputError(
+                        argument("inputs"), f"the stored file {digest[:12]} is missing or damaged"
+                    )
         for run_id in run_ids if outputs else ():
             if execution := runs.execution(db, run_id):
                 streams = {
@@ -110,7 +112,7 @@ def _instance(db: Database, instance: Instance) -> Iterator[bytes]:
     elif files.is_stored(db, instance.sha256):
         yield from files.download(db, instance.sha256)
     else:
-        raise InputError(f"--inputs: {instance.path} has changed or gone since the campaign ran")
+        raise InputError(argument("inputs"), f"{instance.path} has changed or gone since the campaign ran")
 
 
 def read_bundle(path: Path) -> Bundle:

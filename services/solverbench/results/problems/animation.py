@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from solverbench.campaign.plan import Plan, Task
-from solverbench.errors import InputError
+from solverbench.errors import InputError, argument
 from solverbench.results.problems import fronts
 from solverbench.results.problems.points import RunFilter, chosen_runs, task_number
 from solverbench.store import cells
@@ -18,7 +18,9 @@ from solverbench_analysis.figures.line_styles import COLOURS, palette
 from solverbench_analysis.metrics.fronts import history
 
 
-def film(db: Database, campaign_id: int, plan: Plan, run_filter: RunFilter, frames: int | None) -> Animation:
+def load_animation(
+    db: Database, campaign_id: int, plan: Plan, run_filter: RunFilter, frames: int | None
+) -> Animation:
     """What is not chosen is the first problem, task and seed, and every algorithm."""
     table = chosen_runs(db, campaign_id, plan, run_filter)
     table = table[table["instance"] == table["instance"].iloc[0]]
@@ -27,14 +29,17 @@ def film(db: Database, campaign_id: int, plan: Plan, run_filter: RunFilter, fram
     number = task_number(instance, run_filter.task)
     task = instance.tasks[number]
     if len(table) > len(COLOURS):
-        raise InputError(f"--algorithm: choose at most {len(COLOURS)} of the {len(table)} algorithms")
+        raise InputError(
+            argument("algorithms"), f"choose at most {len(COLOURS)} of the {len(table)} algorithms"
+        )
     rows = fronts.front_reader(db, plan, table, ("trail", "frame"))(table["run"].tolist())
     rows = rows[rows["task"] == number]
     run_ids = dict(zip(table["algorithm"], table["run"], strict=True))
     for name in run_filter.algorithms:
         if name not in run_ids or not (rows["run"] == run_ids[name]).any():
             raise InputError(
-                f"--algorithm: {name} has no recorded evaluations on {instance.name} with seed {seed}"
+                argument("algorithms"),
+                f"{name} has no recorded evaluations on {instance.name} with seed {seed}",
             )
     if rows.empty:
         raise InputError("only a function's evaluations are recorded, and these runs have none to show")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from solverbench.campaign.file.text import suggestion
 from solverbench.campaign.plan import Instance, Plan, Task
-from solverbench.errors import InputError
+from solverbench.errors import InputError, argument
 from solverbench.results import study
 from solverbench.results.problems import fronts
 from solverbench.store import cells, runs
@@ -39,14 +39,14 @@ def chosen_runs(db: Database, campaign_id: int, plan: Plan, run_filter: RunFilte
     table = study.scoring_table(plan, setups, rows)
     problems, seeds = plan.protocol().instances, [str(seed) for seed in plan.seeds]
     for option, column, wanted, known in (
-        ("--problem", "instance", [run_filter.problem] * (run_filter.problem is not None), problems),
-        ("--algorithm", "algorithm", run_filter.algorithms, [setup.name for setup in setups.values()]),
-        ("--seed", "seed", [str(run_filter.seed)] * (run_filter.seed is not None), seeds),
+        ("problem", "instance", [run_filter.problem] * (run_filter.problem is not None), problems),
+        ("algorithms", "algorithm", run_filter.algorithms, [setup.name for setup in setups.values()]),
+        ("seed", "seed", [str(run_filter.seed)] * (run_filter.seed is not None), seeds),
     ):
         for name in wanted:
             if name not in known:
                 raise InputError(
-                    f'{option}: "{name}" is not in the test grid; {suggestion(str(name), known)}'
+                    argument(option), f'"{name}" is not in the test grid; {suggestion(str(name), known)}'
                 )
         table = table[table[column].astype(str).isin(wanted)] if wanted else table
     table = standing(table)
@@ -61,7 +61,9 @@ def chosen_runs(db: Database, campaign_id: int, plan: Plan, run_filter: RunFilte
 def task_number(instance: Instance, name: str | None) -> int:
     names = [task.name for task in instance.tasks]
     if name is not None and name not in names:
-        raise InputError(f'--task: "{name}" is not a task of {instance.name}; {suggestion(name, names)}')
+        raise InputError(
+            argument("task"), f'"{name}" is not a task of {instance.name}; {suggestion(name, names)}'
+        )
     return 0 if name is None else names.index(name)
 
 
@@ -72,7 +74,7 @@ def tables(
     table = chosen_runs(db, campaign_id, plan, run_filter)
     if frames and plan.populations is None:
         raise InputError(
-            f"--populations: {plan.name} stored none; add a [populations] table and run it again"
+            argument("populations"), f"{plan.name} stored none; add a [populations] table and run it again"
         )
     load = fronts.front_reader(db, plan, table, ["frame"] if frames else ["trail", "population", "best"])
     instances = {one.name: one for one in plan.instances if one.name in set(table["instance"])}

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from solverbench.api.check import trials
+from solverbench.api.check import run_trials
 from solverbench.campaign.cells import make_setup
 from solverbench.campaign.file.load import load_campaign
 from solverbench.campaign.identity import CellKeys
@@ -38,7 +38,7 @@ def load(project, **table):
 
 
 def objective(campaign, slot):
-    (trial,) = trials(campaign, slot, 60)
+    (trial,) = run_trials(campaign, slot, 60)
     assert trial.result.status == "ok", trial.result.detail
     return trial.result.objective
 
@@ -198,7 +198,7 @@ def test_a_preset_writes_parameters_as_its_solver_expects(project, slot, preset,
     else:
         project.write("test/a.cnf", "p cnf 2 2\n1 2 0\n-1 0\n")
     project.spec |= {"instances": {"test": "test/a.*"}, "analysis": {"metric": "time"}}
-    (trial,) = trials(load(project, preset=preset, params=params), slot, 60)
+    (trial,) = run_trials(load(project, preset=preset, params=params), slot, 60)
     assert trial.result.answer in ("SAT", "OPTIMAL") and next(iter(params)) in trial.command
 
 

@@ -154,9 +154,9 @@ def test_a_labs_own_cluster_file_is_not_overwritten(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"listen": "localhost:8000"}, "--listen.*with no port"),
-        ({"listen": ""}, "--listen.*is not a host"),
-        ({"advertise": "head"}, "--advertise needs --listen"),
+        ({"listen": "localhost:8000"}, "`listen`.*with no port"),
+        ({"listen": ""}, "`listen`.*is not a host"),
+        ({"advertise": "head"}, "`advertise` needs `listen`"),
         ({"web_port": 80}, "web_port: 80 is not a port"),
         ({"web_port": 23456, "redis_port": 23456}, "a port of their own"),
     ],

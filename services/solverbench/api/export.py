@@ -1,0 +1,84 @@
+"""`solverbench.export`."""
+
+from pathlib import Path
+
+from solverbench.api import databases, results
+from solverbench.api.arguments import PathLike, file_name, own_errors, path_of
+from solverbench.errors import InputError, SolverbenchError, argument
+from solverbench.monitor import lookup
+from solverbench.results.aslib import write_aslib
+from solverbench.results.bundle.archive import replacing
+from solverbench.results.bundle.contents import write_bundle
+from solverbench.store import plans
+from solverbench_analysis.analysis.result import Analysis
+from solverbench_analysis.report.formats.csv_files import runs_csv
+
+SUFFIXES = {"bundle": ".zip", "csv": ".csv", "parquet": ".parquet", "aslib": "-aslib"}
+
+
+@own_errors()
+def export(
+    source: PathLike | int | None = None,
+    *,
+    out: PathLike | None = None,
+    format: str | None = None,
+    inputs: bool = False,
+    outputs: bool = False,
+    provisional: bool = False,
+    store: PathLike | None = None,
+    cluster: PathLike | None = None,
+) -> Path:
+    """Write a campaign as one archive for `report` and `reproduce`, or its runs as a table.
+
+    Args:
+        source: A campaign's name or id, or a bundle's path. By default the store's only campaign.
+        out: The file to write. By default NAME.zip, or the format's own suffix.
+        format: "bundle", "csv", "parquet" or "aslib". By default by the suffix of `out`, or a bundle.
+        inputs: Put the instances and the programs' files in the bundle.
+        outputs: Put each run's output in the bundle.
+        provisional: Use an unfinished grid, which makes the campaign exploratory for good.
+        store: The store's folder. By default as for `open`.
+        cluster: A cluster.toml, in place of `store`.
+
+    Returns:
+        The path that was written.
+    """
+    target = None if out is None else path_of("out", out)
+    kind = format or next(
+        (key for key, end in SUFFIXES.items() if str(target).lower().endswith(end)), "bundle"
+    )
+    if kind not in SUFFIXES:
+        raise InputError(argument("format"), f'"{kind}" is not a format; choose from {", ".join(SUFFIXES)}')
+    if kind != "bundle" and (inputs or outputs):
+        raise InputError(f"{argument('inputs')} and {argument('outputs')} go with a bundle, not with {kind}")
+    if path := results.bundle_path(source):
+        if kind == "bundle":
+            raise InputError(f"{path} is a bundle already; choose {argument('format')} csv, parquet or aslib")
+        target = target or Path(path.stem + SUFFIXES[kind])
+        _write_table(results.of_bundle(path).analysis, kind, target)
+        return target
+    with databases.existing(store, cluster) as db:
+        campaign = lookup.find(db, None if source is None else str(source))
+        analysis = results.of_campaign(db, campaign, provisional).analysis
+        target = target or Path(file_name(campaign.name) + SUFFIXES[kind])
+        if kind == "bundle":
+            write_bundle(target, db, campaign.id, plans.load(db, campaign.id), analysis, inputs, outputs)
+        else:
+            _write_table(analysis, kind, target)
+    return target
+
+
+def _write_table(analysis: Analysis, kind: str, out: Path) -> None:
+    if kind == "aslib":
+        write_aslib(out, analysis)
+        return
+    with replacing(out) as partial:
+        if kind == "csv":
+            partial.write_bytes(runs_csv(analysis.study.runs).encode())
+            return
+        try:
+            analysis.study.runs.to_parquet(partial, engine="pyarrow", index=False)
+        except ImportError:
+            raise SolverbenchError(
+                'Parquet needs pyarrow; in the checkout, run pip install ".[parquet]"'
+            ) from None

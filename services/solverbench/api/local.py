@@ -1,0 +1,155 @@
+"""A campaign on this machine: the cluster's parts in one process, with a queue in memory."""
+
+import fcntl
+import functools
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from solverbench.dispatch.cache import FileCache
+from solverbench.dispatch.coordinator import Coordinator
+from solverbench.dispatch.jobs import Jobs
+from solverbench.dispatch.open_files import allow_open_files
+from solverbench.dispatch.registration import enrol
+from solverbench.dispatch.runner import Runner, SlotTerms
+from solverbench.errors import SolverbenchError, argument
+from solverbench.lifecycle.states import UNFINISHED
+from solverbench.referee.referee import Referee
+from solverbench.settings.cluster_file import Cluster
+from solverbench.store import campaigns, cells, files, workers
+from solverbench.store.database import Database
+from solverbench.store.records import CampaignState, WorkerState
+from solverbench_worker.machine.cores import Reservation
+from solverbench_worker.slot.slot import Slot
+
+if TYPE_CHECKING:
+    from solverbench_analysis.analysis.result import Analysis
+
+LEASE = 1e9  # the slots die with this process, so no lease needs to run out, even if the laptop sleeps
+FILES_A_SLOT = 24
+TICK = 1.0  # this process shares the solvers' cores, so it sleeps unless the queue runs low
+BRIEF_TICK = 0.005
+
+
+class MemoryQueue:
+    def __init__(self) -> None:
+        self.cells: queue.SimpleQueue[int | None] = queue.SimpleQueue()
+
+    def publish(self, hardware_class: str, ids: Sequence[int]) -> None:
+        for cell in ids:
+            self.cells.put(cell)
+
+    def depth(self, hardware_class: str) -> int:
+        return self.cells.qsize()
+
+
+class SlotThreads:
+    """One thread for each slot. The work itself is done in the slots' own processes."""
+
+    def __init__(self, db: Database, post: SlotTerms, claim: Reservation, cache: Path) -> None:
+        allow_open_files(FILES_A_SLOT * len(claim.slots))
+        self.queue = MemoryQueue()
+        self.hungry = threading.Event()
+        self.low_water = 0
+        self.error: BaseException | None = None
+        self.runners = [
+            Runner(
+                db,
+                post,
+                Slot(cpus),
+                Jobs(FileCache(cache, functools.partial(files.download, db)), in_place=True),
+            )
+            for cpus in claim.slots
+        ]
+        self.threads = [threading.Thread(target=self._work, args=(one,), daemon=True) for one in self.runners]
+        for thread in self.threads:
+            thread.start()
+
+    def _work(self, runner: Runner) -> None:
+        try:
+            with runner.slot:
+                while (cell := self.queue.cells.get()) is not None and not runner.stopping.is_set():
+                    runner.run(cell)
+                    if self.queue.cells.qsize() <= self.low_water:
+                        self.hungry.set()
+        except BaseException as error:
+            self.error = error
+            self.hungry.set()
+
+    def wait(self, more_to_come: bool) -> None:
+        """Until half of what is queued has been taken. With nothing under way, no slot would wake us."""
+        self.low_water = self.queue.cells.qsize() // 2
+        idle = self.queue.cells.empty() and not any(runner.attempt for runner in self.runners)
+        self.hungry.wait(BRIEF_TICK if idle and more_to_come else TICK)
+
+    def close(self) -> None:
+        for runner in self.runners:
+            runner.stop()
+            self.queue.cells.put(None)
+        for thread in self.threads:
+            thread.join()
+
+
+def run_here(
+    db: Database,
+    folder: Path,
+    claim: Reservation,
+    threads: int,
+    enter: Callable[[str], int],
+    watch: Callable[[int], None],
+) -> "tuple[int, Analysis | None]":
+    """Run or resume a campaign until it is no longer active.
+
+    `enter` puts it in the store, given the hardware class, and returns its id. `watch` is called at each tick.
+    Returns its id, and its analysis if it was concluded just now.
+    """
+    with ExitStack() as stack:
+        stack.enter_context(_sole_run(folder))
+        # Whatever is under way was left by a run that was killed.
+        workers.retire_all(db)
+        for row in campaigns.every(db):
+            cells.recall(db, row.id, cells.UNDER_WAY)
+        worker_id, hardware_class = enrol(db, claim, threads)
+        stack.callback(workers.set_state, db, worker_id, WorkerState.LEFT)
+        campaign_id = enter(hardware_class)
+        stack.callback(cells.recall, db, campaign_id, cells.UNDER_WAY)
+        post = SlotTerms(
+            worker_id, hardware_class, LEASE, renew_every=0.25, max_attempts=Cluster.max_attempts
+        )
+        slots = SlotThreads(db, post, claim, folder / "files")
+        stack.callback(slots.close)
+        coordinator = Coordinator(db, slots.queue, LEASE, grace=1.0, max_attempts=Cluster.max_attempts)
+        referee, online = Referee(db), {hardware_class: len(claim.slots)}
+        beaten, analysis = time.monotonic(), None
+        while (row := campaigns.get(db, campaign_id)).state in UNFINISHED:
+            slots.hungry.clear()
+            watch(campaign_id)
+            if slots.error:
+                raise slots.error
+            if row.state == CampaignState.ACTIVE:
+                if referee.advance(row, len(claim.slots)):
+                    analysis = referee.conclude(campaign_id)
+                    continue
+                coordinator.deliver([row], online)
+            if time.monotonic() - beaten > workers.HEARTBEAT:
+                workers.heartbeat(db, worker_id)
+                beaten = time.monotonic()
+            slots.wait(more_to_come=row.state == CampaignState.ACTIVE)
+        return campaign_id, analysis
+
+
+@contextmanager
+def _sole_run(folder: Path) -> Iterator[None]:
+    with (folder / "run.lock").open("w") as lock:
+        try:
+            # Unlike lockf, this also keeps out another thread of this process.
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError:
+            raise SolverbenchError(
+                f"another `solverbench run` is using {folder}; wait for it, or choose another with {argument('store')}"
+            ) from None
+        yield

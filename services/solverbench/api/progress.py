@@ -1,0 +1,93 @@
+"""Telling a caller how far a campaign has come."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from solverbench.monitor.progress import Progress, progress
+from solverbench.store import campaigns, runs
+from solverbench.store.database import Database
+
+if TYPE_CHECKING:
+    from solverbench.api.submit import Submission
+
+BAR_WIDTH = 24
+
+
+class Listener:
+    """Hears of a campaign's progress, in the thread that waits for it. Override what you need."""
+
+    def submitted(self, submission: "Submission") -> None:
+        """The cluster has the campaign."""
+
+    def update(self, now: Progress) -> None:
+        """At most twice a second."""
+
+    def unreachable(self, reason: str) -> None:
+        """The cluster's database has stopped answering, and is waited for."""
+
+    def finished(self, now: Progress, earlier: int) -> None:
+        """The campaign has stopped. `earlier` of its cells had been run before the wait began."""
+
+    def close(self) -> None:
+        """The wait is over, however it ended."""
+
+
+class ProgressBar(Listener):
+    """One line on stderr that rewrites itself, in a terminal or a notebook."""
+
+    def __init__(self) -> None:
+        self.line = ""
+
+    def update(self, now: Progress) -> None:
+        bar = "#" * (BAR_WIDTH * now.done // max(now.total, now.done, 1))
+        name = "".join(filter(str.isprintable, now.name))
+        line = f"{name} [{bar:-<{BAR_WIDTH}}] {now.done:,}/{now.total:,} cells, {now.stage}"
+        if line != self.line:
+            print(f"\r{line:<{len(self.line)}}", end="", file=sys.stderr, flush=True)
+            self.line = line
+
+    def finished(self, now: Progress, earlier: int) -> None:
+        self.update(now)
+
+    def close(self) -> None:
+        if self.line:
+            print(file=sys.stderr, flush=True)
+
+
+class Follower:
+    """Reads the progress from the store, if anybody listens."""
+
+    def __init__(self, db: Database, listener: Listener | None) -> None:
+        self.db, self.listener = db, listener
+        self.began, self.look_at = db.time(), 0.0
+
+    def tick(self, campaign_id: int) -> None:
+        began = time.monotonic()
+        if self.listener is None or began < self.look_at:
+            return
+        now = self._look(campaign_id)
+        # Counting a million cells takes a while, and must not take much from the work.
+        self.look_at = began + max(0.5, 30 * (time.monotonic() - began))
+        self.listener.update(now)
+
+    def finish(self, campaign_id: int) -> None:
+        if self.listener:
+            self.listener.finished(
+                self._look(campaign_id), runs.count_before(self.db, campaign_id, self.began)
+            )
+
+    def _look(self, campaign_id: int) -> Progress:
+        return progress(self.db, campaigns.get(self.db, campaign_id), self.db.is_postgres)
+
+
+@contextmanager
+def following(db: Database, shown: bool | Listener) -> Iterator[Follower]:
+    listener = shown if isinstance(shown, Listener) else ProgressBar() if shown else None
+    try:
+        yield Follower(db, listener)
+    finally:
+        if listener:
+            listener.close()
