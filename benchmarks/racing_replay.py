@@ -50,7 +50,7 @@ def dropped_first(test, k, lead, blocks, races):
         costs = np.random.default_rng(seed).normal([-lead] + [0] * (k - 1), 1, (blocks, k))
         race = Race([Variant(str(j), "a") for j in range(k)], blocks, RaceSettings(test=test))
         drive(race, lambda request, costs=costs: Observation(costs[request.block, int(request.variant.name)]))
-        lost += any(entry["variant"] == "0" for entry in race.eliminations)
+        lost += any(entry.variant == "0" for entry in race.eliminations)
     return lost / races
 
 

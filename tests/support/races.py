@@ -29,7 +29,7 @@ def stopped(cost, cap, cutoff=None):
 def raced(costs, protected=(), **settings):
     race, run = table_race(costs, protected, **settings)
     drive(race, run)
-    return race.to_json()
+    return race.to_record().to_json()
 
 
 @dataclass

@@ -60,7 +60,7 @@ def finished_race(algorithm, candidates=6):
     race = Race(variants, 20, RaceSettings(budget=15 * candidates))
     cost = {variant.name: 4 * i / candidates for i, variant in enumerate(variants)}
     drive(race, lambda request: Observation(cost[request.variant.name] + rng.normal(0, 1.2), 0.1))
-    return race.to_json()
+    return race.to_record()
 
 
 def campaign_study(names, instances=12, seeds=5, *, crashes=0.0, candidates=6, **protocol):

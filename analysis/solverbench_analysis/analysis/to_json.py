@@ -68,7 +68,7 @@ def report(analysis: "Analysis") -> dict[str, Any]:
             },
             "notes": analysis.study.notes,
             "reference_fronts": references(analysis.study.problems, protocol),
-            "races": record.races if record else {},
+            "races": {name: race.to_json() for name, race in record.races.items()} if record else {},
         }
     )
 

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from solverbench_analysis.figures.canvas import INK, MUTED, Plot, arrange, key, panels, styled
 from solverbench_analysis.figures.line_styles import COLOURS, GREY, shorten
 from solverbench_analysis.figures.scales import row_axis
+from solverbench_analysis.study.race_record import RaceRecord
 
 MOST_NAMED = 26
 
@@ -21,26 +22,26 @@ def _stretches(steps: Sequence[int]) -> list[tuple[int, int]]:
 
 
 @styled()
-def race_eliminations(race: Mapping[str, Any], *, colour: str = COLOURS[0]) -> Plot:
+def race_eliminations(race: RaceRecord | Mapping[str, Any], *, colour: str = COLOURS[0]) -> Plot:
     """A line for each candidate of a race (as in report.json), from its first step to its elimination.
 
     The line is thin where a tuner kept the candidate without running it.
     """
-    dropped = {entry["variant"]: entry["step"] for entry in race["eliminations"]}
-    places = {name: place for place, name in enumerate(race["survivors"])}
-    steps = {candidate["name"]: candidate["steps"] for candidate in race["candidates"]}
-    winner = race["winner"]["name"]
+    if not isinstance(race, RaceRecord):
+        race = RaceRecord.from_json(race)
+    dropped = {entry.variant: entry.step for entry in race.eliminations}
+    places = {name: place for place, name in enumerate(race.survivors)}
+    steps = {candidate.name: candidate.steps for candidate in race.candidates}
+    winner = race.winner.name
     spans = {
-        c["name"]: (min(c["steps"]) - 1, dropped.get(c["name"], max(c["steps"])))
-        for c in race["candidates"]
-        if c["steps"]
+        c.name: (min(c.steps) - 1, dropped.get(c.name, max(c.steps))) for c in race.candidates if c.steps
     }
     order = sorted(spans, key=lambda n: (n != winner, places.get(n, len(places)), -spans[n][1], spans[n][0]))
     figure, (ax,) = panels()
     named = len(order) <= MOST_NAMED
     if named:
-        owners = {c["algorithm"] for c in race["candidates"]}
-        prefix = f"{owners.pop()}[" if len(owners) == 1 else None
+        owners = race.algorithms
+        prefix = f"{owners[0]}[" if len(owners) == 1 else None
         labels = [n[len(prefix) : -1] if prefix and n.startswith(prefix) else n for n in order]
         height = min(row_axis(ax, shorten(labels, 44)), max(0.8, 0.19 * len(order)))
     else:
@@ -50,7 +51,7 @@ def race_eliminations(race: Mapping[str, Any], *, colour: str = COLOURS[0]) -> P
     thick = min(2.5, 0.6 * 72 * height / max(len(order), 1))
     legend = []
     for label, names, line, end in (
-        ("winner" if race["finished"] else "leader", [winner], colour, {"marker": "*", "markersize": 9}),
+        ("winner" if race.finished else "leader", [winner], colour, {"marker": "*", "markersize": 9}),
         ("survived", [n for n in order if n in places and n != winner], MUTED, {"marker": "o"}),
         ("eliminated", [n for n in order if n not in places], GREY, {"marker": "x", "markeredgecolor": INK}),
     ):

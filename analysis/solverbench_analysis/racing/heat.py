@@ -32,18 +32,18 @@ class Heat:
     def judge(self, costs: np.ndarray) -> rules.Decision | None:
         """Take in the newest row of `costs`, and say who should go. None if no test was due."""
         settings, live = self._settings, np.sort(self.live)
-        table = costs[:, live]
-        order, _ = rules.standings(table, settings.test)
+        live_costs = costs[:, live]
+        order, _ = rules.standings(live_costs, settings.test)
         self.live = live[order].tolist()
         own = np.searchsorted(self._members, live)
         if self._wins is not None:
-            self._wins[np.ix_(own, own)] += table[-1][:, None] < table[-1]
+            self._wins[np.ix_(own, own)] += live_costs[-1][:, None] < live_costs[-1]
         if self.decided or len(costs) < settings.first_test:
             return None
         if self._wins is not None:
             decision = rules.safe(self._wins, own, order, self.places, settings.alpha)
         else:
             rule = rules.paired_t if settings.test == "t" else rules.friedman
-            decision = rule(table, order, self.places, settings.alpha)
+            decision = rule(live_costs, order, self.places, settings.alpha)
         dropped = {int(live[column]): evidence for column, evidence in sorted(decision.dropped.items())}
         return rules.Decision(decision.test, decision.p_value, decision.threshold, dropped)

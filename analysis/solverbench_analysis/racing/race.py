@@ -11,6 +11,7 @@ from solverbench_analysis.racing import capping, record, rules
 from solverbench_analysis.racing.heat import Heat
 from solverbench_analysis.racing.ledger import Ledger
 from solverbench_analysis.racing.settings import Observation, RaceSettings, Request, Variant
+from solverbench_analysis.study.race_record import Elimination, RaceRecord, RaceStep
 
 
 class EliminationReason(NamedTuple):
@@ -48,9 +49,9 @@ class Race:
         if settings.capping and settings.cutoff is None:
             raise InputError("capping needs a cost that is a time, and its cutoff")
         self.settings = settings
-        self.courses = [record.CandidateHistory(variant) for variant in variants]
-        self.eliminations: list[dict[str, Any]] = []
-        self.steps: list[dict[str, Any]] = []
+        self.candidates = [record.CandidateHistory(variant) for variant in variants]
+        self.eliminations: list[Elimination] = []
+        self.steps: list[RaceStep] = []
         self.used: set[tuple[str, int]] = set()
         self.cpu_used = 0.0
         self.reason: str | None = None
@@ -102,14 +103,14 @@ class Race:
             most = min(most, math.ceil(used * self.settings.cpu_budget / self.cpu_used))
         return used, min(most, self.settings.budget or most)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_record(self) -> RaceRecord:
         return record.summary(
             self.settings,
             reason=self.reason,
             survivors=self.survivors,
             finalists=self.finalists,
             eliminations=self.eliminations,
-            courses=self.courses,
+            candidates=self.candidates,
             steps=self.steps,
             runs_used=len(self.used),
             cpu_used=self.cpu_used,
@@ -162,8 +163,8 @@ class Race:
             if not gather({j: cap for j, cap, _, _ in limits}):
                 return False
             behind = {
-                j: ground
-                for j, cap, left, ground in limits
+                j: reason
+                for j, cap, left, reason in limits
                 if self._charge(outcomes[j]) > left or (outcomes[j].capped and cap == left)
             }
         self._decide(block, outcomes, behind)
@@ -183,13 +184,13 @@ class Race:
         horizon = math.inf if self._elites else len(self._blocks)  # a tuner's round is not the end
         differences = self._costs[:, followers] - self._costs[:, [pacer]]
         margin = capping.margin(differences, mean, horizon, self.settings)
-        ground = EliminationReason("capping", pacer, {"margin": margin, "pace": pace})
+        reason = EliminationReason("capping", pacer, {"margin": margin, "pace": pace})
         for j in followers:
             if j in self._elites:
-                yield j, None, math.inf, ground
+                yield j, None, math.inf, reason
             else:
                 left = max(pace + margin - totals[j], cost)
-                yield j, capping.below_cutoff(min(most, left), self.settings), left, ground
+                yield j, capping.below_cutoff(min(most, left), self.settings), left, reason
 
     def _charge(self, outcome: Observation) -> float:
         """The cost that the tests see. A failed run ranks last, and a capped one is a timeout at its cap."""
@@ -205,7 +206,7 @@ class Race:
         for j, outcome in sorted(outcomes.items()):
             row[j] = self._charge(outcome)
             cost = outcome.cost if outcome.capped else float(row[j])
-            self.courses[j].add(step, block, cost, outcome.cpu_time, outcome.capped)
+            self.candidates[j].add(step, block, cost, outcome.cpu_time, outcome.capped)
             self.used.add((self._variants[j].name, block))
             self._cpu[j] += outcome.cpu_time
             self.cpu_used += outcome.cpu_time
@@ -235,22 +236,22 @@ class Race:
                 heat.live = self._ranked(heat.live)
         ran, self._live = len(self._live), self._standings()
         for place, j in enumerate([*self._live, *self._ranked(gone)], 1):
-            self.courses[j].places.append(place)
+            self.candidates[j].places.append(place)
         for j, (rule, rival, evidence) in sorted(gone.items()):
             rival_name = None if rival is None else names[rival]
             self.eliminations.append(record.elimination(names[j], step, step, rule, rival_name, evidence))
         self._ledger.withdraw({names[j] for j in gone})
         self.steps.append(
-            {
-                "step": step,
-                "block": block,
-                "ran": ran,
-                "alive": len(self._live),
-                "leader": names[self._live[0]],
-                "test": test.test if test else None,
-                "p_value": test.p_value if test else None,
-                "threshold": test.threshold if test else None,
-            }
+            RaceStep(
+                step=step,
+                block=block,
+                ran=ran,
+                alive=len(self._live),
+                leader=names[self._live[0]],
+                test=test.test if test else None,
+                p_value=test.p_value if test else None,
+                threshold=test.threshold if test else None,
+            )
         )
 
     def _standings(self) -> list[int]:

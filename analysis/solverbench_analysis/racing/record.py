@@ -1,4 +1,4 @@
-"""The account that a race gives of itself: each elimination, and each candidate's course."""
+"""The account that a race gives of itself: each elimination, and each candidate's history."""
 
 import math
 from collections.abc import Mapping
@@ -6,6 +6,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from solverbench_analysis.racing.settings import RaceSettings, Variant
+from solverbench_analysis.study.race_record import (
+    CandidateRecord,
+    Elimination,
+    RaceRecord,
+    RaceStep,
+    TuningRound,
+    Winner,
+)
 
 _EVIDENCE = {
     "friedman": "rank sum {rank_sum_gap:g} behind {rival}, over the threshold of {threshold:.3g} "
@@ -30,18 +38,18 @@ REASONS = {
 
 def elimination(
     variant: str, block: int, step: int, test: str, rival: str | None, evidence: Mapping[str, Any]
-) -> dict[str, Any]:
+) -> Elimination:
     """`block` is how many blocks the variant had seen, and `step` how many the whole race had."""
     why = _EVIDENCE[test].format(rival=rival, **evidence)
-    return {
-        "variant": variant,
-        "block": block,
-        "step": step,
-        "test": test,
-        "rival": rival,
-        "evidence": dict(evidence),
-        "text": f"{variant} dropped after {block} block{'s' * (block != 1)}: {why}",
-    }
+    return Elimination(
+        variant=variant,
+        block=block,
+        step=step,
+        test=test,
+        rival=rival,
+        evidence=dict(evidence),
+        text=f"{variant} dropped after {block} block{'s' * (block != 1)}: {why}",
+    )
 
 
 @dataclass
@@ -64,16 +72,16 @@ class CandidateHistory:
         if capped:
             self.capped.add(block)
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "name": self.variant.name,
-            "algorithm": self.variant.algorithm,
-            "params": dict(self.variant.params),
-            "steps": list(self.steps),
-            "costs": [cost if math.isfinite(cost) else None for cost in self.costs],
-            "places": list(self.places),
-            "capped": len(self.capped),
-        }
+    def to_record(self) -> CandidateRecord:
+        return CandidateRecord(
+            name=self.variant.name,
+            algorithm=self.variant.algorithm,
+            params=dict(self.variant.params),
+            steps=list(self.steps),
+            costs=[cost if math.isfinite(cost) else None for cost in self.costs],
+            places=list(self.places),
+            capped=len(self.capped),
+        )
 
 
 def summary(
@@ -82,34 +90,36 @@ def summary(
     reason: str | None,
     survivors: list[Variant],
     finalists: list[Variant],
-    eliminations: list[dict[str, Any]],
-    courses: list[CandidateHistory],
-    steps: list[dict[str, Any]],
+    eliminations: list[Elimination],
+    candidates: list[CandidateHistory],
+    steps: list[RaceStep],
     runs_used: int,
     cpu_used: float,
-) -> dict[str, Any]:
-    """The race of report.json."""
+    rounds: list[TuningRound] | None = None,
+) -> RaceRecord:
+    """The race as it stands. Later steps do not change what is returned."""
     budget, cpu_budget = settings.budget, settings.cpu_budget
-    return {
-        "survivors": [variant.name for variant in survivors],
-        "eliminated": {entry["variant"]: entry["block"] for entry in eliminations},
-        "runs_used": runs_used,
-        "winner": {"name": survivors[0].name, "params": dict(survivors[0].params)},
-        "finalists": [variant.name for variant in finalists],
-        "finished": reason is not None,
-        "reason": reason,
-        "reason_text": REASONS[reason] if reason else None,
-        "test": settings.test,
-        "alpha": settings.alpha,
-        "first_test": settings.first_test,
-        "capping": settings.capping,
-        "blocks_used": len(steps),
-        "budget": budget,
-        "budget_left": None if budget is None else budget - runs_used,
-        "cpu_used": cpu_used,
-        "cpu_budget": cpu_budget,
-        "cpu_budget_left": None if cpu_budget is None else max(cpu_budget - cpu_used, 0.0),
-        "eliminations": list(eliminations),
-        "steps": list(steps),
-        "candidates": [course.to_json() for course in courses],
-    }
+    return RaceRecord(
+        survivors=[variant.name for variant in survivors],
+        eliminated={entry.variant: entry.block for entry in eliminations},
+        runs_used=runs_used,
+        winner=Winner(name=survivors[0].name, params=dict(survivors[0].params)),
+        finalists=[variant.name for variant in finalists],
+        finished=reason is not None,
+        reason=reason,
+        reason_text=REASONS[reason] if reason else None,
+        test=settings.test,
+        alpha=settings.alpha,
+        first_test=settings.first_test,
+        capping=settings.capping,
+        blocks_used=len(steps),
+        budget=budget,
+        budget_left=None if budget is None else budget - runs_used,
+        cpu_used=cpu_used,
+        cpu_budget=cpu_budget,
+        cpu_budget_left=None if cpu_budget is None else max(cpu_budget - cpu_used, 0.0),
+        eliminations=list(eliminations),
+        steps=list(steps),
+        candidates=[candidate.to_record() for candidate in candidates],
+        rounds=None if rounds is None else list(rounds),
+    )

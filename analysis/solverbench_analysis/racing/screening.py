@@ -1,8 +1,9 @@
 """What the referee needs of a race or a tuner."""
 
-from typing import Any, Protocol
+from typing import Protocol
 
 from solverbench_analysis.racing.settings import Observation, Request, Variant
+from solverbench_analysis.study.race_record import Elimination, RaceRecord
 
 
 class Screening(Protocol):
@@ -26,10 +27,10 @@ class Screening(Protocol):
         """The variant's name and the block of each run that decisions used."""
 
     @property
-    def eliminations(self) -> list[dict[str, Any]]:
+    def eliminations(self) -> list[Elimination]:
         """Who was dropped, when and on what evidence. The list only grows."""
 
     def progress(self) -> tuple[int, int]:
         """Runs used, and an estimate of the most that will be."""
 
-    def to_json(self) -> dict[str, Any]: ...
+    def to_record(self) -> RaceRecord: ...

@@ -8,7 +8,6 @@ from solverbench_analysis.report.references import cite
 from solverbench_analysis.report.tables.problem_tables import problems_text
 from solverbench_analysis.report.tables.race_tables import (
     RACE_TESTS,
-    owners,
     parameters_text,
     race_name,
     races,
@@ -153,16 +152,16 @@ def tuning_text(view: View) -> str:
         return ""
     first = next(iter(held.values()))
     budgets = [
-        first["budget"] and count(first["budget"], "run"),
-        first["cpu_budget"] and f"{exact(first['cpu_budget'])} CPU seconds",
+        count(first.budget, "run") if first.budget else "",
+        f"{exact(first.cpu_budget)} CPU seconds" if first.cpu_budget else "",
     ]
-    modelled = [race_name(view, name) for name, race in held.items() if race.get("rounds")]
-    screened = [race_name(view, name) for name in held if len(owners(held[name])) > 1]
-    spent = [f"{race['runs_used']:,} for {race_name(view, name)}" for name, race in held.items()]
+    modelled = [race_name(view, name) for name, race in held.items() if race.rounds]
+    screened = [race_name(view, name) for name, race in held.items() if len(race.algorithms) > 1]
+    spent = [f"{race.runs_used:,} for {race_name(view, name)}" for name, race in held.items()]
     return sentences(
         f"Parameters were chosen on {count(_tuning_instances(view), 'separate tuning instance')}",
         f"by racing {cite('birattari2002')}, with the",
-        f"{RACE_TESTS[first['test']]} at alpha = {first['alpha']:g} from block {first['first_test']} on"
+        f"{RACE_TESTS[first.test]} at alpha = {first.alpha:g} from block {first.first_test} on"
         + (f" and a budget of {' and '.join(filter(None, budgets))} for each race." if any(budgets) else "."),
         modelled and f"For {listing(modelled, 8)}, a model of earlier runs proposed and selected candidates.",
         screened and f"One race screened {screened[0]} together, and only its finalists were tested.",

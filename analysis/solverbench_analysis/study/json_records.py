@@ -7,10 +7,7 @@ also left out of the JSON while the value is None.
 
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
-from functools import cache
 from typing import Any, TypeVar
-
-from pydantic import TypeAdapter
 
 OPTIONAL = {"optional": True}
 
@@ -36,10 +33,12 @@ def to_json(value: Any) -> Any:
 
 def from_json(kind: type[T], document: object) -> T:
     """Raises a ValueError that names each key which is missing or has the wrong type."""
-    record: T = _adapter(kind).validate_python(document)  # type: ignore[arg-type]
-    return record
+    from pydantic import TypeAdapter  # only here, so that `solverbench status` starts without it
+
+    return TypeAdapter(kind).validate_python(document)
 
 
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
+def from_own_json(kind: type[T], document: Mapping[str, Any], **nested: Any) -> T:
+    """Quickly and with no check of types, for what we wrote ourselves. The caller makes `nested` records."""
+    known = kind.__dataclass_fields__  # type: ignore[attr-defined]
+    return kind(**({key: value for key, value in document.items() if key in known} | nested))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from solverbench_analysis.study.json_records import OPTIONAL
+from solverbench_analysis.study.race_record import RaceRecord
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,7 +118,7 @@ class Provenance:
     validator: str | None
     instances: Sequence[InstanceRecord]
     race: RaceSettingsRecord | None
-    races: Mapping[str, Mapping[str, Any]]  # by the race's name
+    races: Mapping[str, RaceRecord]  # by the race's name
     hardware_class: str | None
     workers: Sequence[MachineRecord]
 

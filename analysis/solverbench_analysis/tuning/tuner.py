@@ -20,9 +20,10 @@ from solverbench_analysis.racing.settings import (
     variant_name,
 )
 from solverbench_analysis.spaces.space import Space
+from solverbench_analysis.study.race_record import Elimination, RaceRecord
 from solverbench_analysis.tuning import effects, proposals
 from solverbench_analysis.tuning.budget import ELITES, RoundBudget
-from solverbench_analysis.tuning.history import History
+from solverbench_analysis.tuning.history import TuningHistory
 from solverbench_analysis.tuning.model import Model
 
 
@@ -38,7 +39,7 @@ class Tuner:
         self._algorithm, self._space, self._n_blocks, self._settings = algorithm, space, n_blocks, settings
         self._rng = np.random.default_rng(settings.seed)
         self._threads = ThreadpoolController()
-        self._ledger, self._history, self._model = Ledger(), History(), Model(space)
+        self._ledger, self._history, self._model = Ledger(), TuningHistory(), Model(space)
         self._seen: set[proposals.Key] = set()
         self._ranking: list[Variant] = []  # those not dropped, best first
         self._waiting = self._enrol([start for start in (space.default, *space.starts) if start is not None])
@@ -62,7 +63,7 @@ class Tuner:
         return self._history.used
 
     @property
-    def eliminations(self) -> list[dict[str, Any]]:
+    def eliminations(self) -> list[Elimination]:
         return self._history.eliminations
 
     def tell(self, request: Request, observation: Observation) -> None:
@@ -82,23 +83,24 @@ class Tuner:
 
     def progress(self) -> tuple[int, int]:
         used = len(self.used)
-        return used, used if self.finished else used + self._plan().runs_left
+        return used, used if self.finished else used + self._budget().runs_left
 
-    def to_json(self) -> dict[str, Any]:
+    def to_record(self) -> RaceRecord:
         history, race = self._history, self._race
         reserve = [] if self._final else self._ranking[ELITES:]
-        gone = {entry["variant"] for entry in history.eliminations}
+        gone = {entry.variant for entry in history.eliminations}
         return record.summary(
             self._settings,
             reason=race.reason if self._final else None,
             survivors=[variant for variant in race.survivors + reserve if variant.name not in gone],
             finalists=self.finalists,
             eliminations=history.eliminations,
-            courses=list(history.courses.values()),
+            candidates=list(history.candidates.values()),
             steps=history.steps,
             runs_used=len(history.used),
             cpu_used=history.cpu_used,
-        ) | {"rounds": [dict(entry) for entry in history.rounds]}
+            rounds=history.rounds,
+        )
 
     def _advance(self) -> None:
         self._history.follow(self._race)
@@ -110,44 +112,44 @@ class Tuner:
 
     def _learn(self) -> None:
         history = self._history
-        variants = [course.variant for course in history.courses.values()]
+        variants = [candidate.variant for candidate in history.candidates.values()]
         if not history.used:
             self._ranking = variants
             return
         positions = self._positions(variants)
-        self._model.fit(positions, effects.estimate(*history.table()))
-        gone = {entry["variant"] for entry in history.eliminations}
+        self._model.fit(positions, effects.estimate(*history.used_runs()))
+        gone = {entry.variant for entry in history.eliminations}
         order = np.argsort(self._model.mean(positions), kind="stable")
         self._ranking = [variants[i] for i in order if variants[i].name not in gone]
         self._unseen = max(self._unseen, self._this_round + len(self._race.steps))
 
-    def _plan(self) -> RoundBudget:
+    def _budget(self) -> RoundBudget:
         return RoundBudget(self._settings, self._n_blocks, len(self.used), self._history.cpu_used)
 
     def _next_race(self) -> Race:
-        plan, elites = self._plan(), self._ranking[:ELITES]
-        count = plan.newcomers() if elites else max(plan.newcomers(), len(self._waiting))
+        budget, elites = self._budget(), self._ranking[:ELITES]
+        count = budget.newcomers() if elites else max(budget.newcomers(), len(self._waiting))
         # Later rounds are chosen now, so that idle slots have sure work while this one ends.
-        later = plan.rounds_ahead(count) if count else []
+        later = budget.rounds_ahead(count) if count else []
         self._propose(count + sum(later) - len(self._waiting))
         new, self._waiting = self._waiting[:count], self._waiting[count:]
         if not new:
-            return self._final_race(plan.final_size(exhausted=count > 0))
-        self._this_round, self._next_round = self._next_round, self._next_round + plan.stride
+            return self._final_race(budget.final_size(exhausted=count > 0))
+        self._this_round, self._next_round = self._next_round, self._next_round + budget.stride
         self._ahead = [
             (self._waiting[sum(later[:i]) :][:size], block)
             for i, size in enumerate(later)
-            for block in self._blocks(self._next_round + i * plan.stride, plan.sure_blocks)
+            for block in self._blocks(self._next_round + i * budget.stride, budget.sure_blocks)
         ]
         settings = replace(
             self._settings,
             budget=None,
-            cpu_budget=plan.cpu_before_final,
+            cpu_budget=budget.cpu_before_final,
             finalists=1,
-            first_test=plan.first_test,
+            first_test=budget.first_test,
         )
         return self._open(
-            elites, new, self._blocks(self._this_round, plan.length_for(len(elites + new))), settings
+            elites, new, self._blocks(self._this_round, budget.length_for(len(elites + new))), settings
         )
 
     def _final_race(self, size: int) -> Race:
@@ -165,7 +167,7 @@ class Tuner:
     def _open(
         self, old: list[Variant], new: list[Variant], blocks: list[int], settings: RaceSettings
     ) -> Race:
-        self._ledger.withdraw(set(self._history.courses))
+        self._ledger.withdraw(set(self._history.candidates))
         self._history.open_round(old, new, self._final)
         elites = [] if self._final else old
         return Race(old + new, len(blocks), settings, blocks=blocks, ledger=self._ledger, elites=elites)

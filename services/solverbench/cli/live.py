@@ -1,7 +1,6 @@
 """A campaign's progress on stderr: a bar on a terminal, and a line now and then in a log."""
 
 import time
-from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TextColumn
@@ -11,6 +10,7 @@ from solverbench.api.progress import Listener
 from solverbench.api.submit import Submission
 from solverbench.campaign.file.quantities import format_duration
 from solverbench.monitor.progress import Progress
+from solverbench.monitor.race_standing import RaceStanding
 
 LINE_EVERY = 10.0
 MOST_NEWS = 12  # at one time
@@ -85,9 +85,9 @@ class LiveProgress(Listener):
         self.waiting_for = now.waiting_for
 
 
-def _news(race: dict[str, Any]) -> list[str]:
+def _news(race: RaceStanding) -> list[str]:
     # A tuner's model sets hundreds aside at once before its final, which is no news.
-    return [*race["rounds"], *(one["text"] for one in race["eliminations"] if one["test"] != "model")]
+    return [*race.rounds, *(one.text for one in race.eliminations if one.test != "model")]
 
 
 def note(now: Progress) -> str:

@@ -10,6 +10,7 @@ import click
 from solverbench.cli.table_options import Finite, in_option_terms, study_from, table_options
 from solverbench.cli.text import escape_controls
 from solverbench_analysis.racing.settings import RaceSettings
+from solverbench_analysis.study.race_record import RaceRecord
 
 _DEFAULT = RaceSettings()
 _SETTINGS = ("first_test", "budget", "cpu_budget", "finalists", "capping", "slack")
@@ -57,25 +58,24 @@ def race(table: Path, test: Any, keep_order: bool, as_json: bool, **options: Any
         replayed = results.race(settings, keep_order, [protocol.control] if protocol.control else [])
     if results.left_out:
         click.echo(f"Left out {results.left_out} blocks on which some algorithm has no run.", err=True)
-    outcome = replayed.to_json() | {"whole_table": results.savings(replayed)}
-    click.echo(
-        json.dumps(outcome, indent=2, allow_nan=False)
-        if as_json
-        else escape_controls("\n".join(_lines(outcome)))
-    )
+    record, whole = replayed.to_record(), results.savings(replayed)
+    if as_json:
+        click.echo(json.dumps(record.to_json() | {"whole_table": whole}, indent=2, allow_nan=False))
+    else:
+        click.echo(escape_controls("\n".join(_lines(record, whole))))
 
 
-def _lines(outcome: dict[str, Any]) -> Iterator[str]:
-    whole, winner = outcome["whole_table"], outcome["winner"]["name"]
-    yield from (entry["text"] for entry in outcome["eliminations"])
-    yield f"\nThe race ended after {outcome['blocks_used']} of {whole['blocks']} blocks: {outcome['reason_text']}."
+def _lines(record: RaceRecord, whole: dict[str, Any]) -> Iterator[str]:
+    winner = record.winner.name
+    yield from (entry.text for entry in record.eliminations)
+    yield f"\nThe race ended after {record.blocks_used} of {whole['blocks']} blocks: {record.reason_text}."
     yield f"Winner: {winner}"
-    if len(outcome["survivors"]) > 1:
-        yield f"Not dropped: {', '.join(outcome['survivors'][1:])}"
+    if len(record.survivors) > 1:
+        yield f"Not dropped: {', '.join(record.survivors[1:])}"
     saved = f"{1 - whole['share_of_runs']:.0%} of the runs"
     if whole["share_of_cpu_time"] is not None:
         saved += f" and {1 - whole['share_of_cpu_time']:.0%} of the time"
-    yield f"It used {outcome['runs_used']:,} of {whole['runs']:,} runs, and would have saved {saved}."
+    yield f"It used {record.runs_used:,} of {whole['runs']:,} runs, and would have saved {saved}."
     if whole["winner_place"] == 1:
         yield f"On the whole table, none is better than {winner} by {whole['best_by']}."
     else:

@@ -1,9 +1,9 @@
 """How far a campaign has come, as plain data. It holds no p-value from the test instances."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from solverbench.monitor.lookup import instance_name
+from solverbench.monitor.race_standing import RaceStanding
 from solverbench.store import campaigns, counts, workers
 from solverbench.store.database import Database
 from solverbench.store.leaders import current_leaders
@@ -13,16 +13,6 @@ from solverbench_analysis.study.statuses import BROKEN
 FAILURES = (*BROKEN, "memout", "lost")  # running out of time is an ordinary end
 MOST_FAILURES = 5
 SERVICES = ("coordinator", "referee")
-RACE_KEYS = (
-    "survivors",
-    "winner",
-    "runs_used",
-    "blocks_used",
-    "budget",
-    "finished",
-    "reason_text",
-    "extra_runs",
-)
 
 
 @dataclass(frozen=True)
@@ -54,7 +44,7 @@ class Progress:
     cells_per_second: float | None
     seconds_left: float | None
     waiting_for: str | None
-    races: dict[str, dict[str, Any]]
+    races: dict[str, RaceStanding]
     failures: list[Failure]  # the latest first
     exploratory: list[str]
     error: str | None
@@ -102,7 +92,7 @@ def progress(db: Database, campaign: CampaignRecord, on_cluster: bool) -> Progre
         cells_per_second=rate,
         seconds_left=left / rate if rate else None,
         waiting_for=waiting_for,
-        races={name: _standing(race) for name, race in campaigns.races_of(db, campaign.id).items()},
+        races={name: RaceStanding.of(race) for name, race in campaigns.races_of(db, campaign.id).items()},
         failures=[
             _failure(db, campaign, cell) for cell in counts.latest(db, campaign.id, failed, MOST_FAILURES)
         ],
@@ -110,14 +100,6 @@ def progress(db: Database, campaign: CampaignRecord, on_cluster: bool) -> Progre
         error=campaign.error,
         verdict=campaign.verdict if campaign.state == CampaignState.DONE else None,
     )
-
-
-def _standing(race: dict[str, Any]) -> dict[str, Any]:
-    dropped = [
-        {key: one[key] for key in ("variant", "block", "test", "text")} for one in race["eliminations"]
-    ]
-    rounds = [one["text"] for one in race.get("rounds", ())]
-    return {key: race.get(key) for key in RACE_KEYS} | {"eliminations": dropped, "rounds": rounds}
 
 
 def _failure(db: Database, campaign: CampaignRecord, cell: EndedCell) -> Failure:

@@ -1,10 +1,9 @@
 """Phrases that the terminal and the web page share."""
 
-from typing import Any
-
 from solverbench.campaign.file.quantities import format_duration
 from solverbench.monitor.fleet import RunningCell, Worker
 from solverbench.monitor.progress import Progress
+from solverbench.monitor.race_standing import RaceStanding
 from solverbench.store.records import Phase
 
 MOST_SURVIVORS = 4
@@ -25,17 +24,17 @@ def count(now: Progress) -> str:
     return f"{now.done:,}/{'≤' * (now.phase == Phase.TUNING)}{now.total:,}"
 
 
-def race_effort(race: dict[str, Any]) -> str:
-    runs = f"{race['runs_used']:,}" + (f" of {race['budget']:,}" if race["budget"] else "")
-    return f"{race['blocks_used']:,} blocks and {runs} runs"
+def race_effort(race: RaceStanding) -> str:
+    runs = f"{race.runs_used:,}" + (f" of {race.budget:,}" if race.budget else "")
+    return f"{race.blocks_used:,} blocks and {runs} runs"
 
 
-def race_standing(race: dict[str, Any]) -> str:
-    if race["finished"]:
-        return f"won by {race['winner']['name']} after {race_effort(race)}"
-    alive = race["survivors"]
+def race_standing(race: RaceStanding) -> str:
+    if race.finished:
+        return f"won by {race.winner.name} after {race_effort(race)}"
+    alive = race.survivors
     more = f" and {len(alive) - MOST_SURVIVORS} more" if len(alive) > MOST_SURVIVORS else ""
-    entered = len(alive) + len({one["variant"] for one in race["eliminations"]} - set(alive))
+    entered = len(alive) + len({one.variant for one in race.eliminations} - set(alive))
     return (
         f"{len(alive)} of {entered} left after {race_effort(race)}: {', '.join(alive[:MOST_SURVIVORS])}{more}"
     )

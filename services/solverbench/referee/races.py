@@ -4,7 +4,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from solverbench.campaign import entrants
 from solverbench.campaign.cells import Blocks, Setup, make_setup, new_cell
@@ -185,9 +185,8 @@ class Races:
                     for setup_id, n in extra.items()
                     if self.setups[setup_id].algorithm in race.entry.algorithms
                 )
-                campaigns.save_race(
-                    self.db, self.campaign_id, race.entry.name, race.screening.to_json() | {"extra_runs": own}
-                )
+                record = replace(race.screening.to_record(), extra_runs=own)
+                campaigns.save_race(self.db, self.campaign_id, race.entry.name, record)
             if finished:
                 finalists = {race.entry.name: race.screening.finalists for race in self.races}
                 begin_confirmation(self.db, self.campaign_id, self.plan, finalists)

@@ -1,7 +1,7 @@
 """Campaigns, their documents and their races."""
 
-from collections.abc import Collection, Mapping
-from typing import Any, TypedDict, Unpack
+from collections.abc import Collection
+from typing import TypedDict, Unpack
 
 import sqlalchemy as sa
 
@@ -9,6 +9,7 @@ from solverbench.errors import CampaignDeleted
 from solverbench.store.database import Database, Row
 from solverbench.store.records import CampaignRecord, CampaignState, Phase
 from solverbench.store.schema import campaigns, documents, races
+from solverbench_analysis.study.race_record import RaceRecord
 
 c = campaigns.c
 OF_THE_STORE = 0  # in place of a campaign, for documents that outlive them all
@@ -158,13 +159,13 @@ def discard_report(db: Database, campaign_id: int) -> None:
     db.write(sa.delete(documents).where(documents.c.campaign_id == campaign_id, documents.c.kind != "plan"))
 
 
-def races_of(db: Database, campaign_id: int) -> dict[str, dict[str, Any]]:
+def races_of(db: Database, campaign_id: int) -> dict[str, RaceRecord]:
     query = sa.select(races.c.name, races.c.race).where(races.c.campaign_id == campaign_id)
-    return {row.name: row.race for row in db.rows(query.order_by(races.c.name))}
+    return {row.name: RaceRecord.from_json(row.race) for row in db.rows(query.order_by(races.c.name))}
 
 
-def save_race(db: Database, campaign_id: int, name: str, race: Mapping[str, Any]) -> None:
-    insert = db.upsert(races).values(campaign_id=campaign_id, name=name, race=race)
+def save_race(db: Database, campaign_id: int, name: str, race: RaceRecord) -> None:
+    insert = db.upsert(races).values(campaign_id=campaign_id, name=name, race=race.to_json())
     db.write(
         insert.on_conflict_do_update(
             index_elements=["campaign_id", "name"], set_={"race": insert.excluded.race}

@@ -154,7 +154,7 @@ def test_equal_points_do_not_dominate_each_other():
 
 
 def test_a_race_line_ends_where_its_candidate_was_dropped():
-    race = finished_race("ils", 12)
+    race = finished_race("ils", 12).to_json()
     ends = [
         segment[1, 0] for segment in collection(figures.race_eliminations(race), "eliminated").get_segments()
     ]

@@ -12,7 +12,7 @@ def test_every_decision_matches_the_reference_in_any_units(case, scale):
     costs, expected = case["input"]["costs"], case["expected"]
     race = Race([Variant(str(j), "a") for j in range(len(costs[0]))], len(costs), RaceSettings())
     drive(race, lambda request: Observation(costs[request.block][int(request.variant.name)] * scale))
-    result = race.to_json()
+    result = race.to_record().to_json()
 
     assert sorted(map(int, result["survivors"])) == expected["survivors"]
     assert [result["eliminated"].get(str(j)) for j in range(len(costs[0]))] == expected["dropped_at_block"]

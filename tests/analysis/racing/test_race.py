@@ -37,7 +37,7 @@ def test_slots_and_arrival_order_change_no_decision(seed, test, capping, budget,
     race, run = table_race(costs, protected, **settings)
     play(race, run, slots, seed)
 
-    assert race.to_json() == expected == json.loads(json.dumps(expected, allow_nan=False))
+    assert race.to_record().to_json() == expected == json.loads(json.dumps(expected, allow_nan=False))
     assert race.wanted(slots) == []
     assert len(expected["survivors"]) + len(expected["eliminated"]) == 6
 
@@ -51,7 +51,7 @@ def test_a_race_rebuilt_at_step_seven_ends_as_an_unbroken_one():
     for request, observation in reversed(stored):
         second.tell(request, observation)
     later = play(second, run, slots=3).done
-    assert second.to_json() == raced(costs)
+    assert second.to_record().to_json() == raced(costs)
     assert not {request for request, _ in later} & {request for request, _ in stored}
 
 

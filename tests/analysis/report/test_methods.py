@@ -8,6 +8,7 @@ from solverbench_analysis.report.methods import methods, topics
 from solverbench_analysis.report.tables.race_tables import tuned
 from solverbench_analysis.report.view import View
 from solverbench_analysis.study.provenance import GitState
+from solverbench_analysis.study.race_record import RaceRecord
 from support.studies import campaign_study, table_study
 
 
@@ -30,10 +31,10 @@ def test_the_methods_give_the_design():
 
 def test_a_race_across_algorithms_names_them_and_its_finalists():
     study = campaign_study(["A", "B"], 6, 2)
-    race = study.record.races["A"]
+    race = study.record.races["A"].to_json()
     race["candidates"][-1]["algorithm"] = "C"
     race["finalists"] = [candidate["name"] for candidate in race["candidates"][:2]]
-    view = view_of(replace(study, record=replace(study.record, races={"all": race})))
+    view = view_of(replace(study, record=replace(study.record, races={"all": RaceRecord.from_json(race)})))
     assert "One race screened A and C together" in methods(view)
     assert tuned(view) == {
         "A": {"accept": "better", "kick": 2},

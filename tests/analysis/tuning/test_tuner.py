@@ -7,6 +7,7 @@ import pytest
 from solverbench_analysis.racing.replay import drive
 from solverbench_analysis.racing.settings import Observation, RaceSettings
 from solverbench_analysis.spaces.space import Space
+from solverbench_analysis.study.race_record import RaceRecord
 from solverbench_analysis.tuning.tuner import Tuner
 from support.races import play, stopped
 
@@ -48,7 +49,8 @@ def tuned(run, space=SPACE, n_blocks=200, **settings):
 
 def test_it_finds_the_optimum_and_accounts_for_every_configuration():
     tuner = tuned(quality, budget=200)
-    result = json.loads(json.dumps(tuner.to_json(), allow_nan=False))
+    result = json.loads(json.dumps(tuner.to_record().to_json(), allow_nan=False))
+    assert RaceRecord.from_json(result) == tuner.to_record()
     assert loss(result["winner"]["params"]) < 0.05
     assert 170 <= result["runs_used"] == sum(len(c["costs"]) for c in result["candidates"]) <= 200
     assert sorted([*result["survivors"], *(e["variant"] for e in result["eliminations"])]) == sorted(
@@ -65,14 +67,14 @@ def test_it_finds_the_optimum_and_accounts_for_every_configuration():
     [(quality, {}), (runtime, {"test": "t", "capping": True, "cutoff": 500, "first_test": 2})],
 )
 def test_slots_and_a_restart_change_no_decision(run, settings):
-    expected = tuned(run, budget=100, look_ahead=False, **settings).to_json()
+    expected = tuned(run, budget=100, look_ahead=False, **settings).to_record().to_json()
     first, second = (Tuner("alg", SPACE, 200, RaceSettings(budget=100, **settings)) for _ in range(2))
     stored = play(first, run, slots=64, stop_after=55).done
-    assert first.to_json()["eliminations"] == expected["eliminations"][: len(first.eliminations)]
+    assert first.to_record().to_json()["eliminations"] == expected["eliminations"][: len(first.eliminations)]
     for request, observation in reversed(stored):
         second.tell(request, observation)
     play(second, run, slots=5, seed=1)
-    assert second.to_json() == expected
+    assert second.to_record().to_json() == expected
     assert any(candidate["capped"] for candidate in expected["candidates"]) == bool(settings)
 
 
@@ -95,7 +97,7 @@ def test_crashes_and_rejections_steer_it_away():
             return Observation(math.nan if params["mode"] == "a" else math.inf)
         return Observation(loss(params) - 3 + noise(request))
 
-    result = tuned(fragile, budget=150).to_json()
+    result = tuned(fragile, budget=150).to_record().to_json()
     assert loss(result["winner"]["params"]) < 0.2
     assert "rejected" in {entry["test"] for entry in result["eliminations"]}
 
@@ -104,7 +106,7 @@ def test_crashes_and_rejections_steer_it_away():
 def test_costs_that_never_differ_end_normally(cost):
     tuner = tuned(lambda request: Observation(cost), budget=30)
     assert len(tuner.finalists) == 1 and len(tuner.used) <= 30
-    json.dumps(tuner.to_json(), allow_nan=False)
+    json.dumps(tuner.to_record().to_json(), allow_nan=False)
 
 
 def test_the_default_and_every_start_run_first():
@@ -118,9 +120,11 @@ def test_the_default_and_every_start_run_first():
 @pytest.mark.parametrize("values", [[4], [4, 5, 6], list(range(1, 15))])
 def test_a_small_space_is_tried_in_full_and_then_raced(values):
     space = Space.from_table({"n": {"categorical": values}}, "space")
-    result = tuned(
-        lambda r: Observation(abs(r.variant.params["n"] - 4) + noise(r)), space, budget=300
-    ).to_json()
+    result = (
+        tuned(lambda r: Observation(abs(r.variant.params["n"] - 4) + noise(r)), space, budget=300)
+        .to_record()
+        .to_json()
+    )
     assert (len(result["candidates"]), result["winner"]["params"]) == (len(values), {"n": 4})
     assert result["runs_used"] < 150
 
@@ -134,6 +138,6 @@ def test_few_blocks_are_reused_and_never_run_twice(n_blocks):
 
 
 def test_a_cpu_budget_is_kept():
-    result = tuned(quality, cpu_budget=80).to_json()
+    result = tuned(quality, cpu_budget=80).to_record().to_json()
     assert 60 < result["cpu_used"] <= 80
     assert tuned(lambda request: Observation(1.0, 0.0), n_blocks=9, cpu_budget=0.05).finished

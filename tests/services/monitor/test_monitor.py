@@ -94,7 +94,11 @@ def lab(servers, tmp_path_factory):
         racing.spec["race"] = {"budget": 90}
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr("solverbench.referee.races.SAVE_EVERY", 0)
-            work(lab, racing, lambda one: campaigns.races_of(lab.db, one).get("a", {}).get("eliminations"))
+            work(
+                lab,
+                racing,
+                lambda one: any(race.eliminations for race in campaigns.races_of(lab.db, one).values()),
+            )
 
         await_log(lab.web, "listens at")
         lab.port = int(re.search(r"listens at \S+:(\d+)", lab.web.log.read_text())[1])

@@ -11,18 +11,18 @@ from solverbench_analysis.wording import count
 
 def eliminations(stage: FigureContext) -> Iterator[ReportFigure]:
     for i, (algorithm, race) in enumerate(races(stage.view).items(), 1):
-        if not race["runs_used"]:
+        if not race.runs_used:
             continue
         name, look = race_name(stage.view, algorithm), stage.looks.get(algorithm)
-        test = f"{RACE_TESTS[race['test']]}, alpha = {race['alpha']:g}"
+        test = f"{RACE_TESTS[race.test]}, alpha = {race.alpha:g}"
         caption = sentences(
-            f"On the tuning instances, {count(len(race['candidates']), 'candidate')} used",
-            f"{count(race['runs_used'], 'run')}.",
+            f"On the tuning instances, {count(len(race.candidates), 'candidate')} used",
+            f"{count(race.runs_used, 'run')}.",
             f"Each line runs from a candidate's first block until it was dropped ({test}) or the race ended.",
-            race.get("rounds")
+            race.rounds
             and "New candidates entered in rounds, and a model of the runs chose those for the final."
             " A line is thin where its candidate was not run.",
-            race["reason_text"] and f"It ended because {race['reason_text']}.",
+            race.reason_text and f"It ended because {race.reason_text}.",
             "A race screens candidates, and confirms nothing.",
         )
         colour = {"colour": look.colour} if look and look.highlighted else {}

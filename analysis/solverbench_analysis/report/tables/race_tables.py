@@ -7,39 +7,35 @@ from typing import Any
 
 from solverbench_analysis.report.tables.table import Entry, Table, figure, whole
 from solverbench_analysis.report.view import View
+from solverbench_analysis.study.race_record import RaceRecord
 from solverbench_analysis.wording import listing
 
 RACE_TESTS = {"friedman": "Friedman test", "t": "paired t-test", "safe": "e-value test"}
 
 
-def races(view: View) -> Mapping[str, Mapping[str, Any]]:
+def races(view: View) -> Mapping[str, RaceRecord]:
     return view.study.record.races if view.study.record else {}
-
-
-def owners(race: Mapping[str, Any]) -> list[str]:
-    """The algorithms whose variants ran in a race."""
-    return list(dict.fromkeys(candidate["algorithm"] for candidate in race["candidates"]))
 
 
 def race_name(view: View, name: str) -> str:
     """A race goes by its algorithm's name, unless it is the one across algorithms."""
-    return listing([view.name(owner) for owner in owners(races(view)[name]) or [name]])
+    return listing([view.name(owner) for owner in races(view)[name].algorithms or [name]])
 
 
 def tuned(view: View) -> dict[str, Mapping[str, Any]]:
     """The parameters of each race's finalists, under the names that they were tested by."""
     found: dict[str, Mapping[str, Any]] = {}
     for race in races(view).values():
-        candidates = {candidate["name"]: candidate for candidate in race["candidates"]}
-        for finalist in (candidates[name] for name in race["finalists"] if race["finished"]):
-            algorithm = finalist["algorithm"]
-            found[finalist["name"] if algorithm in found else algorithm] = finalist["params"]
+        candidates = {candidate.name: candidate for candidate in race.candidates}
+        for finalist in (candidates[name] for name in race.finalists if race.finished):
+            algorithm = finalist.algorithm
+            found[finalist.name if algorithm in found else algorithm] = finalist.params
     return {view.name(name): params for name, params in found.items() if params}
 
 
 def untuned(view: View) -> list[str]:
     """The tested algorithms for which no race chose between parameters."""
-    variants = Counter(c["algorithm"] for race in races(view).values() for c in race["candidates"])
+    variants = Counter(c.algorithm for race in races(view).values() for c in race.candidates)
     return [
         view.name(name) for name in view.tested if variants[name] < 2 and variants[name.partition("[")[0]] < 2
     ]
@@ -64,13 +60,13 @@ def race_tables(view: View) -> Iterator[Table]:
                 name,
                 *map(
                     whole,
-                    (len(race["candidates"]), len(race["survivors"]), race["runs_used"], race["budget"]),
+                    (len(race.candidates), len(race.survivors), race.runs_used, race.budget),
                 ),
-                figure(race["cpu_used"]),
-                Entry(race["reason_text"] or "it has not ended"),
+                figure(race.cpu_used),
+                Entry(race.reason_text or "it has not ended"),
             ]
         )
-        dropped += [[name, whole(entry["step"]), Entry(entry["text"])] for entry in race["eliminations"]]
+        dropped += [[name, whole(entry.step), Entry(entry.text)] for entry in race.eliminations]
     yield Table(
         "races",
         "Races",

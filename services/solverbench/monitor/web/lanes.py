@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
+
+from solverbench_analysis.study.race_record import CandidateRecord, RaceRecord
 
 MOST_LANES = 24
 
@@ -18,29 +19,29 @@ class Lane:
     why: str
 
 
-def lanes(race: dict[str, Any]) -> tuple[list[Lane], int]:
+def lanes(race: RaceRecord) -> tuple[list[Lane], int]:
     """Survivors first and then the latest dropped, with the number that did not fit."""
-    dropped = {one["variant"]: one["text"] for one in reversed(race["eliminations"])}
-    order = list(dict.fromkeys([*race["survivors"], *dropped]))
-    courses = {one["name"]: one for one in race["candidates"]}
+    dropped = {one.variant: one.text for one in reversed(race.eliminations)}
+    order = list(dict.fromkeys([*race.survivors, *dropped]))
+    candidates = {one.name: one for one in race.candidates}
     # While it runs, room is left on the right, since the end is not known.
-    scale = 100 / (max(len(race["steps"]), 1) * (1 if race["finished"] else 1.15))
+    scale = 100 / (max(len(race.steps), 1) * (1 if race.finished else 1.15))
     made = []
     for name in order[:MOST_LANES]:
-        course = courses.get(name, {"steps": [], "places": []})
-        if name not in race["survivors"]:
+        candidate = candidates[name]
+        if name not in race.survivors:
             standing = "dropped"
-        elif name == race["survivors"][0] and course["steps"]:
-            standing = "winner" if race["finished"] else "leads"
+        elif name == race.survivors[0] and candidate.steps:
+            standing = "winner" if race.finished else "leads"
         else:
-            standing = "survived" if race["finished"] else "racing"
+            standing = "survived" if race.finished else "racing"
         why = dropped[name] if standing == "dropped" else ""
-        made.append(Lane(name, _stretches(course, scale), len(course["steps"]), standing, why))
+        made.append(Lane(name, _stretches(candidate, scale), len(candidate.steps), standing, why))
     return made, max(0, len(order) - MOST_LANES)
 
 
-def _stretches(course: dict[str, Any], scale: float) -> list[Stretch]:
-    points = enumerate(zip(course["steps"], course["places"], strict=False))
+def _stretches(candidate: CandidateRecord, scale: float) -> list[Stretch]:
+    points = enumerate(zip(candidate.steps, candidate.places, strict=False))
     stretches = []
     # Steps that follow one another are equally far ahead of their index.
     for (_, led), group in groupby(points, key=lambda point: (point[1][0] - point[0], point[1][1] == 1)):

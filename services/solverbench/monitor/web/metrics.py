@@ -43,9 +43,7 @@ class _Gauges(Collector):
         ):
             yield _gauge(name, text, CAMPAIGN, ((one.name, one.id, getattr(one, field)) for one in every))
         alive = (
-            (one.name, one.id, key, len(race["survivors"]))
-            for one in every
-            for key, race in one.races.items()
+            (one.name, one.id, key, len(race.survivors)) for one in every for key, race in one.races.items()
         )
         yield _gauge("race_survivors", "Variants still in a race.", [*CAMPAIGN, "race"], alive)
 
