@@ -4,10 +4,11 @@ from collections.abc import Iterable
 
 from solverbench.campaign import identity
 from solverbench.campaign.plan import Plan
-from solverbench.lifecycle.steering import EARLY_LOOK
 from solverbench.store import campaigns, plans
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, CampaignState
+
+EARLY_LOOK = "its results were reported before the grid was complete"
 
 
 def exploratory_reason(plan: Plan, earlier: Plan, day: str) -> str:

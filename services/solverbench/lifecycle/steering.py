@@ -10,8 +10,6 @@ from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, CampaignState, WorkerRecord, WorkerState
 from solverbench_analysis.study.statuses import ABSENT
 
-EARLY_LOOK = "its results were reported before the grid was complete"
-
 
 def pause(db: Database, campaign: CampaignRecord) -> None:
     if not states.pause(db, campaign.id):
