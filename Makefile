@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint wheel-check
+.PHONY: demo test lint wheel-check lowest-check
 
 demo: $(VENV)/.installed
 	$(BIN)/solverbench demo --out demo-tsp
@@ -20,6 +20,9 @@ lint: $(VENV)/.developing
 
 wheel-check: $(VENV)/.developing
 	.ci/check-wheel $(BIN)/python
+
+lowest-check: $(VENV)/.developing
+	.ci/check-lowest $(BIN)/python
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
