@@ -9,8 +9,8 @@ Direction = Literal["minimize", "maximize"]
 
 @dataclass(frozen=True)
 class Protocol:
-    metric: str = "objective"  # a built-in measure, or any column of the run table
-    column: str | None = None  # what a built-in measure reads, if not objective, wall_time or cpu_time
+    metric: str = "objective"  # a built-in metric, or any column of the run table
+    column: str | None = None  # what a built-in metric reads, if not objective, wall_time or cpu_time
     direction: Direction | None = None  # None: the metric's own
     sense: Direction | None = None  # of the problem's objective
     control: str | None = None

@@ -26,15 +26,15 @@ _DIFFERENCES = ("better", "worse", "below_relevant")
 
 
 def recheck(
-    tests: Sequence[Comparison], scoring: ScoredGrid, protocol: Protocol, metric: Metric
+    tests: Sequence[Comparison], scored: ScoredGrid, protocol: Protocol, metric: Metric
 ) -> tuple[Comparison, ...]:
     """The tests, less each claim that fails with equally many runs or on all the instances that both ran."""
     result = list(tests)
     equal: dict[int, float] = {}
     wider: dict[int, float] = {}
     for index, test in enumerate(tests):
-        columns = scoring.columns(*test.pair.leader_first)
-        own = _on_own_instances(scoring, columns)
+        columns = scored.columns(*test.pair.leader_first)
+        own = _on_own_instances(scored, columns)
         if test.outcome == "equivalent" and own and not equivalent(own, 0, 1, len(tests), protocol, metric):
             result[index] = replace(test, outcome="inconclusive")
         if test.outcome not in _DIFFERENCES:
@@ -42,9 +42,9 @@ def recheck(
         if own:
             blocked = doubt(own, 0, 1, protocol, metric) not in (None, test.outcome)
             wider[index] = 1.0 if blocked else p_of_lead(own.differences(0, 1)[0], protocol)
-        planned = (scoring.grid.counts + scoring.grid.missing)[scoring.grid.complete][:, columns]
+        planned = (scored.grid.counts + scored.grid.missing)[scored.grid.complete][:, columns]
         if (planned[:, 0] != planned[:, 1]).any():
-            equal[index] = _with_equal_runs(scoring, columns, protocol, metric)
+            equal[index] = _with_equal_runs(scored, columns, protocol, metric)
     for again, where in ((equal, "with equally many runs"), (wider, "on all the instances that both ran")):
         if again:
             adjusted = holm([again.get(index, test.p_value) for index, test in enumerate(tests)])
@@ -54,12 +54,12 @@ def recheck(
     return tuple(result)
 
 
-def left_out_flag(tests: Sequence[Comparison], scoring: ScoredGrid, study: Study) -> Iterator[Flag]:
+def left_out_flag(tests: Sequence[Comparison], scored: ScoredGrid, study: Study) -> Iterator[Flag]:
     """Says which tests lose instances to a third algorithm, with the figures of the one that changes most."""
     found = []
     for test in tests:
         names = (test.pair.a, test.pair.b)
-        if own := _on_own_instances(scoring, scoring.grid.algorithms.get_indexer(list(names))):
+        if own := _on_own_instances(scored, scored.grid.algorithms.get_indexer(list(names))):
             d = own.differences(0, 1)[0]
             again = signed_rank_of(d)
             change = abs(np.log(max(again.p_value, 1e-300) / max(test.pair.p_value, 1e-300)))
@@ -78,25 +78,25 @@ def left_out_flag(tests: Sequence[Comparison], scoring: ScoredGrid, study: Study
         yield Flag("left_out", text, len(found), names)
 
 
-def _on_own_instances(scoring: ScoredGrid, columns: NDArray[np.intp]) -> Standings | None:
+def _on_own_instances(scored: ScoredGrid, columns: NDArray[np.intp]) -> Standings | None:
     """Two algorithms on every instance that both ran; None if those are just the ones tested."""
-    both = scoring.grid.counts[:, columns].min(axis=1) > 0
-    return scoring.standings.select(both, columns) if (both & ~scoring.grid.complete).any() else None
+    both = scored.grid.counts[:, columns].min(axis=1) > 0
+    return scored.standings.select(both, columns) if (both & ~scored.grid.complete).any() else None
 
 
 def _with_equal_runs(
-    scoring: ScoredGrid, columns: NDArray[np.intp], protocol: Protocol, metric: Metric
+    scored: ScoredGrid, columns: NDArray[np.intp], protocol: Protocol, metric: Metric
 ) -> float:
     """The median p-value of a few draws, each keeping as many runs on an instance as the other has."""
-    grid = scoring.grid
+    grid = scored.grid
     instance, algorithm = np.divmod(grid.cell, len(grid.algorithms))
     rows = np.flatnonzero(np.isin(algorithm, columns) & grid.complete[instance])
     # In a standard order, so that the order of the table's rows and its units cannot change a draw.
     by_name = grid.instances.argsort().argsort()
     cell = 2 * by_name[instance[rows]] + (algorithm[rows] == columns[1])
-    order = np.lexsort((scoring.duels.place[rows], cell))
+    order = np.lexsort((scored.duels.place[rows], cell))
     rows, cell = rows[order], cell[order]
-    runs = replace(scoring.by_cell.take(rows), cell=np.unique(cell, return_inverse=True)[1])
+    runs = replace(scored.by_cell.take(rows), cell=np.unique(cell, return_inverse=True)[1])
     kept = (
         np.arange(len(cell)) - np.searchsorted(cell, cell)
         < grid.counts[:, columns].min(axis=1)[instance[rows]]

@@ -24,12 +24,12 @@ _OPTIMAL = ("optimal", "optimum", "optimum found")
 _OPTIMALITY_GAP = 1e-4
 
 
-def inspect(study: Study, metric: Metric, scoring: ScoredGrid) -> tuple[Flag, ...]:
-    runs = scoring.scores.runs
+def inspect(study: Study, metric: Metric, scored: ScoredGrid) -> tuple[Flag, ...]:
+    runs = scored.scores.runs
     if study.protocol.quoted:
         runs = runs[~runs["algorithm"].isin(study.protocol.quoted)]
     checks = (_contradictions, _references, _failures, _seeds, _disturbed, _hidden_column)
-    return tuple(flag for check in checks for flag in check(runs, study, metric, scoring))
+    return tuple(flag for check in checks for flag in check(runs, study, metric, scored))
 
 
 def _about(kind: str, runs: pd.DataFrame, study: Study, text: str) -> Iterator[Flag]:
@@ -44,7 +44,7 @@ def _about(kind: str, runs: pd.DataFrame, study: Study, text: str) -> Iterator[F
         yield Flag(kind, words, len(runs), algorithms, instances)
 
 
-def _contradictions(runs: pd.DataFrame, study: Study, metric: Metric, scoring: ScoredGrid) -> Iterator[Flag]:
+def _contradictions(runs: pd.DataFrame, study: Study, metric: Metric, scored: ScoredGrid) -> Iterator[Flag]:
     if "answer" not in runs:
         return
     runs = runs[runs["answer"].notna().to_numpy() & outcomes.has_status(runs, "ok", *STOPPED)]
@@ -61,7 +61,7 @@ def _contradictions(runs: pd.DataFrame, study: Study, metric: Metric, scoring: S
         yield from _about("contradiction", runs[answer.isin(_OPTIMAL).to_numpy() & beaten], study, text)
 
 
-def _references(runs: pd.DataFrame, study: Study, metric: Metric, scoring: ScoredGrid) -> Iterator[Flag]:
+def _references(runs: pd.DataFrame, study: Study, metric: Metric, scored: ScoredGrid) -> Iterator[Flag]:
     protocol = study.protocol
     column = metric.column if metric.needs_sense else "objective"
     sense = protocol.sense or (metric.direction if metric.is_objective else None)
@@ -85,8 +85,8 @@ def _references(runs: pd.DataFrame, study: Study, metric: Metric, scoring: Score
         yield from _about("zero_reference", runs[np.abs(known) <= NEAR_ZERO], study, text)
 
 
-def _failures(runs: pd.DataFrame, study: Study, metric: Metric, scoring: ScoredGrid) -> Iterator[Flag]:
-    shares = scoring.scores.failed
+def _failures(runs: pd.DataFrame, study: Study, metric: Metric, scored: ScoredGrid) -> Iterator[Flag]:
+    shares = scored.scores.failed
     hopeless = shares.columns[shares.min() == 1]
     yield from _about(
         "all_failed", runs[runs["algorithm"].isin(hopeless)], study, "Every run of {algorithms} failed."
@@ -107,8 +107,8 @@ def _failures(runs: pd.DataFrame, study: Study, metric: Metric, scoring: ScoredG
         yield from _about("stopped", runs[stopped], study, text)
 
 
-def _seeds(runs: pd.DataFrame, study: Study, metric: Metric, scoring: ScoredGrid) -> Iterator[Flag]:
-    grid = scoring.grid
+def _seeds(runs: pd.DataFrame, study: Study, metric: Metric, scored: ScoredGrid) -> Iterator[Flag]:
+    grid = scored.grid
     counts = grid.counts[grid.complete][:, grid.tested]
     unequal, best = int((counts != counts[:, :1]).any(axis=1).sum()), study.protocol.over_seeds == "best"
     if unequal > (0 if best else len(counts) / 2):
@@ -121,25 +121,25 @@ def _seeds(runs: pd.DataFrame, study: Study, metric: Metric, scoring: ScoredGrid
     if metric.penalised or metric.column in ("wall_time", "peak_memory") or not len(runs):
         return
     places = (
-        pd.Series(scoring.duels.place).groupby(grid.cell).agg(["min", "max"]).reindex(range(grid.counts.size))
+        pd.Series(scored.duels.place).groupby(grid.cell).agg(["min", "max"]).reindex(range(grid.counts.size))
     )
     low, high = (places[end].to_numpy().reshape(grid.counts.shape) for end in ("min", "max"))
-    repeated = (grid.counts > 1) & (scoring.scores.failed.to_numpy() < 1)
+    repeated = (grid.counts > 1) & (scored.scores.failed.to_numpy() < 1)
     behind = low > np.fmin.reduce(low, axis=1, keepdims=True)
-    known = scoring.scores.matrix.to_numpy() > 0 if metric.percent_of_best_known else False
+    known = scored.scores.matrix.to_numpy() > 0 if metric.percent_of_best_known else False
     idle = grid.tested & ~(repeated & (low != high)).any(axis=0) & (repeated & (behind | known)).any(axis=0)
     text = "The seeds of {algorithms} change nothing: on each instance every seed gave the same result."
     yield from _about("idle_seeds", runs[runs["algorithm"].isin(grid.algorithms[idle])], study, text)
 
 
-def _disturbed(runs: pd.DataFrame, study: Study, metric: Metric, scoring: ScoredGrid) -> Iterator[Flag]:
+def _disturbed(runs: pd.DataFrame, study: Study, metric: Metric, scored: ScoredGrid) -> Iterator[Flag]:
     if "disturbed" in runs:
         text = "Other load on the machine disturbed {runs} of {algorithms}; they are kept in the tests."
         marked = runs["disturbed"].notna() & ~runs["disturbed"].isin([False, ""])
         yield from _about("disturbed", runs[marked], study, text)
 
 
-def _hidden_column(runs: pd.DataFrame, study: Study, metric: Metric, scoring: ScoredGrid) -> Iterator[Flag]:
+def _hidden_column(runs: pd.DataFrame, study: Study, metric: Metric, scored: ScoredGrid) -> Iterator[Flag]:
     if metric.builtin and metric.name != metric.column and metric.name in study.runs and not metric.penalised:
         text = (
             f'The metric is the {metric.label}, not the runs\' own "{metric.name}"; '

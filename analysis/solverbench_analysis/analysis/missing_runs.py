@@ -21,10 +21,10 @@ _CLAIMS = ("better", "worse")
 
 
 def worst_case(
-    scoring: ScoredGrid, comparisons: Sequence[Comparison], protocol: Protocol, metric: Metric
+    scored: ScoredGrid, comparisons: Sequence[Comparison], protocol: Protocol, metric: Metric
 ) -> Provisional | None:
     """Put each claim to all its conditions again, with every missing run going against its winner."""
-    grid = scoring.grid
+    grid = scored.grid
     cells = len(grid.left_out.cells)
     if not cells:
         return None
@@ -38,8 +38,8 @@ def worst_case(
 
     p = []
     for test in sorted(comparisons, key=lambda test: test.outcome not in _CLAIMS):
-        a, b = columns = scoring.columns(*test.pair.leader_first)
-        lead = p_of_lead(scoring.standings.differences(a, b, _open(scoring, columns, metric))[0], protocol)
+        a, b = columns = scored.columns(*test.pair.leader_first)
+        lead = p_of_lead(scored.standings.differences(a, b, _open(scored, columns, metric))[0], protocol)
         p.append(lead if protocol.alternative == "two-sided" or test.significant else 1.0)
     adjusted = holm(p)[: len(shown)]
     significant = [test for test, value in zip(shown, adjusted, strict=True) if value <= protocol.alpha]
@@ -47,7 +47,7 @@ def worst_case(
         result = f"the difference would {'' if significant else 'not '}stay significant (p = "
     else:
         result = f"{len(significant)} of the {len(shown)} differences would stay significant (p up to "
-    obstacle = _obstacle(significant, scoring, protocol, metric) if significant else ""
+    obstacle = _obstacle(significant, scored, protocol, metric) if significant else ""
     return Provisional(
         cells,
         f"If every missing run went against the winner, {result}{p_text(adjusted.max())}){obstacle}.",
@@ -55,34 +55,34 @@ def worst_case(
     )
 
 
-def _open(scoring: ScoredGrid, columns: NDArray[np.intp], metric: Metric) -> NDArray[np.bool_]:
+def _open(scored: ScoredGrid, columns: NDArray[np.intp], metric: Metric) -> NDArray[np.bool_]:
     """The instances on which these algorithms' scores could still change."""
-    missing = scoring.grid.missing
+    missing = scored.grid.missing
     return (missing if metric.relative else missing[:, columns]).sum(axis=1) > 0
 
 
-def _obstacle(tests: Sequence[Comparison], scoring: ScoredGrid, protocol: Protocol, metric: Metric) -> str:
+def _obstacle(tests: Sequence[Comparison], scored: ScoredGrid, protocol: Protocol, metric: Metric) -> str:
     """What else could stop a difference that stays significant from being claimed."""
-    if scoring.grid.tested.sum() > 2 and not _gate_stays_open(scoring, protocol):
+    if scored.grid.tested.sum() > 2 and not _gate_stays_open(scored, protocol):
         return ", but the omnibus test might find none"
-    bounds = _bounds(scoring, protocol, metric)
+    bounds = _bounds(scored, protocol, metric)
     doubts = set()
     for test in tests:
-        columns = scoring.columns(*test.pair.leader_first)
-        worst = _from_bounds(*bounds, columns) if bounds else _by_widest_margin(scoring, columns, metric)
+        columns = scored.columns(*test.pair.leader_first)
+        worst = _from_bounds(*bounds, columns) if bounds else _by_widest_margin(scored, columns, metric)
         doubts.add(doubt(worst, 0, 1, protocol, metric))
     if "conflicting" in doubts:
         return ", but the aggregate could favour the other side"
     return ", but a lead could be too small to matter" if "below_relevant" in doubts else ""
 
 
-def _gate_stays_open(scoring: ScoredGrid, protocol: Protocol) -> bool:
+def _gate_stays_open(scored: ScoredGrid, protocol: Protocol) -> bool:
     """Every instance with a missing run ranks the algorithms in the reverse of the order on the others."""
-    grid = scoring.grid
+    grid = scored.grid
     settled = grid.missing.sum(axis=1) == 0
     if not settled.any():
         return False
-    known = scoring.standings.select(settled, np.flatnonzero(grid.tested)).ranks()
+    known = scored.standings.select(settled, np.flatnonzero(grid.tested)).ranks()
     reverse = np.tile(ranks(-known.sum(axis=0)), (int((~settled).sum()), 1))
     table = np.vstack([known, reverse])
     # A table that the reversed rows have turned round is significant too, but for the opposite order.
@@ -90,11 +90,11 @@ def _gate_stays_open(scoring: ScoredGrid, protocol: Protocol) -> bool:
     return bool(same_way) and omnibus_test(table, protocol.seed).p_value <= protocol.alpha
 
 
-def _bounds(scoring: ScoredGrid, protocol: Protocol, metric: Metric) -> tuple[Standings, Standings] | None:
+def _bounds(scored: ScoredGrid, protocol: Protocol, metric: Metric) -> tuple[Standings, Standings] | None:
     """The standings if every missing run failed, and if each succeeded at once; None if scores have no bounds."""
     if metric.bounds is None:
         return None
-    grid, runs = scoring.grid, scoring.by_cell
+    grid, runs = scored.grid, scored.by_cell
     cell = np.repeat(np.arange(grid.missing.size), grid.missing.ravel())
 
     def filled(score: float, failed: bool) -> Standings:
@@ -123,10 +123,10 @@ def _from_bounds(worst: Standings, best: Standings, columns: NDArray[np.intp]) -
     )
 
 
-def _by_widest_margin(scoring: ScoredGrid, columns: NDArray[np.intp], metric: Metric) -> Standings:
+def _by_widest_margin(scored: ScoredGrid, columns: NDArray[np.intp], metric: Metric) -> Standings:
     """The first's missing runs fail, and it trails on each open instance by the widest margin seen on any."""
-    grid, open_ = scoring.grid, _open(scoring, columns, metric)[:, None]
-    both = scoring.standings.select(np.ones(len(open_), bool), columns)
+    grid, open_ = scored.grid, _open(scored, columns, metric)[:, None]
+    both = scored.standings.select(np.ones(len(open_), bool), columns)
     widest = np.abs(np.diff(both.cost[both.shared(0, 1)])).max(initial=0.0)
     counts, missing = grid.counts[:, columns], grid.missing[:, columns]
     failed = (both.failed * counts + missing * [1, 0]) / (counts + missing)

@@ -24,10 +24,10 @@ def correction(rivals: int, instances: int, protocol: Protocol) -> str:
     return f"Holm-corrected over the {rivals} rivals{across}"
 
 
-def mark(scoring: ScoredGrid, reference: str, rivals: Sequence[str], protocol: Protocol) -> pd.DataFrame:
+def mark(scored: ScoredGrid, reference: str, rivals: Sequence[str], protocol: Protocol) -> pd.DataFrame:
     """Holm's family is the rivals on one instance: over a whole table, five seeds could never earn a mark."""
-    grid = scoring.grid
-    by_cell = scoring.duels.place[np.argsort(grid.cell, kind="stable")]
+    grid = scored.grid
+    by_cell = scored.duels.place[np.argsort(grid.cell, kind="stable")]
     places = np.split(by_cell, np.cumsum(grid.counts)[:-1])
     own, *others = grid.algorithms.get_indexer([reference, *rivals]).tolist()
     family = [(own, other) for other in others]

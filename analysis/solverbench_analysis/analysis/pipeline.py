@@ -40,21 +40,21 @@ def analyze(study: Study) -> Analysis:
     protocol = study.protocol
     metric = catalogue.resolve(protocol, study.runs.columns)
     grid = lay_out(study.runs, protocol, metric)
-    scoring = score(study, metric, grid)
+    scored = score(study, metric, grid)
 
     tested = np.flatnonzero(grid.tested)
     names = grid.algorithms[tested].tolist()
-    standings = scoring.standings.select(grid.complete, tested)
+    standings = scored.standings.select(grid.complete, tested)
     ranks = standings.ranks() if standings.cost.size else standings.cost
     testable = len(names) if protocol.control in (None, *names) else 0
-    choice = choose(testable, len(ranks), bool((grid.counts[grid.complete][:, tested] > 1).any()), protocol)
+    design = choose(testable, len(ranks), bool((grid.counts[grid.complete][:, tested] > 1).any()), protocol)
 
     pairs: tuple[Pair, ...] = ()
-    if choice.design != "quick_look":
-        failed = scoring.scores.failed.to_numpy()[grid.complete][:, tested].mean(axis=0)
-        pairs = compare_all(names, standings, failed, scoring.a12()[np.ix_(tested, tested)], protocol, metric)
+    if design.design != "quick_look":
+        failed = scored.scores.failed.to_numpy()[grid.complete][:, tested].mean(axis=0)
+        pairs = compare_all(names, standings, failed, scored.a12()[np.ix_(tested, tested)], protocol, metric)
     across = bool(pairs) and len(ranks) > 1
-    omnibus = omnibus_test(ranks, protocol.seed) if choice.omnibus else None
+    omnibus = omnibus_test(ranks, protocol.seed) if design.omnibus else None
 
     order = np.argsort(ranks.sum(axis=0), kind="stable")
     algorithms = [names[column] for column in order]
@@ -62,10 +62,10 @@ def analyze(study: Study) -> Analysis:
     family.sort(key=lambda pair: (algorithms.index(pair.a), algorithms.index(pair.b)))
     gate = omnibus is None or omnibus.p_value <= protocol.alpha
     tests = comparisons.decide(family, names, standings, gate, protocol, metric)
-    tests = confounding.recheck(tests, scoring, protocol, metric)
+    tests = confounding.recheck(tests, scored, protocol, metric)
 
     quoted = list(dict.fromkeys(protocol.quoted))
-    scores = scoring.scores_of(algorithms + quoted)
+    scores = scored.scores_of(algorithms + quoted)
     declared = ("The analysis was declared exploratory.",) if protocol.mode == "exploratory" else ()
     return Analysis(
         study=study,
@@ -75,16 +75,16 @@ def analyze(study: Study) -> Analysis:
         instances=tuple(scores.matrix.index),
         scores=scores,
         ranks=pd.DataFrame(ranks[:, order], scores.matrix.index, pd.Index(algorithms, name="algorithm")),
-        choice=choice,
+        choice=design,
         friedman=friedman(ranks) if across else None,
         iman_davenport=iman_davenport(ranks) if across else None,
         omnibus=omnibus,
         pairs=pairs,
         comparisons=tests,
         exploratory=declared + tuple(protocol.changes),
-        provisional=missing_runs.worst_case(scoring, tests, protocol, metric),
+        provisional=missing_runs.worst_case(scored, tests, protocol, metric),
         left_out=grid.left_out,
-        flags=(*flags.inspect(study, metric, scoring), *confounding.left_out_flag(tests, scoring, study)),
-        _scoring=scoring,
-        _standings=scoring.standings.select(grid.complete, tested[order]),
+        flags=(*flags.inspect(study, metric, scored), *confounding.left_out_flag(tests, scored, study)),
+        _scored=scored,
+        _standings=scored.standings.select(grid.complete, tested[order]),
     )

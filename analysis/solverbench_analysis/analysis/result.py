@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from solverbench_analysis.analysis import features, sample_size, summaries, verdict
-from solverbench_analysis.analysis import per_instance as marks
-from solverbench_analysis.analysis import to_json as document
 from solverbench_analysis.analysis.pairs import turned
 from solverbench_analysis.analysis.parts import Comparison, Design, Flag, Pair, Provisional, Verdict
+from solverbench_analysis.analysis.per_instance import correction, mark
 from solverbench_analysis.analysis.phrases import Phrases
+from solverbench_analysis.analysis.to_json import report_json
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.protocol import Protocol
@@ -50,7 +50,7 @@ class Analysis:
     provisional: Provisional | None
     left_out: LeftOut
     flags: tuple[Flag, ...]
-    _scoring: ScoredGrid = field(kw_only=True)
+    _scored: ScoredGrid = field(kw_only=True)
     _standings: Standings = field(kw_only=True)  # in the order of `instances` and `algorithms`
 
     def __repr__(self) -> str:
@@ -62,7 +62,7 @@ class Analysis:
 
     def to_json(self) -> dict[str, Any]:
         """report.json. It holds no NaN or infinity: what is undefined or unbounded is None."""
-        return document.report(self)
+        return report_json(self)
 
     @property
     def protocol(self) -> Protocol:
@@ -121,7 +121,7 @@ class Analysis:
     @cached_property
     def statuses(self) -> pd.DataFrame:
         """Algorithm x status: counts of the test runs, including those lost or never run."""
-        table = summaries.by_status(self._scoring.scores.runs, self.left_out)
+        table = summaries.by_status(self._scored.scores.runs, self.left_out)
         return table.reindex(self.scores.matrix.columns.union(table.index, sort=False), fill_value=0)
 
     @cached_property
@@ -141,7 +141,7 @@ class Analysis:
         if self.marks_correction is None:
             return None
         rivals = [name for name in self.algorithms if name != self.reference]
-        return marks.mark(self._scoring, self.reference, rivals, self.protocol)
+        return mark(self._scored, self.reference, rivals, self.protocol)
 
     @cached_property
     def marks_correction(self) -> str | None:
@@ -149,7 +149,7 @@ class Analysis:
         counts = self.scores.counts[list(self.algorithms)]
         if not self.pairs or (counts == 1).all(axis=None):
             return None
-        return marks.correction(len(self.algorithms) - 1, self.n_instances, self.protocol)
+        return correction(len(self.algorithms) - 1, self.n_instances, self.protocol)
 
     @property
     def critical_difference(self) -> float | None:

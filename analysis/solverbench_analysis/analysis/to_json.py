@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 
 
-def report(analysis: "Analysis") -> dict[str, Any]:
+def report_json(analysis: "Analysis") -> dict[str, Any]:
     protocol, record, left_out = analysis.protocol, analysis.study.record, analysis.left_out
     settings = ("claim", "control", "alpha", "alternative", "over_seeds", "relevant", "tolerance", "cutoff")
     control_ranks = analysis.control_ranks

@@ -1,4 +1,4 @@
-"""Runs as a film: their points in decision and objective space, as the evaluations go by."""
+"""Runs as an animation: their points in decision and objective space, as the evaluations go by."""
 
 import bisect
 import shutil
@@ -47,7 +47,7 @@ class AlgorithmFrames:
 @dataclass(frozen=True)
 class Animation:
     title: str
-    reels: Mapping[str, AlgorithmFrames]  # by algorithm
+    reels: Mapping[str, AlgorithmFrames]  # by name
     looks: Palette
     moments: Sequence[float]  # evaluations
     bounds: np.ndarray  # two rows
@@ -56,7 +56,9 @@ class Animation:
 
     @property
     def has_points(self) -> bool:
-        return any(frame.points is not None for reel in self.reels.values() for frame in reel.frames)
+        return any(
+            frame.points is not None for algorithm in self.reels.values() for frame in algorithm.frames
+        )
 
 
 def ffmpeg() -> str:
@@ -65,9 +67,9 @@ def ffmpeg() -> str:
     raise InputError("an MP4 needs ffmpeg on PATH; install it, or write a .gif")
 
 
-def write_film(film: Animation, path: Path, kind: str, fps: float, side_by_side: bool) -> None:
+def write_film(animation: Animation, path: Path, kind: str, fps: float, side_by_side: bool) -> None:
     """`kind` is gif or mp4. The last picture is held for a second."""
-    images = list(pictures(film, side_by_side))
+    images = list(_images(animation, side_by_side))
     if kind == "gif":
         durations = [round(1000 / fps)] * (len(images) - 1) + [1000]
         images[0].save(path, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0)
@@ -92,10 +94,10 @@ def write_film(film: Animation, path: Path, kind: str, fps: float, side_by_side:
         raise InputError(f"ffmpeg failed: {done.stderr.decode(errors='replace').strip()[-300:]}")
 
 
-def pictures(film: Animation, side_by_side: bool) -> Iterator[Image.Image]:
+def _images(animation: Animation, side_by_side: bool) -> Iterator[Image.Image]:
     """Side by side, each algorithm has a column. Overlaid, the two spaces are side by side."""
-    groups = [[name] for name in film.reels] if side_by_side else [list(film.reels)]
-    spaces = [_decisions, _objectives] if film.has_points else [_objectives]
+    groups = [[name] for name in animation.reels] if side_by_side else [list(animation.reels)]
+    spaces = [_decisions, _objectives] if animation.has_points else [_objectives]
     rows, columns = (len(spaces), len(groups)) if len(groups) > 1 else (1, len(spaces))
     width, height = max(PANEL[0] * columns, 4.8), PANEL[1] * rows + 0.7
     with styled():
@@ -110,19 +112,25 @@ def pictures(film: Animation, side_by_side: bool) -> Iterator[Image.Image]:
         grid = figure.add_gridspec(rows, columns, wspace=0.28, hspace=0.36, **margins)
         updates = []
         for place, (space, names) in enumerate((space, names) for space in spaces for names in groups):
-            ax, own = space(figure, grid[place], film, names)
+            ax, own = space(figure, grid[place], animation, names)
             title = "decision space" if space is _decisions else "objective space"
-            ax.set_title(f"{film.looks[names[0]].label}: {title}" if len(groups) > 1 else title.capitalize())
+            ax.set_title(
+                f"{animation.looks[names[0]].label}: {title}" if len(groups) > 1 else title.capitalize()
+            )
             updates += own
-        legend = entries(film.looks, film.reels, line=False)
-        if len(film.reference):
+        legend = entries(animation.looks, animation.reels, line=False)
+        if len(animation.reference):
             legend.append(key("reference front", color=GREY, marker="o", markersize=3, linestyle="none"))
-        if not all(frame.feasible.all() for reel in film.reels.values() for frame in reel.frames):
+        if not all(
+            frame.feasible.all() for algorithm in animation.reels.values() for frame in algorithm.frames
+        ):
             legend.append(key("infeasible", marker="x", markersize=4, linestyle="none"))
         figure.legend(*zip(*legend, strict=True), loc="lower center", ncols=min(len(legend), 5))
-        figure.text(0.15 / width, 1 - 0.12 / height, fitted(film.title, width - 1.9, 9), size=9, va="top")
+        figure.text(
+            0.15 / width, 1 - 0.12 / height, fitted(animation.title, width - 1.9, 9), size=9, va="top"
+        )
         counter = figure.text(1 - 0.15 / width, 1 - 0.12 / height, "", size=9, ha="right", va="top")
-        for moment in film.moments:
+        for moment in animation.moments:
             counter.set_text(f"{moment:,.0f} evaluations")
             for update in updates:
                 update(moment)
@@ -130,43 +138,49 @@ def pictures(film: Animation, side_by_side: bool) -> Iterator[Image.Image]:
             yield Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
 
 
-def _decisions(figure: Plot, cell: Any, film: Animation, names: list[str]) -> tuple[Any, list[Update]]:
+def _decisions(figure: Plot, cell: Any, animation: Animation, names: list[str]) -> tuple[Any, list[Update]]:
     """Past three variables, each is drawn as a share of its range."""
-    low, high = film.bounds
+    low, high = animation.bounds
     many = len(low) not in (2, 3)
     zero, unit = (low, np.where(high > low, high - low, 1)) if many else (0, 1)
-    ax = _axes(figure, cell, (film.bounds - zero) / unit, "x")
+    ax = _axes(figure, cell, (animation.bounds - zero) / unit, "x")
     if many:
         ax.set_ylabel("share of the range")
 
     def points(frame: Frame) -> np.ndarray:
         return np.empty((0, len(low))) if frame.points is None else (frame.points - zero) / unit
 
-    return ax, [_cloud(ax, film.reels[name], film.looks[name], points, len(low)) for name in names]
+    return ax, [_cloud(ax, animation.reels[name], animation.looks[name], points, len(low)) for name in names]
 
 
-def _objectives(figure: Plot, cell: Any, film: Animation, names: list[str]) -> tuple[Any, list[Update]]:
-    count = film.reference.shape[1]
+def _objectives(figure: Plot, cell: Any, animation: Animation, names: list[str]) -> tuple[Any, list[Update]]:
+    count = animation.reference.shape[1]
     if count == 1:
-        return _curves(figure.add_subplot(cell), film, names)
+        return _curves(figure.add_subplot(cell), animation, names)
 
     def extent(moment: float) -> np.ndarray:
         """All that is still to come, so that the view only ever closes in."""
-        frames = [one for reel in film.reels.values() for one in (reel.at(moment), *reel.frames) if one]
-        now = [reel.at(moment) for reel in film.reels.values()]
+        frames = [
+            one
+            for algorithm in animation.reels.values()
+            for one in (algorithm.at(moment), *algorithm.frames)
+            if one
+        ]
+        now = [algorithm.at(moment) for algorithm in animation.reels.values()]
         later = [one for one in frames if one.evaluations > moment or any(one is other for other in now)]
-        points = np.vstack([film.reference, *(frame.objectives for frame in later)])
+        points = np.vstack([animation.reference, *(frame.objectives for frame in later)])
         return points[np.isfinite(points).all(axis=1)]
 
     ax = _axes(figure, cell, extent(0), "f")
     if count > 3:
         ax.add_collection(
-            LineCollection(list(polylines(thinned(film.reference, MOST_LINES))), colors=GREY, lw=0.4)
+            LineCollection(list(polylines(thinned(animation.reference, MOST_LINES))), colors=GREY, lw=0.4)
         )
     else:
-        ax.plot(*thinned(film.reference).T, "o", color=GREY, markersize=2, markeredgewidth=0)
+        ax.plot(*thinned(animation.reference).T, "o", color=GREY, markersize=2, markeredgewidth=0)
     clouds = [
-        _cloud(ax, film.reels[name], film.looks[name], lambda one: one.objectives, count) for name in names
+        _cloud(ax, animation.reels[name], animation.looks[name], lambda one: one.objectives, count)
+        for name in names
     ]
     return ax, [lambda moment: _fit(ax, extent(moment), "f"), *clouds]
 
@@ -190,19 +204,23 @@ def _fit(ax: Any, points: np.ndarray, letter: str) -> None:
 
 
 def _cloud(
-    ax: Any, reel: AlgorithmFrames, look: LineStyle, select: Callable[[Frame], np.ndarray], count: int
+    ax: Any,
+    algorithm: AlgorithmFrames,
+    line_style: LineStyle,
+    select: Callable[[Frame], np.ndarray],
+    count: int,
 ) -> Update:
     if count > 3:
         lines = ax.add_collection(
-            LineCollection([], colors=look.colour, linewidths=0.5, alpha=0.45), autolim=False
+            LineCollection([], colors=line_style.colour, linewidths=0.5, alpha=0.45), autolim=False
         )
     else:
         nothing: list[list[float]] = [[]] * max(count, 2)
         cross = {"marker": "x", "markeredgewidth": 0.6, "alpha": 0.6}
-        marks = [ax.plot(*nothing, **look.points(3.5) | style)[0] for style in ({"alpha": 0.8}, cross)]
+        marks = [ax.plot(*nothing, **line_style.points(3.5) | style)[0] for style in ({"alpha": 0.8}, cross)]
 
     def update(moment: float) -> None:
-        frame = reel.at(moment)
+        frame = algorithm.at(moment)
         points = select(frame) if frame else np.empty((0, count))
         if count > 3:
             lines.set_segments(list(polylines(thinned(points, MOST_LINES))))
@@ -215,22 +233,24 @@ def _cloud(
     return update
 
 
-def _curves(ax: Any, film: Animation, names: list[str]) -> tuple[Any, list[Update]]:
+def _curves(ax: Any, animation: Animation, names: list[str]) -> tuple[Any, list[Update]]:
     def shown(values: np.ndarray) -> np.ndarray:
-        return values if film.optimum is None else abs(values - film.optimum)
+        return values if animation.optimum is None else abs(values - animation.optimum)
 
-    values = np.concatenate([shown(reel.best[:, 1]) for reel in film.reels.values()])
-    number_axis(ax, "x", [0, film.moments[-1]], "linear", ticks=4)
-    number_axis(ax, "y", values, "auto" if film.optimum is None else "log", ticks=5)
+    values = np.concatenate([shown(algorithm.best[:, 1]) for algorithm in animation.reels.values()])
+    number_axis(ax, "x", [0, animation.moments[-1]], "linear", ticks=4)
+    number_axis(ax, "y", values, "auto" if animation.optimum is None else "log", ticks=5)
     ax.set(
         xlabel="evaluations",
-        ylabel="best objective so far" if film.optimum is None else "error from the optimum",
+        ylabel="best objective so far" if animation.optimum is None else "error from the optimum",
     )
-    lines = {name: ax.plot([], [], drawstyle="steps-post", **film.looks[name].line())[0] for name in names}
+    lines = {
+        name: ax.plot([], [], drawstyle="steps-post", **animation.looks[name].line())[0] for name in names
+    }
 
     def update(moment: float) -> None:
         for name, line in lines.items():
-            best = film.reels[name].best
+            best = animation.reels[name].best
             if len(best := best[best[:, 0] <= moment]):
                 line.set_data(np.append(best[:, 0], moment), shown(np.append(best[:, 1], best[-1, 1])))
 

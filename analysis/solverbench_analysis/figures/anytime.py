@@ -48,12 +48,23 @@ def convergence(
         number_axis(ax, "x", budgets, across, ticks=ticks)
         number_axis(ax, "y", every, scale, ticks=ticks + 1)
         for name, (low, median, high) in bands.items():
-            look, known, spread = looks[name], np.isfinite(median), np.isfinite(high)
-            ax.plot(budgets[known], median[known], drawstyle="steps-post", label=look.label, **look.line())
-            if look.highlighted and known.any():
-                shade: dict[str, Any] = {"step": "post", "color": look.colour, "alpha": 0.15, "linewidth": 0}
+            line_style, known, spread = looks[name], np.isfinite(median), np.isfinite(high)
+            ax.plot(
+                budgets[known],
+                median[known],
+                drawstyle="steps-post",
+                label=line_style.label,
+                **line_style.line(),
+            )
+            if line_style.highlighted and known.any():
+                shade: dict[str, Any] = {
+                    "step": "post",
+                    "color": line_style.colour,
+                    "alpha": 0.15,
+                    "linewidth": 0,
+                }
                 ax.fill_between(budgets[spread], low[spread], high[spread], **shade)
-                ax.plot(budgets[-1], median[-1], **look.points(4))
+                ax.plot(budgets[-1], median[-1], **line_style.points(4))
     titles = [] if overall else shorten([str(name) for name, _ in groups], 30)
     legend = entries(looks, traces["algorithm"].unique())
     return arrange(figure, xlabel=xlabel, ylabel=ylabel, titles=titles, legend=legend)
@@ -117,19 +128,23 @@ def time_to_target(runs: pd.DataFrame, *, label: str = "time (s)", looks: Palett
     return arrange(figure, xlabel=label, ylabel="chance of reaching the target", titles=titles, legend=legend)
 
 
-def _draw_hits(ax: Axes, times: np.ndarray, reached: np.ndarray, look: LineStyle) -> None:
+def _draw_hits(ax: Axes, times: np.ndarray, reached: np.ndarray, line_style: LineStyle) -> None:
     curve = kaplan_meier(times, reached)
     x = np.concatenate([ax.get_xlim()[:1], curve.time, [times.max()]])
     y = np.append(0, 1 - np.asarray(curve.survival))
     y = np.append(y, y[-1])
-    ax.plot(x, y, drawstyle="steps-post", label=look.label, **look.line())
-    if not look.highlighted:
+    ax.plot(x, y, drawstyle="steps-post", label=line_style.label, **line_style.line())
+    if not line_style.highlighted:
         return
     if reached.any():
-        ax.plot(x[-2], y[-2], **look.points(4))
+        ax.plot(x[-2], y[-2], **line_style.points(4))
     cut = np.unique(times[~reached])
-    ax.plot(cut, y[np.searchsorted(curve.time, cut, side="right")], "|", color=look.colour, markersize=7)
+    ax.plot(
+        cut, y[np.searchsorted(curve.time, cut, side="right")], "|", color=line_style.colour, markersize=7
+    )
     if fit := shifted_exponential(times, reached):
         shift, scale = fit
         smooth = shift + (times.max() - shift) * np.linspace(0, 1, 60) ** 3
-        ax.plot(smooth, -np.expm1((shift - smooth) / scale), color=look.colour, linewidth=0.6, alpha=0.75)
+        ax.plot(
+            smooth, -np.expm1((shift - smooth) / scale), color=line_style.colour, linewidth=0.6, alpha=0.75
+        )

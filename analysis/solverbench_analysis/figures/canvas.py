@@ -151,11 +151,16 @@ def entries(looks: Palette, shown: Iterable[str], *, line: bool = True) -> list[
     present = set(shown)
     found: list[Entry] = []
     grey = []
-    for look in (look for name, look in looks.items() if name in present):
-        if look.highlighted:
-            found.append((Line2D([], [], **(look.points() | (look.line() if line else {}))), look.label))
+    for line_style in (line_style for name, line_style in looks.items() if name in present):
+        if line_style.highlighted:
+            found.append(
+                (
+                    Line2D([], [], **(line_style.points() | (line_style.line() if line else {}))),
+                    line_style.label,
+                )
+            )
         else:
-            grey.append(look.label)
+            grey.append(line_style.label)
     if grey:
         style: dict[str, Any] = {} if line else {"marker": "o", "markersize": 3, "linestyle": "none"}
         label = grey[0] if len(grey) == 1 else f"{len(grey)} others"

@@ -111,20 +111,20 @@ def _draw_boxes(
     for y, name in enumerate(rows):
         if name not in samples:
             continue
-        values, look = samples[name], looks[name]
+        values, line_style = samples[name], looks[name]
         known = np.isfinite(values)
         if values.size == 1:
-            ax.plot(values, [y], **look.points(6))
+            ax.plot(values, [y], **line_style.points(6))
         elif known.any():
             five = quantiles(np.where(known, sign * values, np.inf), (0, 0.25, 0.5, 0.75, 1))
             best, low, median, high, worst = np.where(np.isfinite(five), sign * five, edge)
             boxes.append([(low, y - 0.3), (high, y - 0.3), (high, y + 0.3), (low, y + 0.3)])
-            colours.append(look.colour)
+            colours.append(line_style.colour)
             whiskers += [[(best, y), (low, y)], [(high, y), (worst, y)]]
             medians.append([(median, y - 0.3), (median, y + 0.3)])
         if 1 < values.size <= MOST_POINTS:
             jitter = (np.arange(known.sum()) * 0.618 % 1 - 0.5) * 0.36
-            ax.plot(values[known], y + jitter, alpha=0.7, **look.points(2.6))
+            ax.plot(values[known], y + jitter, alpha=0.7, **line_style.points(2.6))
         if not known.all():
             ax.text(margin, y, f"{(~known).sum():,}", size=SMALL, ha="center", va="center")
     faces = [to_rgba(colour, 0.25) for colour in colours]

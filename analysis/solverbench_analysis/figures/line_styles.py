@@ -50,7 +50,7 @@ Palette = Mapping[str, LineStyle]
 def palette(
     algorithms: Iterable[str], *, names: Mapping[str, str] | None = None, highlight: Sequence[str] = ()
 ) -> Palette:
-    """Give each algorithm its look. Only seven get a colour, starting with those in `highlight`."""
+    """Give each algorithm its line style. Only seven get a colour, starting with those in `highlight`."""
     algorithms = list(dict.fromkeys(algorithms))
     chosen = list(dict.fromkeys([*(a for a in highlight if a in algorithms), *algorithms]))[: len(COLOURS)]
     slots = {a: i for i, a in enumerate(a for a in algorithms if a in chosen)}

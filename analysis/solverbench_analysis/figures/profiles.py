@@ -164,11 +164,11 @@ def cactus(
     most = 1.0
     for name, own in runs.groupby("algorithm", observed=True):
         times, solved = thinned(*cumulative(own["value"], own["weight"]))
-        look = looks[str(name)]
+        line_style = looks[str(name)]
         ax.plot(np.append(0, solved)[: 2 * solved.size], np.append(times[:1], times), drawstyle="steps-pre",
-                label=look.label, **look.line())  # fmt: skip
-        if look.highlighted:
-            ax.plot(solved[-1:], times[-1:], **look.points())
+                label=line_style.label, **line_style.line())  # fmt: skip
+        if line_style.highlighted:
+            ax.plot(solved[-1:], times[-1:], **line_style.points())
         most = max([most, *solved[-1:]])
     legend = entries(looks, runs["algorithm"].unique())
     if virtual_best is not None:

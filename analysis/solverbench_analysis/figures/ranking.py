@@ -91,11 +91,13 @@ def critical_difference(
     )
 
     for i, (name, text) in enumerate(zip(order, texts, strict=True)):
-        look, left, stem = looks[name], i < half, stems[name]
+        line_style, left, stem = looks[name], i < half, stems[name]
         y = 0.28 + 0.07 * len(lanes) + 0.17 * (i if left else len(order) - 1 - i)
         x = first - pad if left else last + pad
-        ax.plot([ranks[name], stem, stem, x], [0, 0.11, y, y], clip_on=False, gid="stem", **look.line(0.9))
-        ax.plot(ranks[name], 0, clip_on=False, **look.points())
+        ax.plot(
+            [ranks[name], stem, stem, x], [0, 0.11, y, y], clip_on=False, gid="stem", **line_style.line(0.9)
+        )
+        ax.plot(ranks[name], 0, clip_on=False, **line_style.points())
         ax.text(x, y, text, ha="right" if left else "left", va="center")
     depth = 0.26 + 0.07 * len(lanes) + 0.17 * half
     head = 0.52 if difference else 0.4

@@ -30,13 +30,13 @@ def thinned(places: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.nda
 
 
 def draw_steps(
-    ax: Axes, places: np.ndarray, heights: np.ndarray, look: LineStyle, *, falling: bool = False
+    ax: Axes, places: np.ndarray, heights: np.ndarray, line_style: LineStyle, *, falling: bool = False
 ) -> None:
     """Draw from one edge of the x axis to the other. The marker stands where the curve stops rising."""
     places, heights = thinned(places, heights)
     start, end = ax.get_xlim()[:: -1 if falling else 1]
     x = np.concatenate([[start], places, [end]])
     y = np.concatenate([[0], heights, heights[-1:] if places.size else [0]])
-    ax.plot(x, y, drawstyle="steps-post", label=look.label, **look.line())
-    if look.highlighted and places.size:
-        ax.plot(x[-2], y[-2], **look.points())
+    ax.plot(x, y, drawstyle="steps-post", label=line_style.label, **line_style.line())
+    if line_style.highlighted and places.size:
+        ax.plot(x[-2], y[-2], **line_style.points())

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from solverbench_analysis.report.digits import exact, size
 from solverbench_analysis.report.references import cite
 from solverbench_analysis.report.tables.problem_tables import problems_text
 from solverbench_analysis.report.tables.race_tables import (
@@ -15,7 +14,7 @@ from solverbench_analysis.report.tables.race_tables import (
 )
 from solverbench_analysis.report.view import View, sentences
 from solverbench_analysis.study.provenance import AlgorithmRecord, LimitsRecord
-from solverbench_analysis.wording import count, listing
+from solverbench_analysis.wording import byte_size, count, exact, listing
 
 MOST_LINES = 30
 
@@ -102,7 +101,7 @@ def limit_phrases(view: View) -> list[str]:
         limits.time and f"{exact(limits.time)} s{clock}",
         limits.cpu_time and f"{exact(limits.cpu_time)} s of CPU time",
         limits.evaluations and count(limits.evaluations, "evaluation"),
-        limits.memory and f"{size(limits.memory)} of memory",
+        limits.memory and f"{byte_size(limits.memory)} of memory",
         limits.threads and count(limits.threads, "thread"),
     )
     return [phrase for phrase in phrases if phrase]

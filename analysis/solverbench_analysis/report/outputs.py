@@ -30,7 +30,7 @@ def write_report(
     tell("runs.csv and report.json")
     write_data(study, analysis, out)
 
-    from solverbench_analysis.report.figures import exhibits
+    from solverbench_analysis.report.figures import report_figures
     from solverbench_analysis.report.formats.page import EmbeddedFigure, page
     from solverbench_analysis.report.formats.paper import captions, table_files
 
@@ -40,26 +40,26 @@ def write_report(
         folder.write(f"tables/{name}", content)
 
     def drawn() -> Iterator[EmbeddedFigure]:
-        for exhibit in exhibits(view):
-            tell(f"figure {exhibit.name}")
-            files = {kind: exhibit.plot.to_bytes(kind) for kind in ("svg", "pdf", "png")}
+        for figure in report_figures(view):
+            tell(f"figure {figure.name}")
+            files = {kind: figure.plot.to_bytes(kind) for kind in ("svg", "pdf", "png")}
             for kind, content in files.items():
-                folder.write(f"figures/{exhibit.name}.{kind}", content)
-            yield EmbeddedFigure.of(exhibit, files["svg"])
+                folder.write(f"figures/{figure.name}.{kind}", content)
+            yield EmbeddedFigure.of(figure, files["svg"])
 
-    pictures = list(drawn())
-    if pictures:
-        folder.write("figures/figures.tex", captions(pictures))
+    figures = list(drawn())
+    if figures:
+        folder.write("figures/figures.tex", captions(figures))
     tell("report.html")
-    folder.write("report.html", page(view, pictures))
+    folder.write("report.html", page(view, figures))
 
 
 def render_html(study: Study, analysis: Analysis) -> str:
     """The page alone. It needs no other file."""
-    from solverbench_analysis.report.figures import exhibits
+    from solverbench_analysis.report.figures import report_figures
     from solverbench_analysis.report.formats.page import EmbeddedFigure, page
 
     view = View(study, analysis)
     return page(
-        view, [EmbeddedFigure.of(exhibit, exhibit.plot.to_bytes("svg")) for exhibit in exhibits(view)]
+        view, [EmbeddedFigure.of(figure, figure.plot.to_bytes("svg")) for figure in report_figures(view)]
     )

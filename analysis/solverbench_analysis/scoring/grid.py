@@ -1,6 +1,5 @@
 """Which rows of a run table are tested, and which planned cells have no outcome."""
 
-import difflib
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +12,7 @@ from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.scoring.scores import LeftOut
 from solverbench_analysis.study.statuses import ABSENT, STATUSES
+from solverbench_analysis.wording import suggestion
 
 NEVER_RUN = "never run"
 
@@ -116,9 +116,7 @@ def _check_names(protocol: Protocol, rows: pd.DataFrame, algorithms: pd.Index) -
         wanted.append(("analysis.control", protocol.control, list(algorithms)))
     for key, name, names in wanted:
         if name not in names:
-            close = difflib.get_close_matches(str(name), names, n=1)
-            hint = f'did you mean "{close[0]}"?' if close else f"choose from {', '.join(names)}"
-            raise InputError(f'{key}: "{name}" is not among the algorithms; {hint}')
+            raise InputError(f'{key}: "{name}" is not among the algorithms; {suggestion(str(name), names)}')
 
 
 def _check_duplicates(rows: pd.DataFrame, cell: NDArray[np.intp]) -> None:

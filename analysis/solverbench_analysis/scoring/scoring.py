@@ -92,23 +92,25 @@ class ScoredGrid:
 
 def score(study: Study, metric: Metric, grid: Grid) -> ScoredGrid:
     protocol, shape = study.protocol, grid.counts.shape
-    scored = metric.score(Batch(grid.runs, protocol, metric, study.trajectories))
-    value = np.where(np.isfinite(scored.score), scored.score, np.nan)
+    run_scores = metric.score(Batch(grid.runs, protocol, metric, study.trajectories))
+    value = np.where(np.isfinite(run_scores.score), run_scores.score, np.nan)
     tolerance = np.full(len(value), protocol.tolerance)
     if not metric.penalised:
         tolerance = tolerances(outcomes.column(grid.runs, metric.column), protocol.tolerance)
-    by_cell = ScoresByCell(grid.cell, value, scored.failed, np.zeros_like(value) + scored.origin, tolerance)
+    by_cell = ScoresByCell(
+        grid.cell, value, run_scores.failed, np.zeros_like(value) + run_scores.origin, tolerance
+    )
     standings = by_cell.standings(shape, protocol, metric)
 
     def frame(values: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(values, grid.instances.rename("instance"), grid.algorithms.rename("algorithm"))
 
     matrix = np.where(np.isinf(standings.cost), np.nan, metric.sign * standings.cost)
-    tables = map(frame, (matrix, by_cell.mean(scored.failed, shape), grid.counts))
+    tables = map(frame, (matrix, by_cell.mean(run_scores.failed, shape), grid.counts))
     cost = np.where(np.isnan(value), np.inf, metric.sign * value)
     return ScoredGrid(
         grid,
-        Scores(grid.runs.assign(score=value, failed=scored.failed), *tables),
+        Scores(grid.runs.assign(score=value, failed=run_scores.failed), *tables),
         standings,
         Duels.of(grid.cell // shape[1], cost, tolerance * (size(value) + by_cell.origin)),
         by_cell,

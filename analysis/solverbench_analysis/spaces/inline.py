@@ -1,12 +1,12 @@
 """The form that a parameter space takes in a campaign file."""
 
 from collections.abc import Mapping, Sequence
-from difflib import get_close_matches
 from typing import Any
 
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.spaces.expression import Expression
 from solverbench_analysis.spaces.parameter import KINDS, Parameter
+from solverbench_analysis.wording import suggestion
 
 _SCALAR = (str, int, float, bool)
 _OPTIONS: dict[str, tuple[tuple[type, ...], str]] = {
@@ -19,9 +19,7 @@ _OPTIONS: dict[str, tuple[tuple[type, ...], str]] = {
 
 
 def unknown(what: str, name: str, known: Sequence[str]) -> str:
-    close = get_close_matches(name.lower(), [word.lower() for word in known], 1)
-    hints = [f'did you mean "{word}"?' for word in known if word.lower() in close]
-    return f'unknown {what} "{name}"; ' + (hints[0] if hints else f"there are {', '.join(known)}")
+    return f'unknown {what} "{name}"; {suggestion(name, known)}'
 
 
 def read_table(table: Mapping[str, Any], place: str) -> tuple[list[Parameter], list[Expression]]:

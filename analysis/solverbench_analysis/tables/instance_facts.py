@@ -13,8 +13,9 @@ from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.instance_values import match_instances, read_features, read_instance_values
 from solverbench_analysis.tables.options import TableOptions
-from solverbench_analysis.tables.spelling import is_blank, is_number, listing
+from solverbench_analysis.tables.spelling import is_blank, is_number
 from solverbench_analysis.tables.table import Labels, RawTable, varies_within
+from solverbench_analysis.wording import comma_list
 
 T = TypeVar("T")
 
@@ -63,7 +64,7 @@ def with_facts(
             features[name] = {**features.get(name, {})}
             features[name].setdefault(column, value)
     if columns:
-        table = table.noting(f"Features of the instances from {listing(columns)}.")
+        table = table.noting(f"Features of the instances from {comma_list(columns)}.")
     return table, replace(
         protocol,
         best_known={**best_known, **protocol.best_known},
@@ -100,7 +101,9 @@ def _from_file(
         raise InputError(f"{path}: {error}") from None
     if not matched:
         raise InputError(
-            f"{path}: names {listing(values, 3)}, but the table's instances are {listing(instance.names, 3)}"
+            f"{path}: names {comma_list(values, 3)}, but the table's instances are {comma_list(instance.names, 3)}"
         )
     lacking = [name for name in instance.names if name not in matched]
-    return table.noting(f"{path.name} says nothing of {listing(lacking, 5)}.") if lacking else table, matched
+    return table.noting(
+        f"{path.name} says nothing of {comma_list(lacking, 5)}."
+    ) if lacking else table, matched

@@ -9,18 +9,28 @@ from pathlib import Path
 from typing import TypeVar
 
 from solverbench_analysis.errors import InputError
-from solverbench_analysis.tables import rows as files
 from solverbench_analysis.tables import vocabulary
+from solverbench_analysis.tables.rows import (
+    SAMPLE,
+    WORKBOOKS,
+    extent,
+    header_position,
+    open_text,
+    separator_of,
+    sheet_rows,
+    split_lines,
+    suffix_of,
+)
 from solverbench_analysis.tables.spelling import (
     Notation,
     is_blank,
     is_doubtful,
     is_number,
     key_of,
-    listing,
     notation_of,
     text_of,
 )
+from solverbench_analysis.wording import comma_list
 
 T = TypeVar("T")
 
@@ -86,7 +96,7 @@ class Listing:
 
 def read_listing(path: Path, has_header: bool | None = None) -> Listing:
     rows, separator = _read_rows(path)
-    start = files.header_position(rows[: files.SAMPLE])
+    start = header_position(rows[:SAMPLE])
     if start is None:
         raise InputError(f"{path}: there is no row with a name and a value, such as berlin52,7542")
     first = rows[start]
@@ -94,16 +104,16 @@ def read_listing(path: Path, has_header: bool | None = None) -> Listing:
         names_columns = vocabulary.named(first, vocabulary.INSTANCE + vocabulary.ROW_NAME + _VALUE)
         could_be_data = any(re.search(r"\d", cell) or (cell and is_blank(cell)) for cell in first)
         has_header = not any(map(is_number, first[1:])) and (bool(names_columns) or not could_be_data)
-    width = files.extent(first)
+    width = extent(first)
     body = {}
     for number, row in enumerate(rows[start + has_header :], start + has_header + 1):
         if not any(row) or row[0].startswith("#") or (has_header and row == first):
             continue
         if key_of(row[0]) in vocabulary.SUMMARY:
             continue
-        if files.extent(row) > width:
+        if extent(row) > width:
             raise InputError(
-                f"{path}: row {number} has {files.extent(row)} cells, but row {start + 1} has {width}; "
+                f"{path}: row {number} has {extent(row)} cells, but row {start + 1} has {width}; "
                 "put quotes around a cell that holds the separator"
             )
         body[number] = (row + [""] * width)[:width]
@@ -111,9 +121,9 @@ def read_listing(path: Path, has_header: bool | None = None) -> Listing:
 
 
 def _read_rows(path: Path) -> tuple[list[list[str]], str | None]:
-    if files.suffix_of(path) in files.WORKBOOKS:
-        return [[text_of(cell) for cell in row] for row in files.sheet_rows(path, None)[1]], None
-    with files.open_text(path) as stream:
+    if suffix_of(path) in WORKBOOKS:
+        return [[text_of(cell) for cell in row] for row in sheet_rows(path, None)[1]], None
+    with open_text(path) as stream:
         lines = stream.readlines()
         filled = sum(bool(line.strip()) and not line.startswith("#") for line in lines)
         for pattern in (_TSPLIB, _MIPLIB):
@@ -123,8 +133,8 @@ def _read_rows(path: Path) -> tuple[list[list[str]], str | None]:
                     list(match.groups()) if match else [text_of(cell) for cell in line.split(":", 1)]
                     for match, line in zip(matches, lines, strict=True)
                 ], None
-        separator = files.separator_of(lines[: files.SAMPLE])
-        return files.split_lines(lines, separator), separator
+        separator = separator_of(lines[:SAMPLE])
+        return split_lines(lines, separator), separator
 
 
 def read_instance_values(path: Path) -> dict[str, float]:
@@ -191,14 +201,16 @@ def match_instances(names: Iterable[str], values: Mapping[str, T]) -> dict[str, 
         fits = {key: _fit(name, key) for key in keys_by_stem.get(_stem(name).casefold(), ())}
         if best := _best(fits):
             if any(values[key] != values[best[0]] for key in best):
-                raise InputError(f'instance "{name}" could be any of {listing(best)}; write its name in full')
+                raise InputError(
+                    f'instance "{name}" could be any of {comma_list(best)}; write its name in full'
+                )
             claims[best[0]][name] = fits[best[0]]
 
     chosen = {name: name for name in exact}
     for key, fits in claims.items():
         if len(best := _best(fits)) > 1:
             raise InputError(
-                f'"{key}" could be any of the instances {listing(best)}; write their names in full'
+                f'"{key}" could be any of the instances {comma_list(best)}; write their names in full'
             )
         chosen[best[0]] = key
     return {name: values[chosen[name]] for name in names if name in chosen}

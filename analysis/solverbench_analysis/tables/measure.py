@@ -13,8 +13,9 @@ from solverbench_analysis.study.study import RECORD_COLUMNS, RUN_COLUMNS
 from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.instance_values import read_listing
 from solverbench_analysis.tables.options import TableOptions
-from solverbench_analysis.tables.spelling import find_name, key_of, listing
+from solverbench_analysis.tables.spelling import find_name, key_of
 from solverbench_analysis.tables.table import RawTable
+from solverbench_analysis.wording import comma_list
 
 _CLOCKS = ("wall_time", "cpu_time")
 
@@ -125,8 +126,8 @@ def _stand_in(table: RawTable, asked: str, metric: Metric | None, numeric: Seque
         if len(fitting) == 1:
             return fitting[0]
         raise InputError(
-            f'{table.source}: --metric: there is no column "{asked}"; choose from {listing(numeric, 30)}, '
-            f"or a built-in measure: {listing(BUILTIN, 30)}"
+            f'{table.source}: --metric: there is no column "{asked}"; choose from {comma_list(numeric, 30)}, '
+            f"or a built-in measure: {comma_list(BUILTIN, 30)}"
         )
     times = [column for column in numeric if vocabulary.is_time(column)]
     others = [column for column in numeric if column not in times]
@@ -141,7 +142,7 @@ def _stand_in(table: RawTable, asked: str, metric: Metric | None, numeric: Seque
     if len(fitting) != 1:
         raise InputError(
             f"{table.source}: choose the column that {asked} is worked out from with --value, "
-            f"from {listing(numeric, 30)}"
+            f"from {comma_list(numeric, 30)}"
         )
     return fitting[0]
 
@@ -159,10 +160,14 @@ def _default(table: RawTable, numeric: Sequence[str], cutoff: float | None) -> s
     if len(numeric) == 1:
         return numeric[0]
     if numeric:
-        raise InputError(f"{table.source}: choose what to compare with --metric, from {listing(numeric, 30)}")
+        raise InputError(
+            f"{table.source}: choose what to compare with --metric, from {comma_list(numeric, 30)}"
+        )
     measures = [column for column in table.columns if vocabulary.is_measure(column)]
     if not measures:
-        raise InputError(f"{table.source}: no column holds numbers; there are only {listing(table.columns)}")
+        raise InputError(
+            f"{table.source}: no column holds numbers; there are only {comma_list(table.columns)}"
+        )
     return measures[0]  # so that the message names its first cell
 
 

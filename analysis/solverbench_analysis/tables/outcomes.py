@@ -15,13 +15,12 @@ from solverbench_analysis.tables.options import TableOptions
 from solverbench_analysis.tables.spelling import (
     Notation,
     choose_names,
-    counted,
     is_blank,
     is_number,
     key_of,
-    listing,
 )
 from solverbench_analysis.tables.table import Mask, RawTable
+from solverbench_analysis.wording import comma_list, count
 
 _WORDS = {
     "ok": "ok success successful succeeded solved optimal optimum optimumfound optimalsolutionfound opt sat "
@@ -187,7 +186,7 @@ def _statuses(
         statuses == "?",
         column,
         f'"{{}}" could be a success or a failure; list the successes with --solved, '
-        f"from {listing(filter(None, labels.names))}" + f', or add --ignore "{column}"' * guessed,
+        f"from {comma_list(filter(None, labels.names))}" + f', or add --ignore "{column}"' * guessed,
     )
     if guessed and not solved and not timed and key in vocabulary.SUCCEEDED:
         table.refuse(
@@ -201,5 +200,5 @@ def _statuses(
 
 def tally(statuses: NDArray[np.object_]) -> str:
     counts = Counter(statuses.tolist())
-    kinds = listing(f"{count:,} {status}" for status, count in counts.most_common())
-    return counted(len(statuses), "run") + ("" if set(counts) == {"ok"} else f" ({kinds})")
+    kinds = comma_list(f"{runs:,} {status}" for status, runs in counts.most_common())
+    return count(len(statuses), "run") + ("" if set(counts) == {"ok"} else f" ({kinds})")

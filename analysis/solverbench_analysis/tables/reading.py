@@ -21,10 +21,11 @@ from solverbench_analysis.tables.outcomes import Outcomes, read_outcomes, status
 from solverbench_analysis.tables.row_labels import RowLabels, identify
 from solverbench_analysis.tables.run_table import OUR_TEXTS, run_table
 from solverbench_analysis.tables.selection import filtered, one_measure
-from solverbench_analysis.tables.spelling import choose_names, counted, listing
+from solverbench_analysis.tables.spelling import choose_names
 from solverbench_analysis.tables.table import RawTable
 from solverbench_analysis.tables.times import within_cutoff
 from solverbench_analysis.tables.wide import lengthened
+from solverbench_analysis.wording import comma_list, count
 
 
 def read_study(
@@ -73,8 +74,8 @@ def read_study(
         f"Read {table.source} as {'a solverbench run table' if table.is_ours else table.kind}.",
         *table.notes,
         _measure_note(table, measure, protocol),
-        f"{counted(len(algorithms), 'algorithm')} ({listing(algorithms, 8)}), "
-        f"{counted(len(instances), 'instance')}, {tally(outcomes.statuses[who.tested & outcomes.present])}.",
+        f"{count(len(algorithms), 'algorithm')} ({comma_list(algorithms, 8)}), "
+        f"{count(len(instances), 'instance')}, {tally(outcomes.statuses[who.tested & outcomes.present])}.",
         *_never_run(who, outcomes, protocol.quoted),
     )
     runs = run_table(table, who, measure, outcomes, free, options.decimal)
@@ -113,7 +114,7 @@ def _with_known_names(protocol: Protocol, style: Style, source: str) -> tuple[Pr
 
     controls = known(filter(None, [protocol.control]), "--control")
     if len(controls) > 1:
-        raise InputError(f"{source}: --control takes one algorithm, not {listing(controls)}")
+        raise InputError(f"{source}: --control takes one algorithm, not {comma_list(controls)}")
     names = {known([name], "--name")[0]: shown for name, shown in style.names.items()}
     return (
         replace(protocol, control=next(iter(controls), None), quoted=known(protocol.quoted, "--quoted")),
@@ -144,7 +145,7 @@ def _never_run(who: RowLabels, outcomes: Outcomes, quoted: Sequence[str]) -> lis
     present = outcomes.present[who.tested]
     ran[algorithm.codes[present], instance.codes[present]] = True
     gaps = [
-        f"{name} lacks {listing((instance.names[at] for at in np.flatnonzero(~row)), 2)}"
+        f"{name} lacks {comma_list((instance.names[at] for at in np.flatnonzero(~row)), 2)}"
         for name, row in zip(algorithm.names, ran, strict=True)
         if not row.all() and name not in quoted
     ]

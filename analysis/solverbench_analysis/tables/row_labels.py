@@ -12,8 +12,9 @@ from solverbench_analysis.errors import InputError
 from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.formats.remarks import without_summaries
 from solverbench_analysis.tables.options import TableOptions
-from solverbench_analysis.tables.spelling import Notation, choose_names, counted, key_of, listing
+from solverbench_analysis.tables.spelling import Notation, choose_names, key_of
 from solverbench_analysis.tables.table import Labels, Mask, RawTable, combined, repeated, varies_within
+from solverbench_analysis.wording import comma_list, count
 
 _INPUTS = (
     "model",
@@ -107,7 +108,7 @@ def identify(table: RawTable, options: TableOptions) -> tuple[RawTable, RowLabel
     )
     table = table.noting(f"Algorithms from {origin(algorithms)}, instances from {origin(instances)}{seeded}.")
     if untested := int((keep & ~tested).sum()):
-        table = table.noting(f"Not tested: {counted(untested, 'row')} of tuning or unused runs.")
+        table = table.noting(f"Not tested: {count(untested, 'row')} of tuning or unused runs.")
     return table.take(keep), RowLabels(
         algorithm.take(keep), instance.take(keep), seed[keep], tuning[keep], used[keep], columns
     )
@@ -122,7 +123,7 @@ def _role(
     if not found:
         raise InputError(
             f"{table.source}: no column has a usual name for the {role}; "
-            f"choose with --{role} from {listing(c for c in table.columns if c not in taken)}"
+            f"choose with --{role} from {comma_list(c for c in table.columns if c not in taken)}"
         )
     # A "benchmark" or "model" column that is the same throughout only says what the table is about.
     return [next((column for column in found if len(table.texts(column)) > 1), found[0])]
@@ -215,7 +216,7 @@ def _one_case(table: RawTable, labels: Labels, others: NDArray[np.intp]) -> tupl
     usual = {key: labels.names[max(codes, key=counts.__getitem__)] for key, codes in spellings.items()}
     names = [name if name.casefold() in apart else usual[name.casefold()] for name in labels.names]
     changes = [f'"{old}" as "{new}"' for old, new in zip(labels.names, names, strict=True) if old != new]
-    return table.noting(f"Read {listing(changes, 5)}.") if changes else table, labels.renamed(names)
+    return table.noting(f"Read {comma_list(changes, 5)}.") if changes else table, labels.renamed(names)
 
 
 def _refuse_duplicates(
@@ -245,5 +246,5 @@ def _refuse_duplicates(
     named = [f'"{column}"' for column in columns if column != table.headings]
     raise InputError(
         f"{table.source}: {table.row(first)} and {table.row(second)} both hold {cell} "
-        f"({counted(int(again.sum()), 'duplicate')} in all, by {listing(named)}); {way_out}"
+        f"({count(int(again.sum()), 'duplicate')} in all, by {comma_list(named)}); {way_out}"
     )

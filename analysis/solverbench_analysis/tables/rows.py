@@ -14,7 +14,8 @@ from typing import Any, TextIO
 
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.tables import vocabulary
-from solverbench_analysis.tables.spelling import choose_names, find_name, is_number, listing, text_of
+from solverbench_analysis.tables.spelling import choose_names, find_name, is_number, text_of
+from solverbench_analysis.wording import comma_list
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
@@ -141,8 +142,8 @@ def sheet_rows(path: Path, sheet: str | None, metric: str | None = None) -> tupl
     ] or tables
     if len(tables) > 1:
         raise InputError(
-            f"{path}: several sheets hold a table; choose with --sheet from {listing(tables, 30)}"
+            f"{path}: several sheets hold a table; choose with --sheet from {comma_list(tables, 30)}"
         )
     if not tables:
-        raise InputError(f"{path}: there is no table in {listing(names)}")
+        raise InputError(f"{path}: there is no table in {comma_list(names)}")
     return tables[0], sheets[tables[0]]

@@ -6,8 +6,9 @@ from dataclasses import replace
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.options import TableOptions
-from solverbench_analysis.tables.spelling import Notation, choose_names, counted, find_name, listing
+from solverbench_analysis.tables.spelling import Notation, choose_names, find_name
 from solverbench_analysis.tables.table import RawTable
+from solverbench_analysis.wording import comma_list, count
 
 
 def filtered(table: RawTable, condition: str) -> RawTable:
@@ -24,7 +25,7 @@ def filtered(table: RawTable, condition: str) -> RawTable:
         matches = [values == number for number in numbers]
         if not all(match.any() for match in matches):
             raise InputError(
-                f'{table.source}: --where {condition}: "{column}" holds only {listing(labels.names, 30)}'
+                f'{table.source}: --where {condition}: "{column}" holds only {comma_list(labels.names, 30)}'
             )
         rows = sum(matches[1:], matches[0])
     else:
@@ -36,7 +37,7 @@ def filtered(table: RawTable, condition: str) -> RawTable:
     rows = ~rows if parts[2] else rows
     if not rows.any():
         raise InputError(f"{table.source}: --where {condition} leaves no row")
-    return table.take(rows).noting(f"Kept {rows.sum():,} of {counted(len(table), 'row')}, where {condition}.")
+    return table.take(rows).noting(f"Kept {rows.sum():,} of {count(len(table), 'row')}, where {condition}.")
 
 
 def one_measure(table: RawTable, options: TableOptions) -> tuple[RawTable, TableOptions]:
@@ -58,7 +59,7 @@ def one_measure(table: RawTable, options: TableOptions) -> tuple[RawTable, Table
     if measure is None and len(measures) > 1:
         raise InputError(
             f'{table.source}: column "{column}" names several measures; '
-            f"choose with --metric from {listing(measures)}"
+            f"choose with --metric from {comma_list(measures)}"
         )
     chosen = measure or measures[0]
     table = table.take(labels.where(lambda name: name.casefold() == chosen.casefold())).without([column])
@@ -75,5 +76,5 @@ def one_measure(table: RawTable, options: TableOptions) -> tuple[RawTable, Table
     table = replace(table, cells=cells.rename(columns={values[0]: chosen}), default_metric=chosen)
     if options.metric and find_name(options.metric, values):
         options = replace(options, metric=chosen)
-    note = f'Kept the {counted(len(table), "row")} where "{column}" is {chosen}.'
+    note = f'Kept the {count(len(table), "row")} where "{column}" is {chosen}.'
     return table.noting(note), replace(options, value=None)

@@ -3,11 +3,12 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from solverbench_analysis.errors import InputError
+from solverbench_analysis.wording import comma_list
 
 BLANKS = frozenset({"", "-", "--", "–", "—", "?", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none"})
 
@@ -46,16 +47,6 @@ def is_blank(text: str) -> bool:
     return text.casefold() in BLANKS
 
 
-def listing(names: Iterable[object], limit: int = 12) -> str:
-    shown = [str(name) for name in names]
-    more = f" and {len(shown) - limit} more" if len(shown) > limit else ""
-    return ", ".join(shown[:limit]) + more
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def find_name(wanted: str, names: Sequence[str]) -> str | None:
     """The one name that was meant: as written, else in another case, else with other punctuation."""
     for form in (str, str.casefold, key_of):
@@ -74,7 +65,7 @@ def choose_names(wanted: Sequence[str], names: Sequence[str], place: str, noun: 
         for part in parts:
             name = find_name(part, names)
             if name is None:
-                raise InputError(f'{place}: there is no {noun} "{part}"; choose from {listing(names, 30)}')
+                raise InputError(f'{place}: there is no {noun} "{part}"; choose from {comma_list(names, 30)}')
             chosen.append(name)
     return list(dict.fromkeys(chosen))
 

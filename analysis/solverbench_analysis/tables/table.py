@@ -15,12 +15,12 @@ from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.spelling import (
     Notation,
     choose_names,
-    counted,
     is_blank,
     is_number,
     notation_of,
     text_of,
 )
+from solverbench_analysis.wording import count
 
 Mask = NDArray[np.bool_]
 
@@ -103,9 +103,7 @@ class RawTable:
     def first(self, rows: Mask, column: str) -> str:
         """Where the first of these rows is, and how many others there are."""
         others = int(rows.sum()) - 1
-        return self.place(int(rows.argmax()), column) + (
-            f" (and {counted(others, 'other')})" if others else ""
-        )
+        return self.place(int(rows.argmax()), column) + (f" (and {count(others, 'other')})" if others else "")
 
     def refuse(self, rows: Mask, column: str, cause: str) -> None:
         """Raise if there is any such row. In the cause, {} is the first one's cell."""

@@ -14,8 +14,9 @@ from solverbench_analysis.tables.measure import built_in
 from solverbench_analysis.tables.options import TableOptions
 from solverbench_analysis.tables.outcomes import failure_in
 from solverbench_analysis.tables.shapes import counts_rows, is_design, is_result, is_unique
-from solverbench_analysis.tables.spelling import find_name, is_number, key_of, listing
+from solverbench_analysis.tables.spelling import find_name, is_number, key_of
 from solverbench_analysis.tables.table import RawTable
+from solverbench_analysis.wording import comma_list
 
 _HEADING = "the header"
 _NOT_ALGORITHMS = vocabulary.SUMMARY + vocabulary.ROW_NAME + vocabulary.DERIVED
@@ -94,8 +95,8 @@ def _results(
     if len(algorithms) < 2 or find_name(options.metric or "", algorithms) or measures == algorithms:
         raise InputError(
             f"{table.source}: no column has a usual name for the algorithm, and the columns are not two or "
-            f"more algorithms either; choose --algorithm and --instance from {listing(table.columns)}"
-            + (f" (no results were found in {listing(unread)})" if unread else "")
+            f"more algorithms either; choose --algorithm and --instance from {comma_list(table.columns)}"
+            + (f" (no results were found in {comma_list(unread)})" if unread else "")
         )
     if not options.only:
         _refuse_strangers(table, algorithms, measures)
@@ -127,7 +128,7 @@ def _by_algorithm(table: RawTable, options: TableOptions) -> tuple[RawTable, Tab
 
     table = table.without(unread).noting("Wide: a row for each instance and a column for each algorithm.")
     if unread:
-        table = table.noting(f"Left out, as empty or not an algorithm's results: {listing(unread)}.")
+        table = table.noting(f"Left out, as empty or not an algorithm's results: {comma_list(unread)}.")
     if instance:
         footer = table.labels(instance[0]).where(vocabulary.is_footer)
         table = without_summaries(table, instance[0], np.logical_and.accumulate(footer[::-1])[::-1])

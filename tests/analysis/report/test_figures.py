@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from solverbench_analysis.analysis.pipeline import analyze
-from solverbench_analysis.report.figures import differences, exhibits, progress, spread
+from solverbench_analysis.report.figures import differences, progress, report_figures, spread
 from solverbench_analysis.report.figures.context import FigureContext
 from solverbench_analysis.report.view import View
 from support.layout import collection, faults, line
@@ -20,8 +20,8 @@ def view_of(study):
 
 
 def drawn(study, source=None):
-    found = source(FigureContext(view_of(study))) if source else exhibits(view_of(study))
-    return {exhibit.name: exhibit for exhibit in found}
+    found = source(FigureContext(view_of(study))) if source else report_figures(view_of(study))
+    return {figure.name: figure for figure in found}
 
 
 @pytest.mark.parametrize("count", [2, 7, 25])
@@ -35,12 +35,12 @@ def test_every_figure_is_readable_with_long_names(count):
         "box-plot", "box-plot-per-instance", "ecdf", "ecdf-per-instance", "convergence",
         "convergence-per-instance", "quality-against-time", "run-times", "bayesian-simplex", "race-1",
     }  # fmt: skip
-    found = {name: faults(exhibit.plot) for name, exhibit in (times | quality).items()}
+    found = {name: faults(figure.plot) for name, figure in (times | quality).items()}
     assert not {name: fault for name, fault in found.items() if fault}
 
     styles = {}
-    for exhibit in quality.values():
-        for curve in (one for ax in exhibit.plot.axes for one in ax.lines if one.get_label()[0] != "_"):
+    for figure in quality.values():
+        for curve in (one for ax in figure.plot.axes for one in ax.lines if one.get_label()[0] != "_"):
             styles.setdefault(curve.get_label(), set()).add((curve.get_color(), curve.get_linestyle()))
     assert len(styles) == count and all(len(own) == 1 for own in styles.values())
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from solverbench_analysis.metrics import outcomes
 from solverbench_analysis.metrics.catalogue import INDICATORS, REPORTED, indicator_column
-from solverbench_analysis.metrics.fronts.history import courses, non_dominated, signs
+from solverbench_analysis.metrics.fronts.history import histories, non_dominated, signs
 from solverbench_analysis.metrics.fronts.names import UNION
 from solverbench_analysis.metrics.fronts.reference import ReferenceFront
 from solverbench_analysis.protocol import Protocol
@@ -36,7 +36,7 @@ def with_unions(runs: pd.DataFrame, problems: Problems, protocol: Protocol, load
             for number, task in enumerate(tasks)
             if len(task.senses) > 1 and not task.front
         }
-        for _, found in courses(load, own["run"], tasks, protocol.points == "population") if unions else ():
+        for _, found in histories(load, own["run"], tasks, protocol.points == "population") if unions else ():
             for number, union in unions.items():
                 unions[number] = non_dominated(np.vstack([union, found[number].front()]))
         for number, union in unions.items():
@@ -56,11 +56,11 @@ def with_indicator(runs: pd.DataFrame, problems: Problems, protocol: Protocol, l
     values: dict[str, dict[int, float]] = {column: {}}
     for instance, own in standing(runs).groupby("instance", observed=True):
         tasks = problems[str(instance)]
-        yardsticks = [ReferenceFront.of(task, protocol.normalise) for task in tasks]
-        for run, found in courses(load, own["run"], tasks, protocol.points == "population"):
+        reference_fronts = [ReferenceFront.of(task, protocol.normalise) for task in tasks]
+        for run, found in histories(load, own["run"], tasks, protocol.points == "population"):
             each = [
-                yardstick.measure(protocol.metric, course, protocol.at_evaluations, protocol.at_time)
-                for yardstick, course in zip(yardsticks, found, strict=True)
+                reference.measure(protocol.metric, front_history, protocol.at_evaluations, protocol.at_time)
+                for reference, front_history in zip(reference_fronts, found, strict=True)
             ]
             values[column][run] = float(np.mean(each))
             for task, value in zip(tasks, each, strict=True) if len(tasks) > 1 else ():
@@ -76,9 +76,9 @@ def references(problems: Problems, protocol: Protocol) -> list[dict[str, Any]]:
     for instance in protocol.instances if problems else ():
         for task in problems[instance]:
             if len(task.senses) > 1:
-                yardstick = ReferenceFront.of(task, protocol.normalise)
+                reference = ReferenceFront.of(task, protocol.normalise)
                 ends = {
-                    key: signs(task.senses) * getattr(yardstick, key)
+                    key: signs(task.senses) * getattr(reference, key)
                     for key in ("ideal", "nadir", "reference_point")
                 }
                 found.append(
@@ -86,7 +86,7 @@ def references(problems: Problems, protocol: Protocol) -> list[dict[str, Any]]:
                         "instance": instance,
                         "task": task.name,
                         "source": task.source,
-                        "points": len(yardstick.front),
+                        "points": len(reference.front),
                     }
                     | {
                         key: None if np.isnan(end).any() else (end + 0.0).tolist()

@@ -66,10 +66,10 @@ class FrontHistory:
         return float(rows[:, VIOLATION].min()) if len(rows) else np.nan
 
 
-def courses(
+def histories(
     load: Fronts, run_ids: Iterable[int], tasks: Sequence[TaskRecord], by_population: bool
 ) -> Iterator[tuple[int, list[FrontHistory]]]:
-    """Each of these runs on one instance, with a course for each task."""
+    """Each of these runs on one instance, with a history for each task."""
     ids = list(dict.fromkeys(map(int, run_ids)))
     for start in range(0, len(ids), RUNS_AT_ONCE):
         table = load(batch := ids[start : start + RUNS_AT_ONCE])

@@ -1,31 +1,22 @@
-"""Which figures suit a design. To add one, write a function from a `Stage` to exhibits, and list it here."""
+"""Which figures suit a design. To add one, write a function under `@in_report` in any module of this folder."""
 
-from collections.abc import Callable, Iterator
+import pkgutil
+from collections.abc import Iterator
+from importlib import import_module
 
-from solverbench_analysis.report.figures import costs, differences, fronts, progress, spread, tuning
+from solverbench_analysis.report.figures import registry
 from solverbench_analysis.report.figures.context import FigureContext, ReportFigure
 from solverbench_analysis.report.view import View
 
-# In the order of the page. Each yields nothing when the design does not call for it.
-FIGURES: tuple[Callable[[FigureContext], Iterator[ReportFigure]], ...] = (
-    differences.ranks,
-    spread.solved,
-    spread.profile,
-    spread.overall,
-    differences.pairs,
-    spread.per_instance,
-    progress.on_the_way,
-    fronts.of_problems,
-    progress.run_times,
-    differences.posterior,
-    costs.time_taken,
-    costs.growth,
-    tuning.eliminations,
-)
+# Each module registers its figures as it is imported.
+for _module in pkgutil.iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")
 
 
-def exhibits(view: View) -> Iterator[ReportFigure]:
+def report_figures(view: View) -> Iterator[ReportFigure]:
     """The figures of a report, each made when it is asked for."""
-    stage = FigureContext(view)
-    for source in FIGURES if stage.shown and view.analysis.instances else (tuning.eliminations,):
-        yield from source(stage)
+    context = FigureContext(view)
+    has_test_results = context.shown and view.analysis.instances
+    for source in sorted(registry.SOURCES, key=lambda source: source.place):
+        if has_test_results or not source.needs_test_results:
+            yield from source.make(context)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from solverbench_analysis import figures
 from solverbench_analysis.report.figures.context import FigureContext, ReportFigure
+from solverbench_analysis.report.figures.registry import in_report
 from solverbench_analysis.report.view import sentences
 from solverbench_analysis.wording import count, listing
 
@@ -13,10 +14,11 @@ NOTABLE = 1.2  # slowest over fastest; algorithms that all use up the limit need
 MOST_FEATURES = 3
 
 
-def time_taken(stage: FigureContext) -> Iterator[ReportFigure]:
-    view, analysis, metric = stage.view, stage.view.analysis, stage.view.analysis.metric
+@in_report(place=110)
+def time_taken(context: FigureContext) -> Iterator[ReportFigure]:
+    view, analysis, metric = context.view, context.view.analysis, context.view.analysis.metric
     instances = count(analysis.n_instances, "instance")
-    if len(stage.shown) < 2:
+    if len(context.shown) < 2:
         return
     if metric.is_time:
         if analysis.n_instances > 1:
@@ -24,47 +26,48 @@ def time_taken(stage: FigureContext) -> Iterator[ReportFigure]:
                 f"Mean {view.measure} over {instances}; shorter is better.",
                 view.collapsed,
                 f"Lines are {view.level} bootstrap intervals over instances.",
-                stage.cut_note,
+                context.cut_note,
             )
-            times = analysis.mean_intervals.loc[stage.shown, ["mean", "low", "high"]]
-            plot = figures.run_time_bars(times, label=f"mean {view.measure}", looks=stage.looks)
+            times = analysis.mean_intervals.loc[context.shown, ["mean", "low", "high"]]
+            plot = figures.run_time_bars(times, label=f"mean {view.measure}", looks=context.looks)
             yield ReportFigure("run-times", "Run times", caption, plot)
         return
     if "wall_time" not in view.runs:
         return
     times = pd.to_numeric(view.runs["wall_time"], errors="coerce")
     by_instance = times.groupby([view.runs["algorithm"], view.runs["instance"]]).mean()
-    means = by_instance.groupby("algorithm").mean().reindex(stage.shown)
+    means = by_instance.groupby("algorithm").mean().reindex(context.shown)
     if not means.max() > NOTABLE * means.min():
         return
     label = "mean wall time (s)"
     # Ranks are fair where a mean is not: with failures, or with objectives of different sizes.
     ranked = analysis.n_instances > 1 and metric.is_objective or view.runs["failed"].any()
-    quality = analysis.summary.loc[stage.shown, "rank" if ranked else "mean"]
+    quality = analysis.summary.loc[context.shown, "rank" if ranked else "mean"]
     ylabel = f"average rank by {metric.label}" if ranked else f"mean {view.measure}"
     caption = sentences(
         f"The {ylabel} ({'lower is better' if ranked else view.better}) against the mean time of a run,"
         f" over {instances}.",
         "No other algorithm is at least as good and as fast as a ringed one, and better in either.",
-        stage.grey_note,
+        context.grey_note,
     )
     plot = figures.quality_against_time(
         pd.DataFrame({"time": means, "quality": quality}),
         direction="minimize" if ranked else metric.direction,
         xlabel=label,
         ylabel=ylabel,
-        looks=stage.looks,
+        looks=context.looks,
     )
     yield ReportFigure("quality-against-time", "Quality against time", caption, plot)
     caption = sentences(
-        f"Wall time of a run, failed or not, averaged over seeds and then over {instances}.", stage.cut_note
+        f"Wall time of a run, failed or not, averaged over seeds and then over {instances}.", context.cut_note
     )
-    plot = figures.run_time_bars(means.to_frame("mean"), label=label, looks=stage.looks)
+    plot = figures.run_time_bars(means.to_frame("mean"), label=label, looks=context.looks)
     yield ReportFigure("run-times", "Run times", caption, plot)
 
 
-def growth(stage: FigureContext) -> Iterator[ReportFigure]:
-    view, analysis = stage.view, stage.view.analysis
+@in_report(place=120)
+def growth(context: FigureContext) -> Iterator[ReportFigure]:
+    view, analysis = context.view, context.view.analysis
     features = view.study.protocol.features
     fitted = [(feature, fits) for feature, fits in analysis.scaling.items() if fits]
     for i, (feature, fits) in enumerate(fitted[:MOST_FEATURES], 1):
@@ -75,13 +78,13 @@ def growth(stage: FigureContext) -> Iterator[ReportFigure]:
             name: (fit.exponential if fit.preferred == "exponential" else fit.polynomial).predict
             for name, fit in fits.items()
         }
-        unfitted = [view.name(name) for name in stage.highlighted if name not in fits]
-        scores, label = view.scores[stage.highlighted], view.measure
-        over_seeds: object = sentences(view.collapsed, stage.failure_note)
+        unfitted = [view.name(name) for name in context.highlighted if name not in fits]
+        scores, label = view.scores[context.highlighted], view.measure
+        over_seeds: object = sentences(view.collapsed, context.failure_note)
         if analysis.metric.is_time:  # as the fits see them: medians, with no penalty
             scores = analysis.per_instance["median"].unstack().reindex_like(scores)
             scores, label = (
-                scores.where(analysis.scores.failed[stage.highlighted] < 0.5),
+                scores.where(analysis.scores.failed[context.highlighted] < 0.5),
                 analysis.metric.run_label,
             )
             over_seeds = (
@@ -94,9 +97,9 @@ def growth(stage: FigureContext) -> Iterator[ReportFigure]:
             unfitted and f"No curve could be fitted for {listing(unfitted, 7)}.",
             over_seeds,
             scores.isna().any(axis=None) and "Failures lie in the shaded margin.",
-            stage.highlighted_only_note,
+            context.highlighted_only_note,
         )
         plot = figures.scaling(
-            scores, sizes, fits=curves, xlabel=str(feature), ylabel=label, looks=stage.looks
+            scores, sizes, fits=curves, xlabel=str(feature), ylabel=label, looks=context.looks
         )
         yield ReportFigure(f"scaling-{i}", "Scaling", caption, plot)

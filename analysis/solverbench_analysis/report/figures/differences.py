@@ -7,19 +7,20 @@ import pandas as pd
 
 from solverbench_analysis import figures
 from solverbench_analysis.figures.ranking import MOST_WITH_VALUES
-from solverbench_analysis.report.digits import exact
 from solverbench_analysis.report.figures.context import MOST_PANELS, FigureContext, ReportFigure
+from solverbench_analysis.report.figures.registry import in_report
 from solverbench_analysis.report.references import cite
 from solverbench_analysis.report.view import sentences
 from solverbench_analysis.stats.power import smallest_p
-from solverbench_analysis.wording import count
+from solverbench_analysis.wording import count, exact
 
 FEWEST_INSTANCES = 3
 
 
-def ranks(stage: FigureContext) -> Iterator[ReportFigure]:
-    view, analysis = stage.view, stage.view.analysis
-    if len(stage.shown) < 3 or analysis.quick_look or analysis.n_instances < 2:
+@in_report(place=10)
+def ranks(context: FigureContext) -> Iterator[ReportFigure]:
+    view, analysis = context.view, context.view.analysis
+    if len(context.shown) < 3 or analysis.quick_look or analysis.n_instances < 2:
         return
     instances, protocol = count(analysis.n_instances, "instance"), view.study.protocol
     tests = f"two-sided Wilcoxon signed-rank tests, Holm-corrected over all pairs, alpha = {protocol.alpha:g}"
@@ -27,7 +28,7 @@ def ranks(stage: FigureContext) -> Iterator[ReportFigure]:
         protocol.control and "The verdict corrects only for the tests of the control, so it can differ."
     )
     hopeless = smallest_p(analysis.n_instances, len(analysis.pairs)) > protocol.alpha
-    average = {name: analysis.average_ranks[name] for name in analysis.algorithms if name in stage.shown}
+    average = {name: analysis.average_ranks[name] for name in analysis.algorithms if name in context.shown}
     cliques = dict.fromkeys(tuple(name for name in clique if name in average) for clique in analysis.cliques)
     ruler = analysis.critical_difference
     ruler = ruler if ruler and ruler <= len(view.tested) - 1 else None
@@ -39,34 +40,35 @@ def ranks(stage: FigureContext) -> Iterator[ReportFigure]:
         hopeless and "With so few instances for so many pairs, those tests cannot reach alpha.",
         stricter,
         ruler and "Nemenyi's critical difference (CD) is given for scale.",
-        stage.cut_note,
+        context.cut_note,
     )
-    plot = figures.critical_difference(average, list(cliques), difference=ruler, looks=stage.looks)
+    plot = figures.critical_difference(average, list(cliques), difference=ruler, looks=context.looks)
     yield ReportFigure("critical-difference", "Critical-difference diagram", caption, plot)
 
-    if not analysis.differs.any(axis=None) or (len(stage.shown) == 3 and analysis.cliques_faithful):
+    if not analysis.differs.any(axis=None) or (len(context.shown) == 3 and analysis.cliques_faithful):
         return  # the diagram says it all
     disputed = sum(comparison.outcome == "conflicting" for comparison in analysis.comparisons)
-    outcomes = pd.DataFrame(0, index=stage.shown, columns=stage.shown)
+    outcomes = pd.DataFrame(0, index=context.shown, columns=context.shown)
     for pair in analysis.pairs:
         if pair.a in average and pair.b in average and analysis.differs.loc[pair.a, pair.b]:
             side = int(np.sign(pair.rank_biserial))
             outcomes.loc[pair.a, pair.b], outcomes.loc[pair.b, pair.a] = side, -side
     caption = sentences(
         f"Every pair compared by {analysis.metric.label} over {instances} ({tests}).",
-        len(stage.shown) <= MOST_WITH_VALUES and "Cells give the adjusted p-values.",
+        len(context.shown) <= MOST_WITH_VALUES and "Cells give the adjusted p-values.",
         "The tests speak of instances, not of totals.",
         disputed
         and f"In {count(disputed, 'declared test')}, the aggregate contradicts a significant result.",
         stricter,
-        stage.cut_note,
+        context.cut_note,
     )
-    plot = figures.pairwise_matrix(outcomes, p_values=analysis.all_pairs_adjusted, looks=stage.looks)
+    plot = figures.pairwise_matrix(outcomes, p_values=analysis.all_pairs_adjusted, looks=context.looks)
     yield ReportFigure("pairwise-matrix", "Pairwise matrix", caption, plot)
 
 
-def pairs(stage: FigureContext) -> Iterator[ReportFigure]:
-    view, analysis, metric = stage.view, stage.view.analysis, stage.view.analysis.metric
+@in_report(place=50)
+def pairs(context: FigureContext) -> Iterator[ReportFigure]:
+    view, analysis, metric = context.view, context.view.analysis, context.view.analysis.metric
     rivals = view.rivals[:MOST_PANELS]
     if not rivals or analysis.n_instances < FEWEST_INSTANCES:
         return
@@ -80,7 +82,7 @@ def pairs(stage: FigureContext) -> Iterator[ReportFigure]:
         view.collapsed,
         view.scores[[analysis.reference, *rivals]].isna().any(axis=None)
         and "Failures lie in the shaded margins.",
-        stage.failure_note,
+        context.failure_note,
     )
     plot = figures.scatter(
         view.scores,
@@ -88,14 +90,15 @@ def pairs(stage: FigureContext) -> Iterator[ReportFigure]:
         rivals,
         direction=metric.direction,
         label=view.measure,
-        looks=stage.looks,
+        looks=context.looks,
     )
     yield ReportFigure("scatter", "Instance by instance", caption, plot)
 
 
-def posterior(stage: FigureContext) -> Iterator[ReportFigure]:
+@in_report(place=100)
+def posterior(context: FigureContext) -> Iterator[ReportFigure]:
     """Without a region of practical equivalence, the triangle would collapse into its base."""
-    view, analysis = stage.view, stage.view.analysis
+    view, analysis = context.view, context.view.analysis
     if not view.study.protocol.relevant or not view.rivals or analysis.quick_look or analysis.n_instances < 2:
         return
     a, b = analysis.reference, view.rivals[0]
@@ -108,5 +111,5 @@ def posterior(stage: FigureContext) -> Iterator[ReportFigure]:
         "and each corner gives the probability that its outcome is the likeliest of the three.",
     )
     shares = (result.p_lower, result.p_equivalent, result.p_higher)
-    plot = figures.bayesian_simplex(result.samples, a, b, probabilities=shares, looks=stage.looks)
+    plot = figures.bayesian_simplex(result.samples, a, b, probabilities=shares, looks=context.looks)
     yield ReportFigure("bayesian-simplex", "Bayesian comparison", caption, plot)

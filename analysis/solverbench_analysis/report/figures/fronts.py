@@ -8,7 +8,14 @@ import numpy as np
 import pandas as pd
 
 from solverbench_analysis import figures
-from solverbench_analysis.figures import fronts as drawings
+from solverbench_analysis.figures.fronts import (
+    Panel,
+    attainment,
+    fronts_2d,
+    fronts_3d,
+    indicator_curves,
+    parallel_coordinates,
+)
 from solverbench_analysis.metrics.builtin.fronts import Indicator
 from solverbench_analysis.metrics.catalogue import INDICATORS
 from solverbench_analysis.metrics.fronts import history
@@ -17,6 +24,7 @@ from solverbench_analysis.metrics.fronts.history import FrontHistory, signs
 from solverbench_analysis.metrics.fronts.names import UNION
 from solverbench_analysis.metrics.fronts.reference import ReferenceFront
 from solverbench_analysis.report.figures.context import MOST_PANELS, FigureContext, ReportFigure
+from solverbench_analysis.report.figures.registry import in_report
 from solverbench_analysis.report.view import sentences
 from solverbench_analysis.study.task_record import TaskRecord
 from solverbench_analysis.wording import count, listing
@@ -34,41 +42,45 @@ class Chosen(NamedTuple):
     title: str
 
 
-Courses = Callable[[str], dict[str, list[tuple[float, list[FrontHistory]]]]]
+Histories = Callable[[str], dict[str, list[tuple[float, list[FrontHistory]]]]]
 
 
-def of_problems(stage: FigureContext) -> Iterator[ReportFigure]:
-    study = stage.view.study
+@in_report(place=80)
+def of_problems(context: FigureContext) -> Iterator[ReportFigure]:
+    study = context.view.study
     if study.fronts is None:
         return
     tasks = [
         Chosen(name, number, task, f"{name}: {task.name}" if len(study.problems[name]) > 1 else name)
-        for name in stage.view.analysis.instances
+        for name in context.view.analysis.instances
         for number, task in enumerate(study.problems[name])
     ]
-    load = cache(lambda instance: _courses(stage, instance))
-    if isinstance(stage.view.analysis.metric, Indicator):
-        yield from _indicator(stage, tasks, load)
+    load = cache(lambda instance: _histories(context, instance))
+    if isinstance(context.view.analysis.metric, Indicator):
+        yield from _indicator(context, tasks, load)
     elif several := [one for one in tasks if len(study.problems[one.instance]) > 1]:
-        yield from _each_task(stage, several, load)
-    yield from _flat(stage, [one for one in tasks if len(one.task.senses) == 2], load)
-    yield from _deep(stage, [one for one in tasks if len(one.task.senses) > 2], load)
+        yield from _each_task(context, several, load)
+    yield from _flat(context, [one for one in tasks if len(one.task.senses) == 2], load)
+    yield from _deep(context, [one for one in tasks if len(one.task.senses) > 2], load)
 
 
-def _courses(stage: FigureContext, instance: str) -> dict[str, list[tuple[float, list[FrontHistory]]]]:
-    """Algorithm -> each run's cost and courses. A failed run has empty ones, so that it still counts."""
-    study = stage.view.study
+def _histories(context: FigureContext, instance: str) -> dict[str, list[tuple[float, list[FrontHistory]]]]:
+    """Algorithm -> each run's cost and histories. A failed run has empty ones, so that it still counts."""
+    study = context.view.study
     assert study.fronts is not None
     tasks = study.problems[instance]
     runs = (
-        stage.runs_on([instance], stage.highlighted).sort_values("seed").groupby("algorithm").head(MOST_SEEDS)
+        context.runs_on([instance], context.highlighted)
+        .sort_values("seed")
+        .groupby("algorithm")
+        .head(MOST_SEEDS)
     )
     found = dict(
-        history.courses(study.fronts, standing(runs)["run"], tasks, study.protocol.points == "population")
+        history.histories(study.fronts, standing(runs)["run"], tasks, study.protocol.points == "population")
     )
     nothing = [np.empty((0, history.COSTS + len(task.senses))) for task in tasks]
-    costs = (stage.view.sign * runs["value"]).fillna(np.inf)
-    each: dict[str, list[tuple[float, list[FrontHistory]]]] = {name: [] for name in stage.highlighted}
+    costs = (context.view.sign * runs["value"]).fillna(np.inf)
+    each: dict[str, list[tuple[float, list[FrontHistory]]]] = {name: [] for name in context.highlighted}
     for name, run, cost in zip(runs["algorithm"], runs["run"], costs, strict=True):
         each[name].append((cost, found.get(run) or [FrontHistory(rows, rows, False) for rows in nothing]))
     return each
@@ -79,8 +91,8 @@ def _spread(tasks: Sequence[Chosen], most: int) -> list[Chosen]:
     return [tasks[i * (len(tasks) - 1) // max(most - 1, 1)] for i in range(most)]
 
 
-def _scope(stage: FigureContext, shown: Sequence[Chosen], of: Sequence[Chosen], which: str = "") -> str:
-    several = any(len(stage.view.study.problems[one.instance]) > 1 for one in of)
+def _scope(context: FigureContext, shown: Sequence[Chosen], of: Sequence[Chosen], which: str = "") -> str:
+    several = any(len(context.view.study.problems[one.instance]) > 1 for one in of)
     whole = count(len(of), "task" if several else "problem") + which
     return (
         whole
@@ -89,37 +101,39 @@ def _scope(stage: FigureContext, shown: Sequence[Chosen], of: Sequence[Chosen], 
     )
 
 
-def _seeds(stage: FigureContext, most: int = MOST_SEEDS) -> str:
-    return f"the first {most} runs" if stage.view.repeats[1] > most else stage.view.repeats_text
+def _seeds(context: FigureContext, most: int = MOST_SEEDS) -> str:
+    return f"the first {most} runs" if context.view.repeats[1] > most else context.view.repeats_text
 
 
-def _bands(stage: FigureContext, most: int = MOST_SEEDS) -> str:
-    several = stage.view.repeats[1] > 1
-    return f"Lines are medians over {_seeds(stage, most)}, and bands span the quartiles." * several
+def _bands(context: FigureContext, most: int = MOST_SEEDS) -> str:
+    several = context.view.repeats[1] > 1
+    return f"Lines are medians over {_seeds(context, most)}, and bands span the quartiles." * several
 
 
-def _affordable(stage: FigureContext, shown: Sequence[Chosen], load: Courses) -> tuple[int, int]:
+def _affordable(context: FigureContext, shown: Sequence[Chosen], load: Histories) -> tuple[int, int]:
     """The steps and seeds of a curve. Large fronts of many objectives get fewer, or one figure could take hours."""
-    indicator, work = INDICATORS[stage.view.study.protocol.metric], 0.0
+    indicator, work = INDICATORS[context.view.study.protocol.metric], 0.0
     for one in shown:
         objectives, reference = len(one.task.senses), len(one.task.front or ())
         per_point = indicator.work_per_point(objectives, reference)
         for runs in load(one.instance).values():
             work += per_point * max((len(own[one.number].front()) for _, own in runs[:1]), default=0)
-    seeds = min(MOST_SEEDS, stage.view.repeats[1])
+    seeds = min(MOST_SEEDS, context.view.repeats[1])
     steps = next((steps for steps in (STEPS, 10) if work * steps * seeds <= MOST_WORK), 5)
     return steps, max(3, min(MOST_SEEDS, int(MOST_WORK / max(work * steps, 1))))
 
 
-def _indicator(stage: FigureContext, tasks: Sequence[Chosen], load: Courses) -> Iterator[ReportFigure]:
-    view, protocol, shown = stage.view, stage.view.study.protocol, _spread(tasks, MOST_PANELS)
+def _indicator(context: FigureContext, tasks: Sequence[Chosen], load: Histories) -> Iterator[ReportFigure]:
+    view, protocol, shown = context.view, context.view.study.protocol, _spread(tasks, MOST_PANELS)
     found = [own[one.number] for one in shown for runs in load(one.instance).values() for _, own in runs]
-    reached = [course.trail[-1, history.EVALUATIONS] for course in found if len(course.trail)]
+    reached = [
+        front_history.trail[-1, history.EVALUATIONS] for front_history in found if len(front_history.trail)
+    ]
     stepwise = protocol.points == "population" or INDICATORS[protocol.metric].stepwise
     if not reached or (stepwise and not protocol.evaluations):
         return
     budget = protocol.evaluations or int(max(reached))
-    steps, seeds = _affordable(stage, shown, load)
+    steps, seeds = _affordable(context, shown, load)
     budgets = np.array(sorted({budget * step // steps for step in range(1, steps + 1)} - {0}))
     curves = {}
     for one in shown:
@@ -132,21 +146,21 @@ def _indicator(stage: FigureContext, tasks: Sequence[Chosen], load: Courses) -> 
         }
     label = INDICATORS[protocol.metric].label
     caption = sentences(
-        f"The {label} against evaluations, on {_scope(stage, shown, tasks)}; {view.better}.",
-        _bands(stage, seeds),
+        f"The {label} against evaluations, on {_scope(context, shown, tasks)}; {view.better}.",
+        _bands(context, seeds),
         "A curve is drawn where most runs have a value.",
-        any(len(course.populations) and not len(course.trail) for course in found)
+        any(len(front_history.populations) and not len(front_history.trail) for front_history in found)
         and "An algorithm that returns only its last front has none.",
-        stage.highlighted_only_note,
+        context.highlighted_only_note,
     )
-    plot = drawings.indicator_curves(curves, budgets, stage.looks, label, view.sign)
+    plot = indicator_curves(curves, budgets, context.looks, label, view.sign)
     yield ReportFigure("indicator-convergence", "Indicator convergence", caption, plot)
 
 
-def _each_task(stage: FigureContext, tasks: Sequence[Chosen], load: Courses) -> Iterator[ReportFigure]:
-    protocol = stage.view.study.protocol
+def _each_task(context: FigureContext, tasks: Sequence[Chosen], load: Histories) -> Iterator[ReportFigure]:
+    protocol = context.view.study.protocol
     instances = list(dict.fromkeys(one.instance for one in tasks))
-    whole = stage.spread_of_instances(max(1, MOST_PANELS * len(instances) // len(tasks)))
+    whole = context.spread_of_instances(max(1, MOST_PANELS * len(instances) // len(tasks)))
     shown = [one for one in tasks if one.instance in whole][:MOST_PANELS]
     if protocol.sense is None or not shown:
         return
@@ -167,20 +181,20 @@ def _each_task(stage: FigureContext, tasks: Sequence[Chosen], load: Courses) -> 
     label = "error from the optimum" if errors else "best objective so far"
     direction = "minimize" if errors else protocol.sense
     caption = sentences(
-        f"The {label} against each task's own evaluations, on {_scope(stage, shown, tasks)}.",
+        f"The {label} against each task's own evaluations, on {_scope(context, shown, tasks)}.",
         "Lower is better." if direction == "minimize" else "Higher is better.",
-        _bands(stage),
-        stage.highlighted_only_note,
+        _bands(context),
+        context.highlighted_only_note,
     )
     traces = pd.concat(parts, ignore_index=True)
     plot = figures.convergence(
-        traces, direction=direction, xlabel="evaluations", ylabel=label, looks=stage.looks
+        traces, direction=direction, xlabel="evaluations", ylabel=label, looks=context.looks
     )
     yield ReportFigure("convergence-per-task", "Convergence on each task", caption, plot)
 
 
-def _panel(stage: FigureContext, one: Chosen, load: Courses, algorithms: Sequence[str]) -> drawings.Panel:
-    protocol, sign = stage.view.study.protocol, signs(one.task.senses)
+def _panel(context: FigureContext, one: Chosen, load: Histories, algorithms: Sequence[str]) -> Panel:
+    protocol, sign = context.view.study.protocol, signs(one.task.senses)
     runs = {
         name: [
             sign * own[one.number].front(protocol.at_evaluations, protocol.at_time)
@@ -188,10 +202,10 @@ def _panel(stage: FigureContext, one: Chosen, load: Courses, algorithms: Sequenc
         ]
         for name in algorithms
     }
-    return drawings.Panel(one.title, sign, np.array(one.task.front or []).reshape(-1, len(sign)), runs)
+    return Panel(one.title, sign, np.array(one.task.front or []).reshape(-1, len(sign)), runs)
 
 
-def _about(stage: FigureContext, shown: Sequence[Chosen]) -> str:
+def _about(context: FigureContext, shown: Sequence[Chosen]) -> str:
     made = [one.title for one in shown if one.task.source == UNION]
     maximised = any("maximize" in one.task.senses for one in shown)
     return sentences(
@@ -203,48 +217,48 @@ def _about(stage: FigureContext, shown: Sequence[Chosen]) -> str:
     )
 
 
-def _median(stage: FigureContext, where: str) -> str:
-    what = "points in the last population" if stage.view.study.protocol.points == "population" else "points"
-    run = f"median run by {stage.view.analysis.metric.label}" if stage.view.repeats[1] > 1 else "run"
+def _median(context: FigureContext, where: str) -> str:
+    what = "points in the last population" if context.view.study.protocol.points == "population" else "points"
+    run = f"median run by {context.view.analysis.metric.label}" if context.view.repeats[1] > 1 else "run"
     return (
         f"The feasible, non-dominated {what} of each algorithm's {run}, on {where}; large sets are thinned."
     )
 
 
-def _flat(stage: FigureContext, tasks: Sequence[Chosen], load: Courses) -> Iterator[ReportFigure]:
+def _flat(context: FigureContext, tasks: Sequence[Chosen], load: Histories) -> Iterator[ReportFigure]:
     if not (shown := _spread(tasks, MOST_PANELS)):
         return
-    panels = [_panel(stage, one, load, stage.highlighted) for one in shown]
-    where, rest = _scope(stage, shown, tasks, " with two objectives"), _about(stage, shown)
-    caption = sentences(_median(stage, where), rest, stage.highlighted_only_note)
-    yield ReportFigure("fronts", "Fronts", caption, drawings.fronts_2d(panels, stage.looks))
-    if stage.view.repeats[1] > 1:
+    panels = [_panel(context, one, load, context.highlighted) for one in shown]
+    where, rest = _scope(context, shown, tasks, " with two objectives"), _about(context, shown)
+    caption = sentences(_median(context, where), rest, context.highlighted_only_note)
+    yield ReportFigure("fronts", "Fronts", caption, fronts_2d(panels, context.looks))
+    if context.view.repeats[1] > 1:
         caption = sentences(
-            f"What {_seeds(stage)} of each algorithm attain, on {where}. Lines bound what most runs reach;",
+            f"What {_seeds(context)} of each algorithm attain, on {where}. Lines bound what most runs reach;",
             "bands go from what any run reaches to what all do. A failed run reaches nothing.",
             rest,
-            stage.highlighted_only_note,
+            context.highlighted_only_note,
         )
-        yield ReportFigure(
-            "attainment", "Attainment surfaces", caption, drawings.attainment(panels, stage.looks)
-        )
+        yield ReportFigure("attainment", "Attainment surfaces", caption, attainment(panels, context.looks))
 
 
-def _deep(stage: FigureContext, tasks: Sequence[Chosen], load: Courses) -> Iterator[ReportFigure]:
-    foremost = [stage.view.analysis.reference, *stage.view.rivals][:MOST_COLUMNS]
-    names = [name for name in stage.highlighted if name in foremost]
+def _deep(context: FigureContext, tasks: Sequence[Chosen], load: Histories) -> Iterator[ReportFigure]:
+    foremost = [context.view.analysis.reference, *context.view.rivals][:MOST_COLUMNS]
+    names = [name for name in context.highlighted if name in foremost]
     cut = (
-        len(names) < len(stage.view.tested)
-        and f"Of {len(stage.view.tested)} algorithms, {len(names)} are drawn."
+        len(names) < len(context.view.tested)
+        and f"Of {len(context.view.tested)} algorithms, {len(names)} are drawn."
     )
     three = [one for one in tasks if len(one.task.senses) == 3]
     many = [one for one in tasks if len(one.task.senses) > 3]
     lines = (many, "over three") if many else (three, "three")
     for name, title, draw, own, which in (
-        ("fronts-3d", "Fronts in three objectives", drawings.fronts_3d, three, "three"),
-        ("parallel-coordinates", "Parallel coordinates", drawings.parallel_coordinates, *lines),
+        ("fronts-3d", "Fronts in three objectives", fronts_3d, three, "three"),
+        ("parallel-coordinates", "Parallel coordinates", parallel_coordinates, *lines),
     ):
         if shown := _spread(own, MOST_ROWS):
-            where = _scope(stage, shown, own, f" with {which} objectives")
-            plot = draw([_panel(stage, one, load, names) for one in shown], stage.looks)
-            yield ReportFigure(name, title, sentences(_median(stage, where), _about(stage, shown), cut), plot)
+            where = _scope(context, shown, own, f" with {which} objectives")
+            plot = draw([_panel(context, one, load, names) for one in shown], context.looks)
+            yield ReportFigure(
+                name, title, sentences(_median(context, where), _about(context, shown), cut), plot
+            )

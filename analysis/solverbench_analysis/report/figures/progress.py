@@ -10,6 +10,7 @@ from solverbench_analysis.figures.traces import RUN, first_hits
 from solverbench_analysis.metrics.formulas import Batch
 from solverbench_analysis.metrics.outcomes import has_status
 from solverbench_analysis.report.figures.context import MOST_PANELS, FigureContext, ReportFigure
+from solverbench_analysis.report.figures.registry import in_report
 from solverbench_analysis.report.references import cite
 from solverbench_analysis.report.tables.problem_tables import returning
 from solverbench_analysis.report.view import sentences
@@ -23,13 +24,13 @@ TOLERANCE = 0.01
 REPORT = ["run", "time", "evaluations", "objective"]
 
 
-def _read(stage: FigureContext) -> pd.DataFrame:
+def _read(context: FigureContext) -> pd.DataFrame:
     """The reports of the highlighted algorithms, on whole instances spread over the list."""
-    view, read = stage.view, stage.view.study.trajectories
+    view, read = context.view, context.view.study.trajectories
     assert read is not None
-    each = view.repeats[1] * len(stage.highlighted)
-    instances = stage.spread_of_instances(max(1, MOST_RUNS // each))
-    runs = stage.runs_on(instances, stage.highlighted).dropna(subset="run")
+    each = view.repeats[1] * len(context.highlighted)
+    instances = context.spread_of_instances(max(1, MOST_RUNS // each))
+    runs = context.runs_on(instances, context.highlighted).dropna(subset="run")
     # A stride, so that the sample stays spread if long trajectories cut it short.
     queue = [name for start in range(7) for name in instances[start::7]]
     parts: list[pd.DataFrame] = []
@@ -56,11 +57,12 @@ def _read(stage: FigureContext) -> pd.DataFrame:
     )
 
 
-def on_the_way(stage: FigureContext) -> Iterator[ReportFigure]:
-    view, protocol = stage.view, stage.view.study.protocol
+@in_report(place=70)
+def on_the_way(context: FigureContext) -> Iterator[ReportFigure]:
+    view, protocol = context.view, context.view.study.protocol
     if view.study.trajectories is None or "run" not in view.runs or protocol.sense is None:
         return
-    reports = _read(stage)
+    reports = _read(context)
     known = reports.dropna(subset="objective")
     if not known.duplicated(RUN).any():
         return  # no run reported more than its result
@@ -79,16 +81,16 @@ def on_the_way(stage: FigureContext) -> Iterator[ReportFigure]:
     instances = list(reports["instance"].unique())
     few = [instances[i * (len(instances) - 1) // (MOST_PANELS - 1)] for i in range(MOST_PANELS)]
     few = list(dict.fromkeys(few))
-    yield from _convergence(stage, traces, few, xlabel)
-    if len(instances) > 1 and len(stage.highlighted) > 1:
+    yield from _convergence(context, traces, few, xlabel)
+    if len(instances) > 1 and len(context.highlighted) > 1:
         sizes = {i: protocol.features.get(i, {}).get("dimension") for i in instances}
         dimensions = {i: d for i, d in sizes.items() if isinstance(d, int | float)}
         caption = sentences(
-            f"The share of runs, on {stage.instances_text(len(instances))}, that have come",
+            f"The share of runs, on {context.instances_text(len(instances))}, that have come",
             f"{1 - TOLERANCE:.0%} of the way from the worst first value on the instance to the best value",
             f"of any run drawn {cite('more2009')}.",
             "Higher is better; bars in the margin show the share that never does.",
-            stage.highlighted_only_note,
+            context.highlighted_only_note,
         )
         plot = figures.data_profile(
             traces,
@@ -96,7 +98,7 @@ def on_the_way(stage: FigureContext) -> Iterator[ReportFigure]:
             direction=protocol.sense,
             dimensions=dimensions if counted and len(dimensions) == len(instances) else None,
             label=xlabel,
-            looks=stage.looks,
+            looks=context.looks,
         )
         yield ReportFigure("data-profile", "Data profile", caption, plot)
     if view.repeats[1] >= FEWEST_FOR_TARGETS and not view.analysis.metric.is_time:
@@ -109,15 +111,15 @@ def on_the_way(stage: FigureContext) -> Iterator[ReportFigure]:
         else:
             finals = costs.groupby(RUN, dropna=False)["value"].min()
             targets, goal = finals.groupby("instance").median(), "the median final value of all runs drawn"
-        yield _time_to_target(stage, first_hits(costs, targets), f"has reached {goal}", xlabel)
+        yield _time_to_target(context, first_hits(costs, targets), f"has reached {goal}", xlabel)
 
 
 def _convergence(
-    stage: FigureContext, traces: pd.DataFrame, few: list[str], xlabel: str
+    context: FigureContext, traces: pd.DataFrame, few: list[str], xlabel: str
 ) -> Iterator[ReportFigure]:
-    view, protocol, metric = stage.view, stage.view.study.protocol, stage.view.analysis.metric
+    view, protocol, metric = context.view, context.view.study.protocol, context.view.analysis.metric
     assert protocol.sense is not None
-    options: dict[str, Any] = {"direction": protocol.sense, "xlabel": xlabel, "looks": stage.looks}
+    options: dict[str, Any] = {"direction": protocol.sense, "xlabel": xlabel, "looks": context.looks}
     ylabel = "best objective so far"
     curve = metric.curve(Batch(traces, protocol, metric), traces["value"].to_numpy(float))
     if curve is not None:
@@ -133,38 +135,41 @@ def _convergence(
         returning(view) and "Values are as the algorithms reported them.",
         "A curve is drawn where most runs have a value,",
         "which a failed run never has.",
-        stage.highlighted_only_note,
+        context.highlighted_only_note,
     )
     instances = traces["instance"].nunique()
     if gaps and instances > 1:
-        about = f"The {ylabel} against {xlabel}, with curves averaged over {stage.instances_text(instances)}."
+        about = (
+            f"The {ylabel} against {xlabel}, with curves averaged over {context.instances_text(instances)}."
+        )
         caption = f"{about} {rest}"
         plot = figures.convergence(traces, overall=True, ylabel=f"mean {ylabel}", **options)
         yield ReportFigure("convergence", "Convergence", caption, plot)
-    caption = f"The {ylabel} against {xlabel}, on {stage.instances_text(len(few))}. {rest}"
+    caption = f"The {ylabel} against {xlabel}, on {context.instances_text(len(few))}. {rest}"
     plot = figures.convergence(traces[traces["instance"].isin(few)], ylabel=ylabel, **options)
     yield ReportFigure("convergence-per-instance", "Convergence on single instances", caption, plot)
 
 
-def run_times(stage: FigureContext) -> Iterator[ReportFigure]:
-    view = stage.view
+@in_report(place=90)
+def run_times(context: FigureContext) -> Iterator[ReportFigure]:
+    view = context.view
     if not view.analysis.metric.is_time or view.repeats[1] < FEWEST_FOR_TARGETS:
         return
-    runs = stage.runs_on(stage.spread_of_instances(MOST_PANELS), stage.highlighted)
+    runs = context.runs_on(context.spread_of_instances(MOST_PANELS), context.highlighted)
     limit = view.analysis.metric.budget or runs["value"].max()
     hits = runs.assign(budget=runs["value"].fillna(limit), reached=~runs["failed"])
-    yield _time_to_target(stage, hits, "has succeeded", view.analysis.metric.run_label)
+    yield _time_to_target(context, hits, "has succeeded", view.analysis.metric.run_label)
 
 
-def _time_to_target(stage: FigureContext, hits: pd.DataFrame, goal: str, label: str) -> ReportFigure:
+def _time_to_target(context: FigureContext, hits: pd.DataFrame, goal: str, label: str) -> ReportFigure:
     caption = sentences(
-        f"The chance that a run {goal}, by {label}, from {stage.view.repeats_text} on",
-        f"{stage.instances_text(hits['instance'].nunique())}. Higher is better.",
+        f"The chance that a run {goal}, by {label}, from {context.view.repeats_text} on",
+        f"{context.instances_text(hits['instance'].nunique())}. Higher is better.",
         f"Steps are Kaplan-Meier estimates {cite('kaplan1958')};"
         " runs that miss the target are cut off at the stroke.",
         "Thin curves are shifted exponentials,"
         " fitted by maximum likelihood where three or more runs succeed.",
-        stage.highlighted_only_note,
+        context.highlighted_only_note,
     )
-    plot = figures.time_to_target(hits, label=label, looks=stage.looks)
+    plot = figures.time_to_target(hits, label=label, looks=context.looks)
     return ReportFigure("time-to-target", "Time to target", caption, plot)

@@ -5,11 +5,11 @@ from typing import Any
 
 from solverbench_analysis import figures
 from solverbench_analysis.figures.profiles import profile_measure
-from solverbench_analysis.report.digits import exact
 from solverbench_analysis.report.figures.context import MOST_PANELS, FigureContext, ReportFigure
+from solverbench_analysis.report.figures.registry import in_report
 from solverbench_analysis.report.references import cite
 from solverbench_analysis.report.view import sentences
-from solverbench_analysis.wording import count
+from solverbench_analysis.wording import count, exact
 
 FEWEST_FOR_PROFILE = 3  # instances
 FEWEST_FOR_ECDF = 10  # values; with fewer, the box plot shows each
@@ -18,8 +18,9 @@ FAILED_BOXES = "Failures count as worse than any value, and the shaded margin gi
 SHORTFALL = "A curve that ends below 100% has failures; the bars in the margin show their share."
 
 
-def solved(stage: FigureContext) -> Iterator[ReportFigure]:
-    view, analysis = stage.view, stage.view.analysis
+@in_report(place=20)
+def solved(context: FigureContext) -> Iterator[ReportFigure]:
+    view, analysis = context.view, context.view.analysis
     if not analysis.metric.is_time or analysis.n_instances < FEWEST_FOR_PROFILE:
         return
     cutoff, oracle = analysis.metric.budget, None
@@ -32,24 +33,25 @@ def solved(stage: FigureContext) -> Iterator[ReportFigure]:
         oracle is not None and "The virtual best picks the best algorithm for each instance.",
         view.repeats[1] > 1
         and f"Each of an instance's {view.repeats_text} counts as its share of that instance.",
-        stage.grey_note,
+        context.grey_note,
     )
-    runs = stage.runs_on(list(analysis.instances), stage.shown)
+    runs = context.runs_on(list(analysis.instances), context.shown)
     plot = figures.cactus(
         runs,
         cutoff=cutoff,
         virtual_best=oracle,
         label=analysis.metric.run_label,
-        looks=stage.looks,
+        looks=context.looks,
     )
     yield ReportFigure("cactus", "Cactus plot", caption, plot)
 
 
-def profile(stage: FigureContext) -> Iterator[ReportFigure]:
-    view, analysis, metric = stage.view, stage.view.analysis, stage.view.analysis.metric
-    if len(stage.shown) < 2 or analysis.n_instances < FEWEST_FOR_PROFILE:
+@in_report(place=30)
+def profile(context: FigureContext) -> Iterator[ReportFigure]:
+    view, analysis, metric = context.view, context.view.analysis, context.view.analysis.metric
+    if len(context.shown) < 2 or analysis.n_instances < FEWEST_FOR_PROFILE:
         return
-    scores, floor = stage.scores, None
+    scores, floor = context.scores, None
     if metric.is_time and (scores == 0).any(axis=None) and (scores > 0).any(axis=None):
         floor = scores.where(scores > 0).min(axis=None)
         scores = scores.clip(lower=floor)
@@ -57,29 +59,30 @@ def profile(stage: FigureContext) -> Iterator[ReportFigure]:
     caption = sentences(
         f"The share of {count(analysis.n_instances, 'instance')} on which an algorithm is within a given",
         f"{'factor' if measure == 'ratio' else 'distance'} of the best {metric.label}",
-        f"among the {len(stage.shown)} that are drawn {cite('dolan2002')}.",
+        f"among the {len(context.shown)} that are drawn {cite('dolan2002')}.",
         "Higher is better.",
         measure != "ratio" and "Distances replace ratios because some scores are zero or negative.",
         floor and f"A time of zero counts as {exact(floor)} s, the shortest that was measured.",
         view.collapsed,
         scores.isna().any(axis=None) and SHORTFALL,
-        stage.failure_note,
-        stage.grey_note,
+        context.failure_note,
+        context.grey_note,
     )
     label = metric.label if measure == "ratio" else view.measure
     plot = figures.performance_profile(
-        scores, direction=metric.direction, measure=measure, label=label, looks=stage.looks
+        scores, direction=metric.direction, measure=measure, label=label, looks=context.looks
     )
     yield ReportFigure("performance-profile", "Performance profile", caption, plot)
 
 
-def overall(stage: FigureContext) -> Iterator[ReportFigure]:
-    view, analysis, metric = stage.view, stage.view.analysis, stage.view.analysis.metric
+@in_report(place=40)
+def overall(context: FigureContext) -> Iterator[ReportFigure]:
+    view, analysis, metric = context.view, context.view.analysis, context.view.analysis.metric
     if analysis.n_instances < 2:
         return
-    scores, label, what = stage.scores, view.measure, f"The {view.measure}"
+    scores, label, what = context.scores, view.measure, f"The {view.measure}"
     direction, better = metric.direction, view.better
-    if metric.is_objective and len(stage.shown) > 1 and profile_measure(scores) == "ratio":
+    if metric.is_objective and len(context.shown) > 1 and profile_measure(scores) == "ratio":
         # Raw objectives mostly show how large the instances are.
         scores = figures.transformed(scores, "relative", direction)
         label, direction, better = (
@@ -90,8 +93,8 @@ def overall(stage: FigureContext) -> Iterator[ReportFigure]:
         what = f"How far the {metric.label} is from the best of those drawn, in per cent,"
     about = sentences(f"{what} over {count(analysis.n_instances, 'instance')}; {better}.", view.collapsed)
     failures = scores.isna().any(axis=None)
-    options: dict[str, Any] = {"direction": direction, "label": label, "looks": stage.looks}
-    caption = sentences(about, BOXES, failures and FAILED_BOXES, stage.failure_note, stage.cut_note)
+    options: dict[str, Any] = {"direction": direction, "label": label, "looks": context.looks}
+    caption = sentences(about, BOXES, failures and FAILED_BOXES, context.failure_note, context.cut_note)
     yield ReportFigure("box-plot", "Scores over instances", caption, figures.box_plot(scores, **options))
     if analysis.n_instances >= FEWEST_FOR_ECDF and not metric.is_time:  # for times, it is the cactus plot
         caption = sentences(
@@ -99,29 +102,30 @@ def overall(stage: FigureContext) -> Iterator[ReportFigure]:
             "Each curve gives the share of instances with that score or a better one,"
             " so a higher curve is better.",
             failures and SHORTFALL,
-            stage.failure_note,
-            stage.grey_note,
+            context.failure_note,
+            context.grey_note,
         )
         yield ReportFigure("ecdf", "Distribution of scores", caption, figures.ecdf(scores, **options))
 
 
-def per_instance(stage: FigureContext) -> Iterator[ReportFigure]:
-    view, analysis, metric = stage.view, stage.view.analysis, stage.view.analysis.metric
+@in_report(place=60)
+def per_instance(context: FigureContext) -> Iterator[ReportFigure]:
+    view, analysis, metric = context.view, context.view.analysis, context.view.analysis.metric
     alone = analysis.n_instances == 1
     if view.repeats[1] < 3 and not alone:
         return
-    instances = stage.spread_of_instances(MOST_PANELS)
-    runs = stage.runs_on(instances, stage.shown if alone else stage.highlighted)
+    instances = context.spread_of_instances(MOST_PANELS)
+    runs = context.runs_on(instances, context.shown if alone else context.highlighted)
     about = (
-        f"The {analysis.metric.run_label} of {view.repeats_text} on {stage.instances_text(len(instances))};"
+        f"The {analysis.metric.run_label} of {view.repeats_text} on {context.instances_text(len(instances))};"
         f" {view.better}."
     )
     options: dict[str, Any] = {
         "direction": metric.direction,
         "label": analysis.metric.run_label,
-        "looks": stage.looks,
+        "looks": context.looks,
     }
-    failures, note = runs["value"].isna().any(), stage.grey_note if alone else stage.highlighted_only_note
+    failures, note = runs["value"].isna().any(), context.grey_note if alone else context.highlighted_only_note
     caption = sentences(about, view.repeats[1] > 1 and BOXES, failures and FAILED_BOXES, note)
     yield ReportFigure(
         "box-plot-per-instance",

@@ -4,16 +4,18 @@ from collections.abc import Iterator
 
 from solverbench_analysis import figures
 from solverbench_analysis.report.figures.context import FigureContext, ReportFigure
+from solverbench_analysis.report.figures.registry import in_report
 from solverbench_analysis.report.tables.race_tables import RACE_TESTS, race_name, races
 from solverbench_analysis.report.view import sentences
 from solverbench_analysis.wording import count
 
 
-def eliminations(stage: FigureContext) -> Iterator[ReportFigure]:
-    for i, (algorithm, race) in enumerate(races(stage.view).items(), 1):
+@in_report(place=130, needs_test_results=False)
+def eliminations(context: FigureContext) -> Iterator[ReportFigure]:
+    for i, (algorithm, race) in enumerate(races(context.view).items(), 1):
         if not race.runs_used:
             continue
-        name, look = race_name(stage.view, algorithm), stage.looks.get(algorithm)
+        name, line_style = race_name(context.view, algorithm), context.looks.get(algorithm)
         test = f"{RACE_TESTS[race.test]}, alpha = {race.alpha:g}"
         caption = sentences(
             f"On the tuning instances, {count(len(race.candidates), 'candidate')} used",
@@ -25,7 +27,7 @@ def eliminations(stage: FigureContext) -> Iterator[ReportFigure]:
             race.reason_text and f"It ended because {race.reason_text}.",
             "A race screens candidates, and confirms nothing.",
         )
-        colour = {"colour": look.colour} if look and look.highlighted else {}
+        colour = {"colour": line_style.colour} if line_style and line_style.highlighted else {}
         yield ReportFigure(
             f"race-{i}", f"Race of {name}", caption, figures.race_eliminations(race, **colour), "tuning"
         )

@@ -4,10 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from solverbench_analysis.report.digits import exact, number
 from solverbench_analysis.report.formats.latex import escape, numbers
 from solverbench_analysis.report.tables.table import Table, fixed, interval, probability
 from solverbench_analysis.report.view import View
+from solverbench_analysis.wording import exact, significant
 
 _DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
 _SUMMARY = {"Mean": "Mean", "Score": "Mean", "Std": "Std", "Median": "Median", "IQR": "IQR", "SGM": "SGM",
@@ -43,10 +43,10 @@ def _definitions(view: View, summary: Table) -> Iterator[tuple[str, str]]:
     yield "Alpha", numbers(exact(view.study.protocol.alpha))
     for name, test in (("Friedman", analysis.friedman), ("ImanDavenport", analysis.iman_davenport)):
         if test is not None:
-            yield name, numbers(number(test.statistic))
+            yield name, numbers(significant(test.statistic))
             yield f"{name}P", numbers(probability(test.p_value).text)
     if analysis.critical_difference is not None:
-        yield "CriticalDifference", numbers(number(analysis.critical_difference))
+        yield "CriticalDifference", numbers(significant(analysis.critical_difference))
     keys = _keys(view.columns)
     for algorithm, row in zip(view.columns, summary.rows, strict=True):
         yield f"NameOf{keys[algorithm]}", escape(view.name(algorithm))
@@ -62,7 +62,7 @@ def _definitions(view: View, summary: Table) -> Iterator[tuple[str, str]]:
         seen.add(both)
         yield f"P{both}", numbers(probability(comparison.adjusted).text)
         lead, ends = view.lead(pair)
-        yield f"Lead{both}", numbers(number(lead))
+        yield f"Lead{both}", numbers(significant(lead))
         yield f"Interval{both}", numbers(interval(ends).text)
         yield f"RankBiserial{both}", numbers(fixed(pair.rank_biserial).text)
         yield f"Record{both}", f"{pair.wins}/{pair.ties}/{pair.losses}"

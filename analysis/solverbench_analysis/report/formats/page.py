@@ -10,7 +10,6 @@ from typing import NamedTuple
 import jinja2
 
 from solverbench_analysis.report.checklist import checklist
-from solverbench_analysis.report.digits import ABSENT, number
 from solverbench_analysis.report.figures.context import FigureContext, ReportFigure
 from solverbench_analysis.report.methods import methods, moment, topics
 from solverbench_analysis.report.references import REFERENCES, cited
@@ -26,7 +25,7 @@ from solverbench_analysis.report.tables.score_tables import (
 )
 from solverbench_analysis.report.tables.table import Entry, Table, fixed, interval, probability
 from solverbench_analysis.report.view import View
-from solverbench_analysis.wording import count
+from solverbench_analysis.wording import NO_VALUE, count, significant
 
 MOST_ROWS = 500
 MOST_CELLS = 12_000  # of one table
@@ -43,9 +42,9 @@ class EmbeddedFigure:
     source: str  # a data URL: as an image, the SVG can run nothing and share no id with another
 
     @classmethod
-    def of(cls, exhibit: ReportFigure, svg: bytes) -> "EmbeddedFigure":
+    def of(cls, figure: ReportFigure, svg: bytes) -> "EmbeddedFigure":
         source = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
-        return cls(exhibit.name, exhibit.title, exhibit.caption, exhibit.section, source)
+        return cls(figure.name, figure.title, figure.caption, figure.section, source)
 
 
 class Fact(NamedTuple):
@@ -66,11 +65,11 @@ def _facts(view: View) -> Iterator[Fact]:
     )
     lead, ends = view.lead(pair)
     if math.isinf(lead):
-        yield Fact("Typical lead", ABSENT, "decided mostly by failures")
+        yield Fact("Typical lead", NO_VALUE, "decided mostly by failures")
     else:
         yield Fact(
             "Typical lead" + f" ({unit.replace('percentage', '%')})" * bool(unit),
-            number(lead),
+            significant(lead),
             f"{view.level} interval {interval(ends).text}",
         )
     yield Fact("Effect size", fixed(pair.rank_biserial).text, f"rank-biserial; A12 = {fixed(pair.a12).text}")
@@ -127,12 +126,12 @@ def _template() -> jinja2.Template:
     return environment.get_template("report.html")
 
 
-def page(view: View, pictures: Sequence[EmbeddedFigure]) -> str:
+def page(view: View, figures: Sequence[EmbeddedFigure]) -> str:
     analysis = view.analysis
     most_rows = max(10, min(MOST_ROWS, MOST_CELLS // max(len(view.columns), 1)))
     protocol, paragraph = list(topics(view)), methods(view)
     instances = next(instance_tables(view, most_rows))
-    texts = [paragraph, *(line for topic in protocol for line in topic.lines), *(p.caption for p in pictures)]
+    texts = [paragraph, *(line for topic in protocol for line in topic.lines), *(p.caption for p in figures)]
     looks = FigureContext(view).looks
     return _template().render(
         view=view,
@@ -150,9 +149,13 @@ def page(view: View, pictures: Sequence[EmbeddedFigure]) -> str:
         classes=[*problem_tables(view, most_rows), *class_tables(view)],
         further=list(further_tables(view)),
         tuning=list(race_tables(view)),
-        pictures=pictures,
-        colours={view.name(a): look.colour for a, look in looks.items()},
-        shortened={look.label: view.name(a) for a, look in looks.items() if look.label != view.name(a)},
+        figures=figures,
+        colours={view.name(a): line_style.colour for a, line_style in looks.items()},
+        shortened={
+            line_style.label: view.name(a)
+            for a, line_style in looks.items()
+            if line_style.label != view.name(a)
+        },
         checklist=checklist(view),
         methods=paragraph,
         most_rows=MOST_ROWS,

@@ -63,12 +63,12 @@ def _citing(text: str) -> str:
     return text
 
 
-def captions(pictures: Sequence[EmbeddedFigure]) -> str:
+def captions(figures: Sequence[EmbeddedFigure]) -> str:
     """A figure environment for each figure."""
     blocks = [
         "\\begin{figure}[htbp]\n\\centering\n"
-        f"\\includegraphics[width=\\linewidth]{{figures/{picture.name}.pdf}}\n"
-        f"\\caption{{{_citing(f'{picture.title}. {picture.caption}')}}}\\label{{fig:{picture.name}}}\n\\end{{figure}}\n"
-        for picture in pictures
+        f"\\includegraphics[width=\\linewidth]{{figures/{figure.name}.pdf}}\n"
+        f"\\caption{{{_citing(f'{figure.title}. {figure.caption}')}}}\\label{{fig:{figure.name}}}\n\\end{{figure}}\n"
+        for figure in figures
     ]
     return "\n".join(["% Needs \\usepackage{graphicx} and tables/references.bib", *blocks])

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from solverbench_analysis.analysis.pairs import turned
-from solverbench_analysis.report.digits import number
 from solverbench_analysis.report.tables.table import Entry, Table, figure, fixed, interval, probability, whole
 from solverbench_analysis.report.view import OUTCOMES, View, sentences
-from solverbench_analysis.wording import count
+from solverbench_analysis.wording import count, significant
 
 
 def declared_table(view: View) -> Table | None:
@@ -121,7 +120,7 @@ def _omnibus(view: View) -> Table:
     caption = sentences(
         f"Tests of whether any of the {len(view.tested)} algorithms differ, corrected for ties.",
         analysis.critical_difference
-        and f"Nemenyi's critical difference is {number(analysis.critical_difference)}.",
+        and f"Nemenyi's critical difference is {significant(analysis.critical_difference)}.",
     )
     return Table("omnibus", "Omnibus tests", caption, ["Test", "Statistic", "p"], rows)
 

@@ -8,10 +8,9 @@ import pandas as pd
 from solverbench_analysis.metrics.builtin.fronts import Indicator
 from solverbench_analysis.metrics.fronts.columns import references
 from solverbench_analysis.metrics.fronts.names import UNION
-from solverbench_analysis.report.digits import ABSENT, distinguishing, number
 from solverbench_analysis.report.tables.table import Entry, Table, whole
 from solverbench_analysis.report.view import View, sentences
-from solverbench_analysis.wording import listing
+from solverbench_analysis.wording import NO_VALUE, distinguishing, listing, significant
 
 
 def problem_tables(view: View, most_rows: int | None = None) -> Iterator[Table]:
@@ -66,9 +65,11 @@ def _cells(seeds: pd.DataFrame, sign: int, tolerance: float) -> Iterator[Entry]:
         *(a.tolist() for a in (values, spreads, found, runs, bold)), strict=True
     ):
         if not n > 0:
-            yield Entry("failed" if of > 0 else ABSENT, np.nan, order=sign * np.inf)
+            yield Entry("failed" if of > 0 else NO_VALUE, np.nan, order=sign * np.inf)
         else:
-            aside = sentences(n > 1 and f"({number(spread, 2)})", n < of and f"{of - n:.0f}/{of:.0f} failed")
+            aside = sentences(
+                n > 1 and f"({significant(spread, 2)})", n < of and f"{of - n:.0f}/{of:.0f} failed"
+            )
             yield Entry(text(value), value, best, aside)
 
 
@@ -85,7 +86,7 @@ def _reference_table(view: View, most_rows: int | None) -> Table:
             *[Entry(one["task"])] * several,
             Entry(sources.get(one["source"], one["source"])),
             whole(one["points"]),
-            *(Entry(", ".join(map(number, one[key])) if one[key] else ABSENT) for key in ends),
+            *(Entry(", ".join(map(significant, one[key])) if one[key] else NO_VALUE) for key in ends),
         ]
         for one in references(view.study.problems, view.study.protocol)[:most_rows]
     ]

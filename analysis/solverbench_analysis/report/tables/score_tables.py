@@ -6,11 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from solverbench_analysis.report.digits import ABSENT, distinguishing, exact, number
 from solverbench_analysis.report.tables.table import Entry, Table, figure, fixed, interval, whole
 from solverbench_analysis.report.view import View, sentences
 from solverbench_analysis.stats.ties import slack
-from solverbench_analysis.wording import count
+from solverbench_analysis.wording import NO_VALUE, count, distinguishing, exact, significant
 
 STATUSES = (
     "ok",
@@ -49,7 +48,7 @@ def summary_table(view: View, *, intervals: bool = True) -> Table:
         text = distinguishing(summary[name], summary[name][best(name, view.sign)])
         cells = [figure(v, text, bold=bool(b)) for v, b in zip(summary[name], bold, strict=True)]
         return [
-            c._replace(aside="†") if f and c.text != ABSENT else c
+            c._replace(aside="†") if f and c.text != NO_VALUE else c
             for c, f in zip(cells, flattered, strict=True)
         ]
 
@@ -177,11 +176,11 @@ def _instance_table(view: View, statistic: str, name: str, most_rows: int | None
         ):
             mark = marks.get((instance, algorithm), "")
             if math.isnan(share):
-                row.append(Entry(ABSENT, math.nan))
+                row.append(Entry(NO_VALUE, math.nan))
             elif share == 1:
                 row.append(Entry("failed", value, mark=mark, order=view.sign * math.inf))
             else:
-                aside = "" if math.isnan(wide) else shape.format(number(wide, 2))
+                aside = "" if math.isnan(wide) else shape.format(significant(wide, 2))
                 if share:
                     aside = f"{aside} {round(share * n)}/{n:.0f} failed".lstrip()
                 parts = () if math.isnan(wide) else ((spread_name, wide),)
@@ -236,7 +235,7 @@ def class_tables(view: View) -> Iterator[Table]:
             own = own.droplevel(0).reindex(view.tested)
             cells = [fixed(rank, bold=bool(rank == own["rank"].min())) for rank in own["rank"]]
             cells = [
-                cell._replace(aside=f"({number(mean)})", parts=(("mean", mean),))
+                cell._replace(aside=f"({significant(mean)})", parts=(("mean", mean),))
                 for cell, mean in zip(cells, own["mean"], strict=True)
             ]
             rows.append([Entry(str(group)), whole(own["instances"].max()), *cells])
@@ -258,7 +257,7 @@ def left_out_table(view: View, most_rows: int | None = None) -> Table | None:
         [
             Entry(view.name(a)),
             Entry(str(instance)),
-            Entry(ABSENT if pd.isna(seed) else str(seed)),
+            Entry(NO_VALUE if pd.isna(seed) else str(seed)),
             Entry(reason),
         ]
         for a, instance, seed, reason in cells[["algorithm", "instance", "seed", "reason"]][

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from solverbench_analysis.report.digits import ABSENT, number
-from solverbench_analysis.wording import p_text
+from solverbench_analysis.wording import NO_VALUE, p_text, significant
 
 
 class Entry(NamedTuple):
@@ -41,9 +40,9 @@ class Table:
         return [max((length(row[i].plain) for row in rows), default=0) for i in range(len(self.header))]
 
 
-def figure(value: float | None, text: Callable[[float], str] = number, *, bold: bool = False) -> Entry:
+def figure(value: float | None, text: Callable[[float], str] = significant, *, bold: bool = False) -> Entry:
     if value is None or value != value:
-        return Entry(ABSENT, float("nan"))
+        return Entry(NO_VALUE, float("nan"))
     return Entry(text(float(value)), float(value), bold)
 
 
@@ -61,7 +60,9 @@ def probability(value: float | None) -> Entry:
 
 def interval(ends: Sequence[float] | None) -> Entry:
     if ends is None or all(end != end for end in ends):
-        return Entry(ABSENT, float("nan"))
+        return Entry(NO_VALUE, float("nan"))
     return Entry(
-        f"[{number(ends[0])}, {number(ends[1])}]", float("nan"), parts=(("low", ends[0]), ("high", ends[1]))
+        f"[{significant(ends[0])}, {significant(ends[1])}]",
+        float("nan"),
+        parts=(("low", ends[0]), ("high", ends[1])),
     )

@@ -13,15 +13,25 @@ import pandas as pd
 
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.study.study import RUN_COLUMNS
-from solverbench_analysis.tables import rows as files
 from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.formats import benchexec
 from solverbench_analysis.tables.formats.remarks import without_remarks
 from solverbench_analysis.tables.formats.stacking import stack
 from solverbench_analysis.tables.options import TableOptions
 from solverbench_analysis.tables.outcomes import failure_in
-from solverbench_analysis.tables.spelling import is_number, key_of, listing, text_of
+from solverbench_analysis.tables.rows import (
+    SAMPLE,
+    SEPARATORS,
+    extent,
+    header_position,
+    open_text,
+    separator_of,
+    sheet_rows,
+    split_lines,
+)
+from solverbench_analysis.tables.spelling import is_number, key_of, text_of
 from solverbench_analysis.tables.table import RawTable
+from solverbench_analysis.wording import comma_list
 
 _NAMING = vocabulary.ALGORITHM + vocabulary.INSTANCE + vocabulary.ROW_NAME
 # Of our own runs.csv. No analysis needs them, and being different in every row they would double the memory.
@@ -29,12 +39,12 @@ _UNREAD = ("cell", "finished_at")
 
 
 def read_delimited(path: Path, options: TableOptions) -> RawTable:
-    with files.open_text(path) as stream:
-        lines = list(islice(stream, files.SAMPLE))
+    with open_text(path) as stream:
+        lines = list(islice(stream, SAMPLE))
         if sum(line.count("\0") for line in lines) > sum(map(len, lines)) / 4:
             raise InputError(f'{path}: this is not UTF-8 text; save it as "CSV UTF-8" or as .xlsx')
-        separator = files.separator_of(lines)
-        top = files.split_lines(lines, separator)
+        separator = separator_of(lines)
+        top = split_lines(lines, separator)
         start = _header(top, str(path))
         width = max(map(len, top[start:]))
         parsed = _plain_numbers(top[start], top[start + 1 :], options) if separator != ";" else set()
@@ -63,7 +73,7 @@ def read_delimited(path: Path, options: TableOptions) -> RawTable:
             raise InputError(f"{path}: {_parser_fault(str(error), start)}") from None
     cells.index = pd.RangeIndex(start + 2, start + 2 + len(cells))
     cells.columns = pd.RangeIndex(cells.shape[1])
-    table = RawTable(str(path), cells, f"text separated by {files.SEPARATORS[separator]}", separator)
+    table = RawTable(str(path), cells, f"text separated by {SEPARATORS[separator]}", separator)
     return _headed(table, [*top[:start], [top[start][at] for at in kept]], options)
 
 
@@ -93,9 +103,9 @@ def _parser_fault(message: str, start: int) -> str:
 
 
 def read_workbook(path: Path, options: TableOptions) -> RawTable:
-    sheet, rows = files.sheet_rows(path, options.sheet, options.metric)
+    sheet, rows = sheet_rows(path, options.sheet, options.metric)
     source = f'{path}, sheet "{sheet}"'
-    top = [[text_of(cell) for cell in row] for row in rows[: files.SAMPLE]]
+    top = [[text_of(cell) for cell in row] for row in rows[:SAMPLE]]
     start = _header(top, source)
     # As a Python value, TRUE would equal the number 1.
     body = [
@@ -134,14 +144,14 @@ def from_frame(frame: pd.DataFrame, source: str, kind: str) -> RawTable:
 def _header(top: Sequence[Sequence[str]], source: str) -> int:
     start = benchexec.header_position(top)
     if start is None:
-        start = files.header_position(top)
+        start = header_position(top)
     if start is None:
         raise InputError(f"{source}: there is no table here: no row has two cells")
     header = top[start]
     below = top[start + 1] if start + 1 < len(top) else []
     if not any(is_number(cell) or failure_in(cell) for cell in below) and _groups(header, below):
         crowded = [name for name in header if name]
-        if len(set(crowded)) < files.extent(below) and any(map(vocabulary.is_statistic, below)):
+        if len(set(crowded)) < extent(below) and any(map(vocabulary.is_statistic, below)):
             return start + 1
     numbers = [cell for cell in header if is_number(cell)]
     if numbers and header[0] and not vocabulary.named(header, _NAMING):
@@ -163,11 +173,11 @@ def _headed(table: RawTable, top: Sequence[Sequence[str]], options: TableOptions
     ]
     if table.separator in (" ", "\t") and max(used) == len(header) and _filled(table, max(used)).all():
         header = ["", *header]  # R's write.table
-    if table.separator and max(used) >= files.extent(header):
+    if table.separator and max(used) >= extent(header):
         position = int(_filled(table, max(used)).argmax())
         raise InputError(
             f"{table.source}: {table.row(position)} has {max(used) + 1} cells, but the header in "
-            f"row {len(top)} has {files.extent(header)}; put quotes around a cell that holds the separator"
+            f"row {len(top)} has {extent(header)}; put quotes around a cell that holds the separator"
         )
     header = (header + [""] * table.cells.shape[1])[: table.cells.shape[1]]
     if benchexec.header_position(top) is not None:
@@ -191,7 +201,7 @@ def _groups(above: Sequence[str], header: Sequence[str]) -> dict[str, list[int]]
     start = next((at for at, name in enumerate(header) if name and header.count(name) > 1), len(header))
     groups: dict[str, list[int]] = {}
     name = ""
-    for position in range(start, files.extent(header)):
+    for position in range(start, extent(header)):
         name = (above[position] if position < len(above) else "") or name
         if header[position]:
             groups.setdefault(name, []).append(position)
@@ -202,7 +212,7 @@ def _groups(above: Sequence[str], header: Sequence[str]) -> dict[str, list[int]]
 def _refuse_twins(names: Sequence[str], place: str) -> None:
     for name, count in Counter(names).items():
         if count > 1:
-            positions = listing(at + 1 for at, other in enumerate(names) if other == name)
+            positions = comma_list(at + 1 for at, other in enumerate(names) if other == name)
             raise InputError(f'{place}: columns {positions} are all headed "{name}"; rename or remove one')
 
 

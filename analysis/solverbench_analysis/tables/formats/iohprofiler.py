@@ -13,8 +13,8 @@ import pandas as pd
 
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.tables.rows import open_text
-from solverbench_analysis.tables.spelling import listing
 from solverbench_analysis.tables.table import RawTable
+from solverbench_analysis.wording import comma_list
 
 
 @dataclass(frozen=True)
@@ -168,7 +168,7 @@ def _read_log(path: Path) -> list[np.ndarray]:
                     runs[-1].append((float(words[0]), float(words[1])))
                 except (ValueError, IndexError):
                     raise InputError(
-                        f"{path}: line {number}: expected evaluations and a value, not {listing(words, 3)}"
+                        f"{path}: line {number}: expected evaluations and a value, not {comma_list(words, 3)}"
                     ) from None
     return [np.array(run).reshape(-1, 2) for run in runs]
 

@@ -8,8 +8,9 @@ import pandas as pd
 
 from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.rows import extent
-from solverbench_analysis.tables.spelling import counted, key_of, listing, text_of
+from solverbench_analysis.tables.spelling import key_of, text_of
 from solverbench_analysis.tables.table import Mask, RawTable
+from solverbench_analysis.wording import comma_list, count
 
 
 def without_remarks(table: RawTable, header: Sequence[str]) -> RawTable:
@@ -46,8 +47,8 @@ def without_remarks(table: RawTable, header: Sequence[str]) -> RawTable:
         ("units", units),
     ):
         if (rows := rows & ~left_out).any():
-            numbers = listing((_shown(cells, position) for position in np.flatnonzero(rows)[:6]), 6)
-            table = table.noting(f"Left out {counted(int(rows.sum()), 'row')} with {what}: {numbers}.")
+            numbers = comma_list((_shown(cells, position) for position in np.flatnonzero(rows)[:6]), 6)
+            table = table.noting(f"Left out {count(int(rows.sum()), 'row')} with {what}: {numbers}.")
             left_out |= rows
     return table.take(~left_out)
 
@@ -58,7 +59,7 @@ def without_summaries(table: RawTable, column: str, summary: Mask) -> RawTable:
         return table
     names = table.labels(column)
     rows = dict.fromkeys(f'{table.row(at)} ("{names[at]}")' for at in map(int, np.flatnonzero(summary)))
-    return table.take(~summary).noting(f"Left out {counted(len(rows), 'summary row')}: {listing(rows)}.")
+    return table.take(~summary).noting(f"Left out {count(len(rows), 'summary row')}: {comma_list(rows)}.")
 
 
 def _shown(cells: pd.DataFrame, position: int) -> str:

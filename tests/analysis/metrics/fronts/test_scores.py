@@ -11,7 +11,7 @@ from solverbench_analysis.metrics.fronts.columns import with_indicator, with_uni
 from solverbench_analysis.metrics.fronts.names import depends_on_runs
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.report import render_html
-from solverbench_analysis.report.figures import fronts as gallery
+from solverbench_analysis.report.figures import fronts as front_figures
 from solverbench_analysis.report.figures.context import FigureContext
 from solverbench_analysis.report.view import View
 from solverbench_analysis.study.json_records import from_json
@@ -141,9 +141,9 @@ def test_figures_suit_the_objectives_and_survive_failures(objectives, names):
     task = TASK | {"senses": ["maximize"] * objectives, "front": np.eye(objectives).tolist()}
     sets = {"$a_<b>$": [(*[0.1] * objectives, 0)], "none": [(*[1] * objectives, 1)]}
     made = study(sets, [task], metric="hypervolume", evaluations=4)
-    exhibits = list(gallery.of_problems(FigureContext(View(made, analyze(made)))))
-    assert [exhibit.name for exhibit in exhibits] == ["indicator-convergence", *names]
-    assert all(b"$a_&lt;b&gt;$" in exhibit.plot.to_bytes("svg") for exhibit in exhibits)
+    drawn = list(front_figures.of_problems(FigureContext(View(made, analyze(made)))))
+    assert [figure.name for figure in drawn] == ["indicator-convergence", *names]
+    assert all(b"$a_&lt;b&gt;$" in figure.plot.to_bytes("svg") for figure in drawn)
 
 
 def test_errors_below_the_target_are_tied():

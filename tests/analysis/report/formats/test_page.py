@@ -5,7 +5,7 @@ import pytest
 
 from solverbench_analysis import report
 from solverbench_analysis.analysis.pipeline import analyze
-from solverbench_analysis.report.figures import exhibits
+from solverbench_analysis.report.figures import report_figures
 from solverbench_analysis.report.formats import page as report_page
 from solverbench_analysis.report.formats.paper import table_files
 from solverbench_analysis.report.formats.text import summary
@@ -137,7 +137,7 @@ def awkward_studies():
 @pytest.mark.parametrize("study", [pytest.param(study, id=name) for name, study in awkward_studies()])
 def test_awkward_results_still_give_a_report(study):
     view = View(study, analyze(study))
-    captions = [exhibit.caption for exhibit in exhibits(view)]
+    captions = [figure.caption for figure in report_figures(view)]
     files = [content for name, content in table_files(view) if name.endswith(".md")]
     body = re.search("<main>.*</main>", report_page.page(view, []), re.DOTALL)[0]
     for text in (body, summary(study, view.analysis), *captions, *files):
@@ -152,7 +152,7 @@ def test_each_kind_of_metric_is_reported_under_its_own_name(metric):
     targets = {f"i{i}": 1020.0 * (i + 1) for i in range(3)}
     study = campaign_study(["A", "B"], 3, 2, crashes=0.3, metric=metric, evaluations=10_000, targets=targets)
     view = View(study, analyze(study))
-    captions = {exhibit.name: exhibit.caption for exhibit in exhibits(view)}
+    captions = {figure.name: figure.caption for figure in report_figures(view)}
     assert view.analysis.metric.label in captions["scatter"]
     assert view.analysis.metric.label in dict(table_files(view))["summary.md"]
 

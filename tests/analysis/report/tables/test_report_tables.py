@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from solverbench_analysis.analysis.pipeline import analyze
-from solverbench_analysis.report.digits import distinguishing, number
 from solverbench_analysis.report.formats.text import summary
 from solverbench_analysis.report.tables.comparison_tables import declared_table, further_tables
 from solverbench_analysis.report.tables.score_tables import (
@@ -17,6 +16,7 @@ from solverbench_analysis.report.tables.score_tables import (
 from solverbench_analysis.report.tables.table import probability
 from solverbench_analysis.report.view import View
 from solverbench_analysis.study.study import Style
+from solverbench_analysis.wording import distinguishing, significant
 from support.studies import campaign_study, table_study, timed_study
 
 
@@ -142,7 +142,7 @@ def test_the_best_never_reads_like_another_value(best, lead):
 
 
 def test_numbers_keep_their_zeros_and_whole_digits():
-    assert [number(v) for v in (0.5, 99.96, 21282.4, 1e21, -3e-7, 0)] == [
+    assert [significant(v) for v in (0.5, 99.96, 21282.4, 1e21, -3e-7, 0)] == [
         "0.500", "100", "21282", "1.00e21", "-3.00e-7", "0",
     ]  # fmt: skip
 
