@@ -47,7 +47,7 @@ class AlgorithmFrames:
 @dataclass(frozen=True)
 class Animation:
     title: str
-    reels: Mapping[str, AlgorithmFrames]  # by name
+    algorithms: Mapping[str, AlgorithmFrames]  # by name
     looks: Palette
     moments: Sequence[float]  # evaluations
     bounds: np.ndarray  # two rows
@@ -57,7 +57,7 @@ class Animation:
     @property
     def has_points(self) -> bool:
         return any(
-            frame.points is not None for algorithm in self.reels.values() for frame in algorithm.frames
+            frame.points is not None for algorithm in self.algorithms.values() for frame in algorithm.frames
         )
 
 
@@ -67,7 +67,7 @@ def ffmpeg() -> str:
     raise InputError("an MP4 needs ffmpeg on PATH; install it, or write a .gif")
 
 
-def write_film(animation: Animation, path: Path, kind: str, fps: float, side_by_side: bool) -> None:
+def write_animation(animation: Animation, path: Path, kind: str, fps: float, side_by_side: bool) -> None:
     """`kind` is gif or mp4. The last picture is held for a second."""
     images = list(_images(animation, side_by_side))
     if kind == "gif":
@@ -96,7 +96,7 @@ def write_film(animation: Animation, path: Path, kind: str, fps: float, side_by_
 
 def _images(animation: Animation, side_by_side: bool) -> Iterator[Image.Image]:
     """Side by side, each algorithm has a column. Overlaid, the two spaces are side by side."""
-    groups = [[name] for name in animation.reels] if side_by_side else [list(animation.reels)]
+    groups = [[name] for name in animation.algorithms] if side_by_side else [list(animation.algorithms)]
     spaces = [_decisions, _objectives] if animation.has_points else [_objectives]
     rows, columns = (len(spaces), len(groups)) if len(groups) > 1 else (1, len(spaces))
     width, height = max(PANEL[0] * columns, 4.8), PANEL[1] * rows + 0.7
@@ -118,11 +118,11 @@ def _images(animation: Animation, side_by_side: bool) -> Iterator[Image.Image]:
                 f"{animation.looks[names[0]].label}: {title}" if len(groups) > 1 else title.capitalize()
             )
             updates += own
-        legend = entries(animation.looks, animation.reels, line=False)
+        legend = entries(animation.looks, animation.algorithms, line=False)
         if len(animation.reference):
             legend.append(key("reference front", color=GREY, marker="o", markersize=3, linestyle="none"))
         if not all(
-            frame.feasible.all() for algorithm in animation.reels.values() for frame in algorithm.frames
+            frame.feasible.all() for algorithm in animation.algorithms.values() for frame in algorithm.frames
         ):
             legend.append(key("infeasible", marker="x", markersize=4, linestyle="none"))
         figure.legend(*zip(*legend, strict=True), loc="lower center", ncols=min(len(legend), 5))
@@ -150,7 +150,9 @@ def _decisions(figure: Plot, cell: Any, animation: Animation, names: list[str]) 
     def points(frame: Frame) -> np.ndarray:
         return np.empty((0, len(low))) if frame.points is None else (frame.points - zero) / unit
 
-    return ax, [_cloud(ax, animation.reels[name], animation.looks[name], points, len(low)) for name in names]
+    return ax, [
+        _cloud(ax, animation.algorithms[name], animation.looks[name], points, len(low)) for name in names
+    ]
 
 
 def _objectives(figure: Plot, cell: Any, animation: Animation, names: list[str]) -> tuple[Any, list[Update]]:
@@ -162,11 +164,11 @@ def _objectives(figure: Plot, cell: Any, animation: Animation, names: list[str])
         """All that is still to come, so that the view only ever closes in."""
         frames = [
             one
-            for algorithm in animation.reels.values()
+            for algorithm in animation.algorithms.values()
             for one in (algorithm.at(moment), *algorithm.frames)
             if one
         ]
-        now = [algorithm.at(moment) for algorithm in animation.reels.values()]
+        now = [algorithm.at(moment) for algorithm in animation.algorithms.values()]
         later = [one for one in frames if one.evaluations > moment or any(one is other for other in now)]
         points = np.vstack([animation.reference, *(frame.objectives for frame in later)])
         return points[np.isfinite(points).all(axis=1)]
@@ -179,7 +181,7 @@ def _objectives(figure: Plot, cell: Any, animation: Animation, names: list[str])
     else:
         ax.plot(*thinned(animation.reference).T, "o", color=GREY, markersize=2, markeredgewidth=0)
     clouds = [
-        _cloud(ax, animation.reels[name], animation.looks[name], lambda one: one.objectives, count)
+        _cloud(ax, animation.algorithms[name], animation.looks[name], lambda one: one.objectives, count)
         for name in names
     ]
     return ax, [lambda moment: _fit(ax, extent(moment), "f"), *clouds]
@@ -237,7 +239,7 @@ def _curves(ax: Any, animation: Animation, names: list[str]) -> tuple[Any, list[
     def shown(values: np.ndarray) -> np.ndarray:
         return values if animation.optimum is None else abs(values - animation.optimum)
 
-    values = np.concatenate([shown(algorithm.best[:, 1]) for algorithm in animation.reels.values()])
+    values = np.concatenate([shown(algorithm.best[:, 1]) for algorithm in animation.algorithms.values()])
     number_axis(ax, "x", [0, animation.moments[-1]], "linear", ticks=4)
     number_axis(ax, "y", values, "auto" if animation.optimum is None else "log", ticks=5)
     ax.set(
@@ -250,7 +252,7 @@ def _curves(ax: Any, animation: Animation, names: list[str]) -> tuple[Any, list[
 
     def update(moment: float) -> None:
         for name, line in lines.items():
-            best = animation.reels[name].best
+            best = animation.algorithms[name].best
             if len(best := best[best[:, 0] <= moment]):
                 line.set_data(np.append(best[:, 0], moment), shown(np.append(best[:, 1], best[-1, 1])))
 

@@ -1,4 +1,4 @@
-"""Measures of a run's whole course, from the improvements that it reported."""
+"""Metrics of a whole run, from the improvements that it reported."""
 
 from collections.abc import Iterator
 

@@ -103,7 +103,7 @@ def choose_measure(table: RawTable, options: TableOptions, free: Sequence[str]) 
 
 
 def _own_column(table: RawTable, options: TableOptions, asked: str, numeric: Sequence[str]) -> str | None:
-    """The column headed by the metric's name, unless the built-in measure of that name is meant."""
+    """The column headed by the metric's name, unless the built-in metric of that name is meant."""
     column = find_name(asked, table.columns) or find_name(asked.removeprefix(REPORTED), table.columns)
     metric = built_in(asked)
     if column is None or metric is None or column == table.default_metric:
@@ -127,7 +127,7 @@ def _stand_in(table: RawTable, asked: str, metric: Metric | None, numeric: Seque
             return fitting[0]
         raise InputError(
             f'{table.source}: --metric: there is no column "{asked}"; choose from {comma_list(numeric, 30)}, '
-            f"or a built-in measure: {comma_list(BUILTIN, 30)}"
+            f"or a built-in metric: {comma_list(BUILTIN, 30)}"
         )
     times = [column for column in numeric if vocabulary.is_time(column)]
     others = [column for column in numeric if column not in times]

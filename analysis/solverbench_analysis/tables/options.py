@@ -11,7 +11,7 @@ from solverbench_analysis.protocol import Direction
 class TableOptions:
     """Each field is the option of `solverbench analyze` with the same name."""
 
-    metric: str | None = None  # a column, an entry of the measure column, or a built-in measure
+    metric: str | None = None  # a column, an entry of the measure column, or a built-in metric
     direction: Direction | None = None  # of the table's values
     cutoff: float | None = None  # seconds
 
@@ -20,7 +20,7 @@ class TableOptions:
     algorithm: tuple[str, ...] = ()  # columns that together name the algorithm
     instance: tuple[str, ...] = ()
     seed_column: tuple[str, ...] = ()
-    value: str | None = None  # the column that a built-in measure is worked out from
+    value: str | None = None  # the column that a built-in metric is worked out from
     measure_column: str | None = None  # says which measure a row holds
     status: str | None = None
     solved: tuple[str, ...] = ()  # the statuses that mean success

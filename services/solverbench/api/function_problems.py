@@ -56,7 +56,7 @@ def animate(
     from solverbench.api.results import DRAWING
     from solverbench.results.bundle.archive import replacing
     from solverbench.results.problems.animation import load_animation
-    from solverbench_analysis.figures.animation import write_film
+    from solverbench_analysis.figures.animation import write_animation
 
     kind = animation_format(out)
     plan = looks.allow(db, campaign, provisional)
@@ -64,5 +64,5 @@ def animate(
     looks.remember(db, campaign, plan)
     out = out or Path(f"{file_name(campaign.name)}.gif")
     with DRAWING, replacing(out) as partial:
-        write_film(animation, partial, kind, fps, side_by_side)
+        write_animation(animation, partial, kind, fps, side_by_side)
     return AnimationFile(out, animation.title, animation.has_points)

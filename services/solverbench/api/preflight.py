@@ -9,7 +9,7 @@ from pathlib import Path
 
 from solverbench.campaign import digests
 from solverbench.campaign.file.load import Campaign
-from solverbench.campaign.file.text import at, suggestion
+from solverbench.campaign.file.text import at
 from solverbench.campaign.plan import Algorithm
 from solverbench.campaign.problems import libraries
 from solverbench.dispatch import problem_jobs
@@ -17,6 +17,7 @@ from solverbench.dispatch.cache import FileCache
 from solverbench.dispatch.jobs import Jobs
 from solverbench.errors import InputError
 from solverbench_analysis.spaces.space import Space
+from solverbench_analysis.wording import suggestion
 from solverbench_worker.slot import validation
 from solverbench_worker.slot.slot import Slot
 

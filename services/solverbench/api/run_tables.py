@@ -7,13 +7,13 @@ from typing import Any
 import pandas as pd
 
 from solverbench.api import looks
-from solverbench.campaign.file.text import suggestion
 from solverbench.errors import InputError, argument
 from solverbench.results.study import COLUMNS, load_study, trajectory_reader
 from solverbench.store import runs
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord
 from solverbench_analysis.metrics.catalogue import REPORTED
+from solverbench_analysis.wording import suggestion
 from solverbench_worker.records import evaluation_log
 
 LABELS = ("campaign", "campaign_id")

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection
 
-from solverbench.campaign.file.text import suggestion
 from solverbench.errors import InputError
 from solverbench.lifecycle import states, submission
 from solverbench.store import campaigns, cells, plans, workers
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, CampaignState, WorkerRecord, WorkerState
 from solverbench_analysis.study.statuses import ABSENT
+from solverbench_analysis.wording import suggestion
 
 
 def pause(db: Database, campaign: CampaignRecord) -> None:

@@ -7,7 +7,6 @@ from pathlib import Path
 from solverbench.campaign import digests, entrants
 from solverbench.campaign.cells import Setup, confirmation_grid, make_setup, new_cell
 from solverbench.campaign.file.load import Campaign, load_campaign
-from solverbench.campaign.file.text import suggestion
 from solverbench.campaign.identity import CellKeys
 from solverbench.campaign.plan import Plan
 from solverbench.campaign.programs import outside
@@ -18,6 +17,7 @@ from solverbench.store import campaigns, cells, deletion, files, plans, queue, w
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, CampaignState, Phase
 from solverbench_analysis.racing.settings import Variant
+from solverbench_analysis.wording import suggestion
 
 MAX_SHIPPED_INSTANCE = 2 * 10**9
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from solverbench.campaign.file.text import suggestion
 from solverbench.errors import InputError, argument
 from solverbench.store import cells, plans, runs
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, Phase
+from solverbench_analysis.wording import suggestion
 from solverbench_worker.records.execution import Execution
 
 

@@ -8,6 +8,7 @@ from solverbench.errors import InputError
 from solverbench.store import campaigns
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord
+from solverbench_analysis.wording import suggestion
 
 
 def find(db: Database, name: str | None) -> CampaignRecord:
@@ -22,8 +23,6 @@ def find(db: Database, name: str | None) -> CampaignRecord:
         return every[-1]
     found = [row for row in every if row.name == name] or [row for row in every if str(row.id) == name]
     if not found:
-        from solverbench.campaign.file.text import suggestion  # which brings pydantic
-
         raise InputError(f'there is no campaign "{name}"; {suggestion(name, names)}')
     return found[-1]
 

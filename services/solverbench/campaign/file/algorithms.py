@@ -7,13 +7,14 @@ from typing import Any
 
 from solverbench.campaign.file import spec
 from solverbench.campaign.file.quantities import shown
-from solverbench.campaign.file.text import at, suggestion
+from solverbench.campaign.file.text import at
 from solverbench.campaign.plan import Algorithm, Code
 from solverbench.campaign.problems import libraries
 from solverbench.campaign.programs.code import find_code
 from solverbench.errors import InputError
 from solverbench_analysis.spaces.parameters_file import read_parameters
 from solverbench_analysis.spaces.space import Space
+from solverbench_analysis.wording import suggestion
 from solverbench_worker.reading import presets
 from solverbench_worker.reading.parsing import compile_pattern
 from solverbench_worker.records.job import PLACEHOLDERS

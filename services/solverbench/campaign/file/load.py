@@ -11,7 +11,7 @@ from solverbench.campaign import entrants
 from solverbench.campaign.file import spec
 from solverbench.campaign.file.algorithms import build_algorithm, check_placeholders
 from solverbench.campaign.file.instances import find_instances
-from solverbench.campaign.file.text import at, parse, read_text, suggestion
+from solverbench.campaign.file.text import at, parse, read_text
 from solverbench.campaign.plan import Plan
 from solverbench.campaign.problems import checks, reference_fronts
 from solverbench.campaign.problems.problems import Found, find_problems
@@ -20,6 +20,7 @@ from solverbench.errors import InputError
 from solverbench_analysis.metrics import catalogue
 from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.racing.settings import check_budget
+from solverbench_analysis.wording import suggestion
 from solverbench_worker.slot import validation
 
 MAX_CELLS = 5_000_000

@@ -1,10 +1,9 @@
 """Reading a campaign file, and saying where it is wrong."""
 
-import difflib
 import re
 import tomllib
 import typing
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from solverbench.campaign.file.quantities import shown
 from solverbench.campaign.file.spec import CampaignFile
 from solverbench.errors import InputError
 from solverbench_analysis.errors import InputError as AnalysisInputError
+from solverbench_analysis.wording import suggestion
 from solverbench_worker.errors import SetupError
 
 MAX_BYTES = 10_000_000
@@ -61,15 +61,6 @@ def at(place: object) -> Iterator[None]:
         yield
     except (InputError, AnalysisInputError, SetupError) as error:
         raise InputError(f"{place}: {error}") from None
-
-
-def suggestion(word: str, choices: Iterable[str]) -> str:
-    """The way out of a wrong name: the nearest right one, or else all of them."""
-    by_lower = {choice.lower(): choice for choice in choices}
-    if close := difflib.get_close_matches(word.lower(), by_lower, n=1):
-        return f'did you mean "{by_lower[close[0]]}"?'
-    names = list(by_lower.values())
-    return "choose from " + ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
 
 
 def _line_of(error: tomllib.TOMLDecodeError, text: str) -> str:

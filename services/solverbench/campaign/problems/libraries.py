@@ -9,9 +9,9 @@ from typing import Any
 
 from solverbench.campaign import digests
 from solverbench.campaign.file import spec
-from solverbench.campaign.file.text import suggestion
 from solverbench.campaign.plan import Code
 from solverbench.errors import InputError
+from solverbench_analysis.wording import suggestion
 from solverbench_worker.errors import SetupError
 from solverbench_worker.problems import catalogue
 

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from solverbench.campaign.file import spec
-from solverbench.campaign.file.text import at, read_text, suggestion
+from solverbench.campaign.file.text import at, read_text
 from solverbench.campaign.plan import Instance, Task
 from solverbench.campaign.programs.code import FUNCTION
 from solverbench.errors import InputError
 from solverbench_analysis.metrics.fronts.names import UNION
+from solverbench_analysis.wording import suggestion
 from solverbench_worker.reading.returned_front import table_rows
 
 MAX_FRONT_VALUES = 1_000_000

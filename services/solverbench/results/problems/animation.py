@@ -58,7 +58,7 @@ def load_animation(
     tested = [setup.name for setup in cells.setups_of(db, campaign_id, Phase.TEST).values()]
     return Animation(
         title=instance.name + f", task {task.name}" * (len(instance.tasks) > 1) + f", seed {seed}",
-        reels=by_algorithm,
+        algorithms=by_algorithm,
         looks=palette([*plan.report.order, *tested], names=plan.report.names, highlight=list(by_algorithm)),
         moments=moments,
         bounds=np.array(bounds, dtype=float).T,

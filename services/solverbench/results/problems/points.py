@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import moocore
 import pandas as pd
 
-from solverbench.campaign.file.text import suggestion
 from solverbench.campaign.plan import Instance, Plan, Task
 from solverbench.errors import InputError, argument
 from solverbench.results import study
@@ -16,6 +15,7 @@ from solverbench.store.database import Database
 from solverbench.store.records import Phase
 from solverbench_analysis.metrics.fronts.columns import standing
 from solverbench_analysis.metrics.fronts.history import signs
+from solverbench_analysis.wording import suggestion
 
 
 @dataclass(frozen=True)
