@@ -7,7 +7,9 @@ from solverbench_analysis.metrics.catalogue import BUILTIN
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-def test_the_examples_run():
+def test_the_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("SOLVERBENCH_CLUSTER", raising=False)
     names = {}
     exec(
         "".join(
@@ -15,6 +17,7 @@ def test_the_examples_run():
         ),
         names,
     )
+    assert names["results"].analysis.verdict.supported and len(names["one"]) == 3
     result = names["result"]
     assert analyze(Study(names["runs"], result.protocol)).verdict == result.verdict
     assert names["pilot"].verdict.outcome == "inconclusive" and "fresh instances" in names["pilot"].advice[0]

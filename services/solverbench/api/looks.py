@@ -1,4 +1,4 @@
-"""The rule that a look at test results is remembered. All that hands them out comes through here."""
+"""The rule that a look at test results is remembered. All that hands them out as data comes through here."""
 
 from solverbench.campaign.plan import Plan
 from solverbench.errors import InputError, argument

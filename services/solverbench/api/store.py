@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Self
 
 from solverbench.api import databases, monitoring, notebook
 from solverbench.api.arguments import PathLike, own_errors, path_of, whole_number
-from solverbench.api.monitoring import RunLog, Status
+from solverbench.api.monitoring import Status
 from solverbench.api.steering import Steering
 from solverbench.monitor import fleet, lookup
 from solverbench.store.database import Database
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from solverbench.api.function_problems import AnimationFile
+    from solverbench.api.logs import RunLog
     from solverbench.api.results import Results
 
 
@@ -125,12 +126,13 @@ class Store(Steering):
         status: str | None = None,
         most: int = 1,
         provisional: bool = False,
-    ) -> list[RunLog]:
+    ) -> "list[RunLog]":
         """The command, outcome and output of the latest `most` runs that match, the latest first.
 
         Failed runs and tuning runs can always be read. Other runs of an unfinished grid come as `withheld`,
         with their status alone, unless `provisional` is given.
         """
+        from solverbench.api.logs import as_data
         from solverbench.monitor.logs import find_logs
 
         found, most = self._find(campaign), whole_number("most", most, 1)
@@ -139,7 +141,7 @@ class Store(Steering):
             for name, value in (("run", run), ("seed", seed))
         )
         logs = find_logs(self._db, found, most, run, algorithm, instance, seed, status)
-        return monitoring.opened_logs(self._db, found, logs, provisional)
+        return as_data(self._db, found, logs, provisional)
 
     @own_errors()
     def points(

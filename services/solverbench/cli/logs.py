@@ -12,7 +12,6 @@ from solverbench.errors import InputError
 from solverbench_analysis.study.statuses import STATUSES
 
 FINISHED = [status.value for status in STATUSES if status != "cancelled"]
-WITHHELD = "the grid is unfinished; --provisional shows this test result, and makes the campaign exploratory"
 
 
 @click.command()
@@ -27,7 +26,6 @@ WITHHELD = "the grid is unfinished; --provisional shows this test result, and ma
 @click.option(
     "--most", type=click.IntRange(min=1), default=1, show_default=True, help="How many runs to show."
 )
-@options.provisional_option
 @options.either_store
 def logs(
     campaign: str | None,
@@ -37,11 +35,12 @@ def logs(
     seed: int | None,
     status: str | None,
     most: int,
-    provisional: bool,
     cluster_file: Path | None,
     store: Path,
 ) -> None:
     """Show the command, outcome and output of the latest runs that match."""
+    from solverbench.api.logs import for_reading
+
     choice: dict[str, Any] = {
         "run": run_id,
         "algorithm": algorithm,
@@ -49,14 +48,13 @@ def logs(
         "seed": seed,
         "status": status,
     }
-    opened = options.open_store(cluster_file, store)
-    found = opened.logs(campaign, most=most + 1, provisional=provisional, **choice)
+    found = for_reading(campaign, most + 1, **options.location(cluster_file, store), **choice)
     if not found:
         raise InputError("no finished run matches; `solverbench status` shows what has run")
     for entry in found[:most]:
         log = entry.outcome
         click.echo(f"run {log.run or '-'}: {log.algorithm} on {log.instance}, seed {log.seed} ({log.phase})")
-        click.echo(f"{log.status}: {WITHHELD if entry.withheld else log.detail}")
+        click.echo(f"{log.status}: {log.detail}")
         if (execution := entry.execution) is None:
             continue
         objective = "" if log.objective is None else f"objective {log.objective:.15g}, "
