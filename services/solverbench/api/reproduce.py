@@ -17,7 +17,7 @@ from solverbench.api.local import run_here
 from solverbench.api.progress import Listener, following
 from solverbench.api.reproduction import Difference, Reproduction
 from solverbench.campaign import digests
-from solverbench.campaign.plan import Code, Instance, Plan, Task
+from solverbench.campaign.plan import Code, Instance, Plan, PlannedTask
 from solverbench.campaign.programs import outside
 from solverbench.errors import InputError, SolverbenchError, argument
 from solverbench.lifecycle import submission
@@ -227,7 +227,7 @@ def _run(
     return analysis
 
 
-def _recorded_tasks(bundle: Bundle, instance: Instance) -> tuple[Task, ...]:
+def _recorded_tasks(bundle: Bundle, instance: Instance) -> tuple[PlannedTask, ...]:
     recorded = bundle.study.problems.get(instance.name, ())
     pairs = zip(instance.tasks, recorded, strict=True)
     return tuple(task.model_copy(update={"front": own.front}) for task, own in pairs)

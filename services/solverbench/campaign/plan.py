@@ -82,7 +82,7 @@ class Problem(Frozen):
     lineage: str  # a hash of the factory's name and all its arguments, which outlives an edit to its file
 
 
-class Task(Frozen):
+class PlannedTask(Frozen):
     name: str
     senses: tuple[Literal["minimize", "maximize"], ...]
     constraints: int
@@ -116,7 +116,7 @@ class Instance(Frozen):
     target: float | None = None
     features: dict[str, float | str] = {}
     problem: Problem | None = None  # in place of a file
-    tasks: tuple[Task, ...] = ()  # a problem's, or one for a file whose solutions are fronts
+    tasks: tuple[PlannedTask, ...] = ()  # a problem's, or one for a file whose solutions are fronts
     stored_order: str | None = None  # what an earlier release, which stored it, ordered a race's blocks by
 
     @property

@@ -11,7 +11,7 @@ from solverbench_worker.errors import SetupError
 from solverbench_worker.reading import reports
 from solverbench_worker.reading.parsing import Parser
 from solverbench_worker.reading.reader import read
-from solverbench_worker.records.execution import Execution, Output, Report
+from solverbench_worker.records.execution import Execution, Output, SolverReport
 from solverbench_worker.records.job import Limits, Reading
 
 
@@ -159,7 +159,7 @@ def test_any_output_gives_a_status(lines):
 
 @given(st.binary(max_size=3000), st.binary(), st.none() | st.binary(), st.floats(allow_nan=False), st.text())
 def test_an_execution_survives_storage(stdout, stderr, solution, number, text):
-    reports = (Report(0.5, number, 3, {text: number}, text),)
+    reports = (SolverReport(0.5, number, 3, {text: number}, text),)
     execution = printed(stdout * 50, stderr=stderr, solution=solution, reports=reports, error=text)
     assert Execution.from_bytes(memoryview(execution.to_bytes())) == execution
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from solverbench_worker.errors import SetupError
 from solverbench_worker.reading import presets
-from solverbench_worker.records.execution import Output, Report
+from solverbench_worker.records.execution import Output, SolverReport
 from solverbench_worker.records.job import Reading
 
 PATTERN_SECONDS = 60.0
@@ -49,7 +49,7 @@ class Parser:
         self._sign = -1 if reading.sense == "maximize" else 1
         self._seconds = seconds
 
-    def reports(self, stdout: Output, stderr: Output, plain_lines: bool = True) -> Iterator[Report]:
+    def reports(self, stdout: Output, stderr: Output, plain_lines: bool = True) -> Iterator[SolverReport]:
         """In order of arrival. What patterns find on one line is one report."""
         stdout = clean(stdout)
         printed = [self._by_pattern(list(self._patterns), stdout)] if self._patterns else []
@@ -61,7 +61,7 @@ class Parser:
         others = map(_SECOND, self._by_pattern(self._on_stderr, clean(stderr)))
         return heapq.merge(reports, others, key=lambda report: report.time)
 
-    def _by_pattern(self, names: list[str], output: Output) -> Iterator[tuple[int, Report]]:
+    def _by_pattern(self, names: list[str], output: Output) -> Iterator[tuple[int, SolverReport]]:
         found = heapq.merge(*(self._values(name, output.data) for name in names), key=_FIRST)
         for line_end, line in itertools.groupby(found, key=_FIRST):
             time = _arrival(output, line_end)
@@ -145,11 +145,11 @@ def _number(text: bytes) -> float | None:
         return None
 
 
-def _plain_reports(output: Output) -> Iterator[tuple[int, Report]]:
+def _plain_reports(output: Output) -> Iterator[tuple[int, SolverReport]]:
     for match in _REPORT_LINE.finditer(output.data):
         time = _arrival(output, match.end())
         if match[1]:
-            yield match.end(), Report(time, float(match[1]), None, {})
+            yield match.end(), SolverReport(time, float(match[1]), None, {})
             continue
         try:
             fields = json.loads(match[2], parse_int=_whole_number)
@@ -165,13 +165,13 @@ def _whole_number(text: str) -> float:
     return int(text) if len(text) < 300 else float(text)
 
 
-def _report(time: float, values: Mapping[str, Any], solution: str | None = None) -> Report:
+def _report(time: float, values: Mapping[str, Any], solution: str | None = None) -> SolverReport:
     measures: dict[str, Any] = {
         name: float(value) for name, value in values.items() if isinstance(value, int | float)
     }
     objective, evaluations = measures.pop("objective", None), measures.pop("evaluations", math.nan)
     if isinstance(values.get("answer"), str):
         measures["answer"] = values["answer"]
-    return Report(
+    return SolverReport(
         time, objective, int(evaluations) if math.isfinite(evaluations) else None, measures, solution
     )

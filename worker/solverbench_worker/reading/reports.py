@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from solverbench_worker.reading import presets, trajectory
 from solverbench_worker.reading.parsing import Parser, printable
 from solverbench_worker.reading.trajectory import Point, better
-from solverbench_worker.records.execution import Execution, Output, Report
+from solverbench_worker.records.execution import Execution, Output, SolverReport
 from solverbench_worker.records.job import Limits, Reading, Sense
 
 MAX_REPORTS = 5_000_000
@@ -22,14 +22,14 @@ class Findings:
     last: Point | None = None  # the last objective, whether or not it was an improvement
     measures: dict[str, float] = field(default_factory=dict)
     answer: str | None = None
-    with_solution: Report | None = None  # the best report that has one
+    with_solution: SolverReport | None = None  # the best report that has one
     problem: str | None = None  # why something reported does not count
 
 
 def collect(execution: Execution, reading: Reading, limits: Limits) -> Findings:
     if execution.ended == "output":  # only the two ends of the output were kept
         return Findings()
-    reports: Iterable[Report] = execution.reports
+    reports: Iterable[SolverReport] = execution.reports
     if not execution.python or reading.parse or reading.preset:
         stdout, stderr = (_whole_lines(output, execution) for output in (execution.stdout, execution.stderr))
         printed = Parser(reading).reports(stdout, stderr, plain_lines=not execution.python)
@@ -54,7 +54,7 @@ def _whole_lines(output: Output, execution: Execution) -> Output:
     return Output(output.data[: output.data.rfind(b"\n") + 1], output.marks)
 
 
-def _sum_up(reports: Iterable[Report], sense: Sense | None, budget: int | None) -> Findings:
+def _sum_up(reports: Iterable[SolverReport], sense: Sense | None, budget: int | None) -> Findings:
     found = Findings()
     points, merge_until, within_budget = found.trajectory, 0.0, 0
     for count, report in enumerate(reports):

@@ -22,7 +22,7 @@ _MAGIC, _FORMAT = b"SBX", 1
 _COMPRESS_ABOVE = 1000
 
 
-class Report(NamedTuple):
+class SolverReport(NamedTuple):
     """One thing that a solver said about its progress."""
 
     time: float
@@ -59,7 +59,7 @@ class Execution:
     solution: bytes | None = None  # the file {solution}; a function's solutions are in its reports
     target: float | None = None  # where it was to be stopped
     python: bool = False
-    reports: tuple[Report, ...] = ()  # a function's, with what it returned last
+    reports: tuple[SolverReport, ...] = ()  # a function's, with what it returned last
     evaluations: int | None = None  # the last count that a function gave
     error: str | None = None  # the exception that ended a function
 
@@ -106,7 +106,7 @@ class Execution:
                 facts[stream], rest = Output(rest[:size], tuple(map(tuple, marks))), rest[size:]
             facts["solution"] = rest if facts["solution"] else None
             facts["command"] = tuple(facts["command"])
-            facts["reports"] = tuple(Report(*report) for report in facts["reports"])
+            facts["reports"] = tuple(SolverReport(*report) for report in facts["reports"])
             return cls(**facts)
         except (ValueError, KeyError, TypeError, struct.error, zlib.error) as error:
             raise SetupError(f"a stored run is damaged: {error}") from None

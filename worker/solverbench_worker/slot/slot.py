@@ -14,7 +14,7 @@ from solverbench_worker.errors import SetupError, SlotError
 from solverbench_worker.machine import scratch
 from solverbench_worker.reading import presets
 from solverbench_worker.reading.result import Result
-from solverbench_worker.records.execution import Execution, Output, Report
+from solverbench_worker.records.execution import Execution, Output, SolverReport
 from solverbench_worker.records.job import Job, Program
 from solverbench_worker.records.wire import plain
 from solverbench_worker.slot import command, validation
@@ -127,7 +127,7 @@ class Slot:
                 ) from full
             facts["ended"] = "disk"
         facts["stdout"], facts["stderr"] = Output(*facts["stdout"]), Output(*facts["stderr"])
-        facts["reports"] = tuple(Report(*report) for report in facts.get("reports", ()))
+        facts["reports"] = tuple(SolverReport(*report) for report in facts.get("reports", ()))
         return Execution(words, solution=solution, target=job.target, **facts)
 
     @contextlib.contextmanager

@@ -18,7 +18,7 @@ from solverbench_analysis.wording import comma_list
 
 
 @dataclass(frozen=True)
-class Run:
+class LoggedRun:
     index: Path
     algorithm: str
     info: str
@@ -83,13 +83,13 @@ def read_folder(folder: Path) -> RawTable:
     )
 
 
-def _algorithm_names(runs: Sequence[Run], folder: Path) -> list[str]:
+def _algorithm_names(runs: Sequence[LoggedRun], folder: Path) -> list[str]:
     """The logged name, with the info where that tells two apart, or the folder's if none was given."""
     infos = defaultdict(set)
     for run in runs:
         infos[run.algorithm].add(run.info)
 
-    def name(run: Run) -> str:
+    def name(run: LoggedRun) -> str:
         if run.algorithm == "algorithm_name" and run.index.parent != folder:
             return run.index.parent.relative_to(folder).as_posix()
         return f"{run.algorithm} ({run.info})" if len(infos[run.algorithm]) > 1 else run.algorithm
@@ -97,7 +97,7 @@ def _algorithm_names(runs: Sequence[Run], folder: Path) -> list[str]:
     return [name(run) for run in runs]
 
 
-def _read_index(path: Path) -> list[Run]:
+def _read_index(path: Path) -> list[LoggedRun]:
     with open_text(path) as stream:
         text = stream.read()
     try:
@@ -107,12 +107,12 @@ def _read_index(path: Path) -> list[Run]:
         raise InputError(f"{path}: is not a whole IOHprofiler index: {cause}") from None
 
 
-def _json_runs(text: str, path: Path) -> Iterator[Run]:
+def _json_runs(text: str, path: Path) -> Iterator[LoggedRun]:
     # The logger prints infinities as C++ does.
     index = json.loads(re.sub(r"(?<=[:,\[])( ?-?)inf\b", r"\1Infinity", text))
     for scenario in index["scenarios"]:
         for position, run in enumerate(scenario["runs"]):
-            yield Run(
+            yield LoggedRun(
                 path,
                 str(index["algorithm"]["name"]),
                 str(index["algorithm"].get("info", "")),
@@ -127,7 +127,7 @@ def _json_runs(text: str, path: Path) -> Iterator[Run]:
             )
 
 
-def _info_runs(text: str, path: Path) -> Iterator[Run]:
+def _info_runs(text: str, path: Path) -> Iterator[LoggedRun]:
     """A line of settings, a comment, then the log's name and `iid:evaluations|best` for each run."""
     settings: dict[str, str] = {}
     seen: Counter[str] = Counter()
@@ -139,7 +139,7 @@ def _info_runs(text: str, path: Path) -> Iterator[Run]:
             log, *entries = (part.strip() for part in line.replace("\\", "/").split(","))
             for entry in filter(None, entries):
                 iid, evaluations, best = re.split("[:|]", entry)
-                yield Run(
+                yield LoggedRun(
                     path,
                     settings["algId"],
                     settings.get("algInfo", ""),
@@ -173,7 +173,7 @@ def _read_log(path: Path) -> list[np.ndarray]:
     return [np.array(run).reshape(-1, 2) for run in runs]
 
 
-def _improvements(logged: np.ndarray, run: Run) -> np.ndarray:
+def _improvements(logged: np.ndarray, run: LoggedRun) -> np.ndarray:
     """The log also holds the last evaluation, and with some triggers all of them, better or not."""
     costs = -logged[:, 1] if run.maximize else logged[:, 1]
     return logged[costs < np.fmin.accumulate(np.append(np.inf, costs))[:-1]]

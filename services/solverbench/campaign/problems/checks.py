@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from solverbench.campaign import entrants
 from solverbench.campaign.file import spec
-from solverbench.campaign.plan import Instance, Plan, Task
+from solverbench.campaign.plan import Instance, Plan, PlannedTask
 from solverbench.errors import InputError
 from solverbench_analysis.metrics.builtin.fronts import Indicator
 from solverbench_analysis.metrics.catalogue import BUILTIN, INDICATORS, indicator_named
@@ -70,7 +70,7 @@ def required(plan: Plan, metric: Metric) -> tuple[str, ...]:
     return (*needed, problem_result.POPULATION) if plan.analysis.points == "population" else needed
 
 
-def _tasks(plan: Plan, several: bool | None = None) -> Iterator[tuple[str, Task]]:
+def _tasks(plan: Plan, several: bool | None = None) -> Iterator[tuple[str, PlannedTask]]:
     for instance in sorted(plan.instances, key=lambda one: one.number):
         for task in instance.tasks:
             if several in (None, len(task.senses) > 1):

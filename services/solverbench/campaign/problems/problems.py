@@ -18,7 +18,7 @@ from solverbench.campaign.file import spec
 from solverbench.campaign.file.algorithms import check_value
 from solverbench.campaign.file.instances import values_by_name
 from solverbench.campaign.file.text import at
-from solverbench.campaign.plan import Code, Instance, Problem, Task
+from solverbench.campaign.plan import Code, Instance, PlannedTask, Problem
 from solverbench.campaign.problems import libraries, reference_fronts
 from solverbench.campaign.programs.code import find_code
 from solverbench.errors import InputError
@@ -188,14 +188,17 @@ def _names(entries: list[_Entry], answers: list[dict[str, Any]]) -> list[str]:
     ]
 
 
-def _optimum(tasks: tuple[Task, ...]) -> float | None:
+def _optimum(tasks: tuple[PlannedTask, ...]) -> float | None:
     """A multitask problem's objective is the mean of its tasks'."""
     known = [task.optimum for task in tasks if task.optimum is not None]
     return math.fsum(known) / len(known) if len(known) == len(tasks) else None
 
 
 def _target(
-    best: float | None, tasks: tuple[Task, ...], table: spec.ProblemSection, analysis: spec.AnalysisSection
+    best: float | None,
+    tasks: tuple[PlannedTask, ...],
+    table: spec.ProblemSection,
+    analysis: spec.AnalysisSection,
 ) -> float | None:
     if best is None:
         return None

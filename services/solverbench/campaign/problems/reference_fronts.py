@@ -8,7 +8,7 @@ from typing import Any
 
 from solverbench.campaign.file import spec
 from solverbench.campaign.file.text import at, read_text
-from solverbench.campaign.plan import Instance, Task
+from solverbench.campaign.plan import Instance, PlannedTask
 from solverbench.campaign.programs.code import FUNCTION
 from solverbench.errors import InputError
 from solverbench_analysis.metrics.fronts.names import UNION
@@ -53,7 +53,7 @@ def tasks_of(
     described: Sequence[Mapping[str, Any]],
     fields: Mapping[str, Any],
     folder: Path,
-) -> tuple[Task, ...]:
+) -> tuple[PlannedTask, ...]:
     names = [task["name"] for task in described]
     for key in spec.ReferenceFrontSection.model_fields:
         for name in given if isinstance(given := getattr(table, key), dict) else ():
@@ -64,7 +64,7 @@ def tasks_of(
 
 def _task(
     table: spec.ReferenceFrontSection, task: Mapping[str, Any], fields: Mapping[str, Any], folder: Path
-) -> Task:
+) -> PlannedTask:
     own = {
         key: given.get(task["name"]) if isinstance(given := getattr(table, key), dict) else given
         for key in spec.ReferenceFrontSection.model_fields
@@ -88,7 +88,7 @@ def _task(
         if point is not None and len(point) != count:
             raise InputError(f"{key}: it has {len(point)} values, for {count} objective(s)")
     _check_order(own, front, task["senses"])
-    return Task.model_validate({**task, **own, "front": front, "source": source if front else None})
+    return PlannedTask.model_validate({**task, **own, "front": front, "source": source if front else None})
 
 
 def _read(path: Path) -> Any:

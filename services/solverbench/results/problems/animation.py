@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from solverbench.campaign.plan import Plan, Task
+from solverbench.campaign.plan import Plan, PlannedTask
 from solverbench.errors import InputError, argument
 from solverbench.results.problems import fronts
 from solverbench.results.problems.points import RunFilter, chosen_runs, task_number
@@ -67,7 +67,7 @@ def load_animation(
     )
 
 
-def _frames(rows: pd.DataFrame, task: Task, moments: Sequence[float]) -> AlgorithmFrames:
+def _frames(rows: pd.DataFrame, task: PlannedTask, moments: Sequence[float]) -> AlgorithmFrames:
     """The stored populations or, with none, the front of all that had been evaluated."""
     objectives = [f"f{n + 1}" for n in range(len(task.senses))]
     sign = history.signs(task.senses)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import moocore
 import pandas as pd
 
-from solverbench.campaign.plan import Instance, Plan, Task
+from solverbench.campaign.plan import Instance, Plan, PlannedTask
 from solverbench.errors import InputError, argument
 from solverbench.results import study
 from solverbench.results.problems import fronts
@@ -99,7 +99,7 @@ def tables(
                 yield _decoded(rows, task)
 
 
-def _decoded(rows: pd.DataFrame, task: Task) -> pd.DataFrame:
+def _decoded(rows: pd.DataFrame, task: PlannedTask) -> pd.DataFrame:
     """The variables as the problem saw them. A choice is stored as its index."""
     for number, variable in enumerate(task.variables, start=1):
         if (column := f"x{number}") in rows and variable["type"] != "float":
@@ -109,7 +109,7 @@ def _decoded(rows: pd.DataFrame, task: Task) -> pd.DataFrame:
     return rows
 
 
-def _result(rows: pd.DataFrame, task: Task, by_population: bool) -> pd.DataFrame:
+def _result(rows: pd.DataFrame, task: PlannedTask, by_population: bool) -> pd.DataFrame:
     kinds = set(rows["kind"])
     kind = "best" if "best" in kinds else "trail" if "trail" in kinds and not by_population else "population"
     rows = rows[rows["kind"] == kind]
