@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from solverbench.api.arguments import own_errors
 from solverbench.errors import InputError, argument
 from solverbench.monitor import lookup
-from solverbench.store import campaigns, deletion, workers
+from solverbench.store import campaigns, workers
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, CampaignState, WorkerRecord
 from solverbench_analysis.study.statuses import STATUSES
@@ -85,6 +85,8 @@ class Steering:
         Returns:
             The submissions that were deleted.
         """
+        from solverbench.store import deletion
+
         found = campaigns.named(self._db, str(campaign)) or [self._find(str(campaign))]
         if going := [one for one in found if one.state == CampaignState.ACTIVE]:
             raise InputError(f"campaign {going[0].id} ({going[0].name}) is active; cancel it first")
