@@ -1,5 +1,6 @@
 """Stored runs: their measurements, output and trajectories."""
 
+import itertools
 import json
 import math
 import struct
@@ -10,7 +11,7 @@ import sqlalchemy as sa
 
 from solverbench.store import counts
 from solverbench.store.cells import of_campaign
-from solverbench.store.database import Database, batches
+from solverbench.store.database import Database, Row, batches
 from solverbench.store.records import CellState, EndedCell, NewRun, RunOrigin, RunRecord, StoredRun
 from solverbench.store.schema import cells, runs
 from solverbench_worker.records.execution import Execution
@@ -98,11 +99,18 @@ def table(db: Database, campaign_id: int) -> Iterator[list[RunRecord]]:
         if db.is_postgres:
             declare = TABLE.where(ended).compile(connection, compile_kwargs={"literal_binds": True})
             connection.exec_driver_sql(f"DECLARE run_table NO SCROLL CURSOR FOR {declare}")
-            while rows := connection.exec_driver_sql("FETCH 20000 FROM run_table").all():
-                yield list(map(RunRecord._make, rows))
+            while records := _records(connection.exec_driver_sql("FETCH 20000 FROM run_table")):
+                yield records
         else:
-            for rows in connection.execute(TABLE.where(ended)).partitions(20_000):
-                yield list(map(RunRecord._make, rows))
+            result = connection.execute(TABLE.where(ended))
+            rows = itertools.chain.from_iterable(result.partitions(200))
+            while records := _records(itertools.islice(rows, 20_000)):
+                yield records
+
+
+def _records(rows: Iterable[Row]) -> list[RunRecord]:
+    """Rows are let go as they are read. A batch of them beside the records would keep the garbage collector busy."""
+    return list(map(RunRecord._make, rows))
 
 
 def trajectories(db: Database, run_ids: Iterable[int]) -> Iterator[tuple[int, bytes]]:
