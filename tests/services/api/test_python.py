@@ -78,7 +78,7 @@ def test_runs_span_campaigns_with_trajectories_output_and_solutions(project):
 def test_results_outlive_a_change_of_folder_and_of_their_table(project, monkeypatch):
     results = solverbench.run(project.spec)
     monkeypatch.chdir(project.folder / "log")
-    results.runs.drop(columns="objective", inplace=True)
+    del results.runs["objective"]
     assert "objective" in results.runs
     assert len(results.analysis.study.trajectories(results.runs["run"]).columns) == 4
 
