@@ -21,6 +21,8 @@ class Preset:
     parse: Mapping[str, str] = field(default_factory=dict)  # the first group that matched is the value
     answers: Mapping[str, str] = field(default_factory=dict)  # what `parse.answer` found -> the answer
     solved: tuple[str, ...] = ()  # exit status 0 is no proof: solving an instance means one of these answers
+    effort: tuple[str, ...] = ()  # measures that count work: a stopped run's value is only a lower bound
+    anytime: tuple[str, ...] = ()  # measures that hold whenever the run was stopped
     solution: str | None = None  # a pattern for the lines of a solution that is printed
     seeds: range | None = None  # those that the solver takes; any other is wrapped into the range
     formats: Mapping[str, str] = field(default_factory=dict)  # the instance's suffix -> a switch in {params}
@@ -46,6 +48,7 @@ def _sat(command: str, conflicts: str, decisions: str, model: str = r"^v (.*)$",
         parse={"answer": r"^(?:s )?((?:UN)?SATISFIABLE)$", "conflicts": conflicts, "decisions": decisions},
         answers={"SATISFIABLE": "SAT", "UNSATISFIABLE": "UNSAT"},
         solved=("SAT", "UNSAT"),
+        effort=("conflicts", "decisions"),
         solution=model,
         seeds=_SEEDS,
         **more,
@@ -130,6 +133,8 @@ PRESETS: Mapping[str, Preset] = {
         answers=_CBC_ANSWERS,
         flags=("--{name} on", "--{name} off"),
         solved=_SETTLED,
+        anytime=("bound",),
+        effort=("nodes", "iterations"),
         seeds=_SEEDS,
     ),
     # Its --seed reaches only the random functions of a MathProg model, never the search.
@@ -153,6 +158,7 @@ PRESETS: Mapping[str, Preset] = {
         answers=_GLPSOL_ANSWERS,
         flags=("--{name}", ""),
         solved=_SETTLED,
+        anytime=("bound",),
         formats={".lp": "--lp", ".mps": "--freemps", ".mod": "--math", ".glp": "--glp"},
     ),
     # A target runner's last line: `cost [time]`.
@@ -162,6 +168,7 @@ PRESETS: Mapping[str, Preset] = {
             "objective": rf"^[ \t]*({_COST})(?:[ \t]+{_COST})?\s*\Z",
             "reported_time": rf"^[ \t]*{_COST}[ \t]+({_COST})\s*\Z",
         },
+        effort=("reported_time",),
     ),
 }
 
