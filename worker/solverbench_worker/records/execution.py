@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Self
 
 from solverbench_worker.errors import SetupError
+from solverbench_worker.records.read_set import ReadSet
 
 # "exit": by itself, well or badly. Otherwise the limit or the request that ended it.
 Ended = Literal[
@@ -62,6 +63,7 @@ class Execution:
     reports: tuple[SolverReport, ...] = ()  # a function's, with what it returned last
     evaluations: int | None = None  # the last count that a function gave
     error: str | None = None  # the exception that ended a function
+    read_set: ReadSet | None = field(default=None, compare=False)  # not in the bytes: it is stored apart
 
     @property
     def disturbed(self) -> bool:
@@ -83,6 +85,7 @@ class Execution:
             "stderr": (len(self.stderr.data), self.stderr.marks),
             "solution": self.solution is not None,
         }
+        del facts["read_set"]
         line = json.dumps(facts, separators=(",", ":")).encode()
         body = b"".join((line, b"\n", self.stdout.data, self.stderr.data, self.solution or b""))
         compress = len(body) > _COMPRESS_ABOVE

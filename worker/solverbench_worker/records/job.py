@@ -27,11 +27,16 @@ class Limits:
 class Program:
     """An algorithm or a validator: the words of a command, or a Python "module:function"."""
 
-    folder: Path  # its shipped files, which never change; the scratch folder links to each top-level entry
+    folder: Path  # its shipped files, which never change; each run gets a private copy
     command: tuple[str, ...] | None = None
     python: str | None = None
     env: Mapping[str, str] = field(default_factory=dict)
     preload: tuple[str, ...] = ()  # further modules that a function's template imports, off every clock
+    inherit_env: tuple[str, ...] = ()  # variables taken from this process: hashed, and masked in the output
+    salt: str = ""  # for their hashes
+    observe: bool = True  # whether its runs are traced, for their read sets
+    ignore: tuple[str, ...] = ()  # files, folders or glob patterns whose changes invalidate nothing
+    build: Path | None = None  # the folder that {build} stands for in its read sets
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 import os
 from collections.abc import Mapping
 
+from solverbench_worker.records.job import Program
+
 INHERITED = (
     *("PATH", "HOME", "USER", "LOGNAME", "TZ", "LD_LIBRARY_PATH"),
     *("PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "VIRTUAL_ENV", "CONDA_PREFIX"),
@@ -29,6 +31,11 @@ THREAD_COUNTS = (
 
 def inherited() -> dict[str, str]:
     return {"PATH": os.defpath} | {name: os.environ[name] for name in INHERITED if name in os.environ}
+
+
+def own_variables(program: Program) -> dict[str, str]:
+    """What the campaign sets for a program, and what it asks to inherit."""
+    return {**program.env, **{name: os.environ[name] for name in program.inherit_env if name in os.environ}}
 
 
 def solver_environment(base: Mapping[str, str], own: Mapping[str, str], threads: int) -> dict[str, str]:

@@ -19,7 +19,7 @@ from solverbench_worker.records.job import Job, Program
 from solverbench_worker.records.wire import plain
 from solverbench_worker.slot import command, validation
 from solverbench_worker.slot.connection import Cancelled, Connection
-from solverbench_worker.slot.environment import inherited, solver_environment
+from solverbench_worker.slot.environment import inherited, own_variables, solver_environment
 
 MAX_SUPERVISORS = 16  # one for commands, and a template for each Python program used lately
 
@@ -139,7 +139,7 @@ class Slot:
             program.folder,
             threads,
             program.preload,
-            *program.env.items(),
+            *own_variables(program).items(),
         )
         with self._busy:
             try:
@@ -161,7 +161,7 @@ class Slot:
     def _start(self, program: Program, threads: int) -> Connection:
         if len(self._connections) >= MAX_SUPERVISORS:
             self._connections.pop(next(iter(self._connections))).close()
-        env = solver_environment(self._inherited, program.env if program.python else {}, threads)
+        env = solver_environment(self._inherited, own_variables(program) if program.python else {}, threads)
         return Connection(self.cpus[:threads], self._scratch, env)
 
 
@@ -192,7 +192,7 @@ def _command(
     words = command.expand(template, given, switches)
     if not words:
         raise SetupError("the command is empty")
-    env = {"TMPDIR": folder} | solver_environment(base, job.program.env, job.limits.threads)
+    env = {"TMPDIR": folder} | solver_environment(base, own_variables(job.program), job.limits.threads)
     start = {"words": words, "env": env, "told": "time_limit" in command.placeholders(template)}
     if job.target is not None or job.limits.evaluations is not None:
         start["reading"] = dataclasses.asdict(dataclasses.replace(job.reading, parse=dict(job.reading.parse)))
