@@ -7,6 +7,10 @@ class SetupError(Exception):
     """What was asked cannot be done on this machine, and trying again will not help."""
 
 
+class CampaignFault(SetupError):
+    """The campaign itself is broken, as by a bug in its validator, so no other machine would do better."""
+
+
 class TooFewCores(SetupError):
     """There are not enough free cores for the slots, unless they may share."""
 

@@ -71,6 +71,9 @@ def _facts(now: Progress) -> Iterator[tuple[str, Text]]:
         detail = " ".join(one.detail.split())[:LONGEST_DETAIL]
         where = f"{run}{one.algorithm} on {one.instance}, seed {one.seed}"
         yield "" if number else "failures", _text(f"{where}: {one.status}: {detail}".rstrip(": "))
+    if not now.error:  # which gives the reasons in full
+        for number, stepped in enumerate(now.stepped_aside):
+            yield "" if number else "workers", _text(wording.stepped_aside(stepped), "yellow")
     for reason in now.exploratory:
         yield "exploratory", _text(reason, "yellow")
     if now.error:
@@ -108,8 +111,9 @@ def worker_board(workers: Sequence[Worker]) -> RenderableType:
             _text(f"{one.speed:.1f}", "yellow" * one.outlier),
             Text(", ").join([health, *(_text(text, "yellow") for text in wording.cautions(one))]),
         )
-        if one.cells:
+        if one.cells or one.stepped_aside:
             parts += ["", _text(f"{one.name} ({one.id})", "bold")]
+            parts += [_text(f"  {wording.stepped_aside(stepped)}", "yellow") for stepped in one.stepped_aside]
             parts += [_text(f"  {wording.cell(cell)}") for cell in one.cells[:MOST_CELLS]]
         if len(one.cells) > MOST_CELLS:
             parts.append(Text(f"  and {len(one.cells) - MOST_CELLS} more"))

@@ -5,6 +5,7 @@ import hashlib
 import os
 import secrets
 import shutil
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -46,6 +47,14 @@ class FileCache:
             yield Path(entry, "files")
         finally:
             os.close(lock)
+
+    def check(self) -> None:
+        """Raises SlotError if no file can be written in it."""
+        try:
+            self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self.root).close()
+        except OSError as error:
+            raise SlotError(f"the cache in {self.root} cannot be written: {error.strerror}") from None
 
     def _hold(self, entry: str) -> int:
         while True:

@@ -20,11 +20,11 @@ from solverbench.dispatch.jobs import Jobs
 from solverbench.dispatch.suspension import SuspensionDetector
 from solverbench.errors import CampaignDeleted
 from solverbench.lifecycle import states
-from solverbench.store import campaigns, cells, plans, runs, workers
+from solverbench.store import aside, campaigns, cells, plans, runs, workers
 from solverbench.store.database import Database, Outage
 from solverbench.store.leases import Leases
 from solverbench.store.records import ClaimRecord, NewRun, RunOrigin
-from solverbench_worker.errors import SetupError, SlotError
+from solverbench_worker.errors import CampaignFault, SetupError, SlotError
 from solverbench_worker.machine.scratch import disk_is_full
 from solverbench_worker.reading.result import Result
 from solverbench_worker.records.job import Job, Limits, Program
@@ -33,6 +33,7 @@ from solverbench_worker.slot.slot import Slot
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 SHORTEST_SUSPENSION = 2.0
+FIRST_PAUSE, LONGEST_PAUSE = 0.002, 0.5  # after passing on a cell, should the queue hold no other kind
 SHUTDOWN_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGKILL)
 SHUTDOWN_EXITS = {code for number in SHUTDOWN_SIGNALS for code in (-number, 128 + number)}
 
@@ -53,11 +54,21 @@ class CellAttempt:
     cell: int
     token: int = field(default_factory=lambda: secrets.randbits(62))
     cancel: threading.Event = field(default_factory=threading.Event)
+    algorithm: str | None = None  # whose set-up is in use; None while the validator's is
     unread: NewRun | None = None  # its run, should the reading fail
 
 
 class Runner:
-    def __init__(self, db: Database, terms: SlotTerms, slot: Slot, jobs: Jobs) -> None:
+    def __init__(
+        self,
+        db: Database,
+        terms: SlotTerms,
+        slot: Slot,
+        jobs: Jobs,
+        pass_on: Callable[[int], None] | None = None,
+    ) -> None:
+        """`pass_on` puts a cell back in the queue, where there are other workers to take it."""
+        self.pass_on, self._pause = pass_on, FIRST_PAUSE
         self.db, self.terms, self.slot, self.jobs = db, terms, slot, jobs
         self.leases = Leases(db, terms.worker_id, terms.hardware_class, terms.lease, terms.max_attempts)
         self.attempt: CellAttempt | None = None
@@ -70,26 +81,28 @@ class Runner:
 
     def warm_up(self) -> None:
         """Connect and start the supervisor now, or the first cells of a campaign would all wait for that at once."""
-        with suppress(Outage, SetupError, SlotError, OSError), tempfile.TemporaryDirectory() as empty:
-            self.slot.execute(Job(Program(Path(empty), command=("true",)), Path(empty), 0, Limits(time=60)))
+        self._own_trouble()
+        with suppress(Outage):
             self.leases.claim(0, 0)
 
     def run(self, cell: int) -> None:
         """A stale or repeated message claims nothing, and so does no harm."""
         attempt = CellAttempt(cell)
         if (claim := self._persist(self.leases.claim, cell, attempt.token)) is None:
+            self._decline(cell)
             return
-        self.attempt = attempt
+        self.attempt, self._pause = attempt, FIRST_PAUSE
         try:
             if self.stopping.is_set() or not self._persist(self._perform, claim, attempt):
                 self._persist(self.leases.hand_back, cell, attempt.token)
         except CampaignDeleted:
             log.info("cell %d: its campaign has been deleted", cell)
-        except SetupError as error:
+        except CampaignFault as error:
             self._persist(states.fail, self.db, claim.campaign_id, runs.storable(str(error)))
-            if attempt.unread:
-                self._persist(self.leases.shelve, cell, attempt.token, attempt.unread)
-            self._persist(self.leases.hand_back, cell, attempt.token)
+            self._hand_back(attempt)
+        except SetupError as error:
+            self._step_aside(claim.campaign_id, attempt.algorithm, str(error))
+            self._hand_back(attempt)
         except Outage:
             raise
         except Exception as error:
@@ -97,6 +110,10 @@ class Runner:
                 if not self.db.is_postgres:
                     raise  # with no other machine to try, every cell would be lost in turn
                 self._wait_for_disk(attempt, error)
+                return
+            if trouble := self._own_trouble():
+                self._step_aside(claim.campaign_id, None, trouble)
+                self._hand_back(attempt)
                 return
             log.warning("cell %d: %s", cell, error, exc_info=not isinstance(error, SlotError))
             self._persist(
@@ -110,6 +127,35 @@ class Runner:
         self.stopping.set()
         if attempt := self.attempt:
             attempt.cancel.set()
+
+    def _own_trouble(self) -> str | None:
+        """Why this slot cannot run even a program that does nothing, if so."""
+        try:
+            self.jobs.cache.check()
+            with tempfile.TemporaryDirectory() as empty:
+                nothing = Program(Path(empty), command=("true",))
+                self.slot.execute(Job(nothing, Path(empty), 0, Limits(time=60)))
+        except (SetupError, SlotError, OSError) as error:
+            return str(error)
+        return None
+
+    def _step_aside(self, campaign_id: int, algorithm: str | None, reason: str) -> None:
+        if self.pass_on:  # alone, it stops the campaign, whose error says the same
+            log.warning("campaign %d: stepping aside for %s: %s", campaign_id, algorithm or "all", reason)
+        stored = runs.storable(reason) or "a fault"
+        self._persist(aside.step_aside, self.db, campaign_id, self.terms.worker_id, algorithm, stored)
+
+    def _decline(self, cell: int) -> None:
+        """Leave to other workers a cell that this one has stepped aside for."""
+        if self.pass_on and self._persist(self.leases.decline, cell):
+            self.pass_on(cell)
+            self.stopping.wait(self._pause)
+            self._pause = min(2 * self._pause, LONGEST_PAUSE)
+
+    def _hand_back(self, attempt: CellAttempt) -> None:
+        if attempt.unread:
+            self._persist(self.leases.shelve, attempt.cell, attempt.token, attempt.unread)
+        self._persist(self.leases.hand_back, attempt.cell, attempt.token)
 
     def _wait_for_disk(self, attempt: CellAttempt, error: SlotError) -> None:
         """A full disk is not the cell's fault. Celery gives this slot no other cell until we return."""
@@ -132,7 +178,7 @@ class Runner:
         if setup is None:
             return False
         code = plan.algorithms[setup.algorithm].code
-        code_hash = code.hash
+        code_hash, attempt.algorithm = code.hash, setup.algorithm
         with self.jobs.job(plan, setup, claim.instance, claim.seed, claim.cap) as job:
             if claim.run_id and (earlier := runs.get(self.db, claim.run_id)):
                 origin, execution = earlier
@@ -149,6 +195,7 @@ class Runner:
                     attempt.cancel.wait(1)
             if attempt.cancel.is_set():
                 return False
+            attempt.algorithm = None
             result = self._persist(self.jobs.judge, self.slot, plan, job, execution, attempt.cancel)
         if result.status == "cancelled":
             return False

@@ -7,7 +7,7 @@ A function that can be refused returns whether the change was made.
 from collections.abc import Mapping, Sequence
 from typing import Unpack
 
-from solverbench.store import campaigns, cells
+from solverbench.store import aside, campaigns, cells
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, CampaignState, CellState, Phase
 
@@ -51,13 +51,17 @@ def finish(db: Database, campaign: CampaignRecord, verdict: str, finished_at: fl
 
 
 def reopen(db: Database, campaign_id: int, changes: list[str]) -> None:
-    """Make it active again. Its error, verdict and report no longer hold. `changes` say why it is exploratory."""
+    """Make it active again. Its error, verdict and report no longer hold, and every worker may try again.
+
+    `changes` say why it is exploratory.
+    """
     with db.transaction():
         _enter(
             db, campaign_id, CampaignState.ACTIVE, changes=changes, error=None, verdict=None, finished_at=None
         )
         campaigns.touch(db, campaign_id)
         campaigns.discard_report(db, campaign_id)
+        aside.forget(db, campaign_id)
 
 
 def start_tuning(db: Database, campaign_id: int, cells_to_come: int) -> None:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from solverbench.monitor.lookup import instance_name
 from solverbench.monitor.progress import SERVICES
-from solverbench.store import campaigns, counts, workers
+from solverbench.store import aside, campaigns, counts, workers
 from solverbench.store.database import Database
 from solverbench.store.leaders import current_leaders
-from solverbench.store.records import WorkerRecord, WorkerState
+from solverbench.store.records import SteppedAside, WorkerRecord, WorkerState
 from solverbench_worker.machine.hardware import outliers
 
 FORGOTTEN = 86_400  # seconds of silence after which a worker is no longer listed
@@ -39,6 +39,7 @@ class Worker:
     outlier: bool  # its speed is far from its class's
     version: str
     cells: list[RunningCell]
+    stepped_aside: list[SteppedAside]
 
 
 def fleet(db: Database) -> list[Worker]:
@@ -53,7 +54,7 @@ def fleet(db: Database) -> list[Worker]:
                     cell.id, campaign.name, cell.name, instance, cell.seed, cell.attempts, cell.seconds
                 )
             )
-    present = workers.present(db)
+    present, stepped = workers.present(db), aside.in_force(db)
     speeds: dict[str, dict[str, float]] = defaultdict(dict)
     newest = {}
     for row in present:
@@ -81,6 +82,7 @@ def fleet(db: Database) -> list[Worker]:
             outlier=str(row.id) in odd,
             version=row.version,
             cells=cells[row.id],
+            stepped_aside=[one for one in stepped if one.worker_id == row.id],
         )
         for row in present
         if not gone(row)

@@ -4,10 +4,17 @@ from dataclasses import dataclass
 
 from solverbench.monitor.lookup import instance_name
 from solverbench.monitor.race_standing import RaceStanding
-from solverbench.store import campaigns, counts, workers
+from solverbench.store import aside, campaigns, counts, workers
 from solverbench.store.database import Database
 from solverbench.store.leaders import current_leaders
-from solverbench.store.records import CampaignRecord, CampaignState, EndedCell, Phase, WorkerState
+from solverbench.store.records import (
+    CampaignRecord,
+    CampaignState,
+    EndedCell,
+    Phase,
+    SteppedAside,
+    WorkerState,
+)
 from solverbench_analysis.study.statuses import BROKEN
 
 FAILURES = (*BROKEN, "memout", "lost")  # running out of time is an ordinary end
@@ -46,6 +53,7 @@ class Progress:
     waiting_for: str | None
     races: dict[str, RaceStanding]
     failures: list[Failure]  # the latest first
+    stepped_aside: list[SteppedAside]
     exploratory: list[str]
     error: str | None
     verdict: str | None  # only once the grid is complete
@@ -96,6 +104,7 @@ def progress(db: Database, campaign: CampaignRecord, on_cluster: bool) -> Progre
         failures=[
             _failure(db, campaign, cell) for cell in counts.latest(db, campaign.id, failed, MOST_FAILURES)
         ],
+        stepped_aside=aside.of_campaign(db, campaign.id),
         exploratory=campaign.changes,
         error=campaign.error,
         verdict=campaign.verdict if campaign.state == CampaignState.DONE else None,

@@ -4,7 +4,7 @@ from solverbench.campaign.file.quantities import format_duration
 from solverbench.monitor.fleet import RunningCell, Worker
 from solverbench.monitor.progress import Progress
 from solverbench.monitor.race_standing import RaceStanding
-from solverbench.store.records import Phase
+from solverbench.store.records import Phase, SteppedAside
 
 MOST_SURVIVORS = 4
 
@@ -49,6 +49,11 @@ def health(worker: Worker) -> str:
 def cautions(worker: Worker) -> list[str]:
     found = {"speed unlike its class's": worker.outlier, "oversubscribed": worker.oversubscribed}
     return [text for text, applies in found.items() if applies]
+
+
+def stepped_aside(one: SteppedAside) -> str:
+    what = f"{one.algorithm} in {one.campaign}" if one.algorithm else f"all of {one.campaign}"
+    return f"{one.worker} has stepped aside for {what}: {one.reason.splitlines()[0]}"
 
 
 def cell(one: RunningCell) -> str:

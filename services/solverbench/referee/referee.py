@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from solverbench.campaign.plan import Plan
 from solverbench.lifecycle import states
-from solverbench.referee import false_start
+from solverbench.referee import false_start, no_worker_left
 from solverbench.store import campaigns, cells, plans, runs
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, Phase
@@ -44,6 +44,9 @@ class Referee:
             kept = self.refereed[campaign.id] = RefereedCampaign(
                 (campaign.revision, campaign.touched_at), plan, sound=not plan.stop_early
             )
+        if message := no_worker_left.diagnose(self.db, campaign, kept.plan):
+            states.fail(self.db, campaign.id, message)
+            return False
         complete = campaign.phase == Phase.TEST and not cells.any_open(self.db, campaign.id)
         kept.sound = kept.sound or false_start.has_sound_run(self.db, campaign.id)
         if not kept.sound and (message := false_start.diagnose(self.db, campaign, kept.plan, complete)):

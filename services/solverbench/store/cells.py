@@ -97,6 +97,15 @@ def any_open(db: Database, campaign_id: int) -> bool:
     return bool(db.scalar(ANY_OPEN, {"campaign": campaign_id}))
 
 
+def any_waiting(db: Database, campaign_id: int, algorithm: str) -> bool:
+    """Whether a cell of this algorithm has yet to be claimed, or to count."""
+    its_setups = sa.select(setups.c.id).where(
+        setups.c.campaign_id == campaign_id, setups.c.algorithm == algorithm
+    )
+    waiting = of_campaign(campaign_id, [CellState.PENDING, CellState.QUEUED, CellState.HELD])
+    return bool(db.scalar(sa.select(sa.exists().where(waiting, c.setup_id.in_(its_setups)))))
+
+
 def race_cells(db: Database, campaign_id: int) -> list[CellRecord]:
     mine = of_campaign(campaign_id, (*OPEN, CellState.DONE))
     query = RECORDS.where(mine, in_phase(campaign_id, Phase.TUNING)).order_by(c.id)

@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 
+from solverbench.store import aside
 from solverbench.store.cells import of_campaign
 from solverbench.store.database import Database
 from solverbench.store.queue import RUNS_LOCK
@@ -19,6 +20,7 @@ def delete(db: Database, campaign_id: int) -> None:
     """Runs and files go too, unless another campaign uses them. That its results were reported is remembered."""
     with db.transaction():
         clear(db, campaign_id)
+        aside.forget(db, campaign_id)
         db.write(sa.delete(documents).where(documents.c.campaign_id == campaign_id))
         db.write(sa.delete(campaigns).where(campaigns.c.id == campaign_id))
         if db.is_postgres:

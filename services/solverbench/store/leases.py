@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 
+from solverbench.store import aside
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignState, CellState, ClaimRecord, NewRun
 from solverbench.store.runs import columns
@@ -32,8 +33,10 @@ class Leases:
         revision = sa.literal_column(
             "(SELECT revision FROM campaigns WHERE campaigns.id = cells.campaign_id)", sa.Integer
         )
+        queued, barred = (c.state + "" == CellState.QUEUED) & wanted, aside.bars(worker_id)
+        self._decline = sa.update(cells).where(c.id == CELL, queued, barred).values(queued_at=db.now)
         # The second case is our own claim, whose answer was lost in an outage.
-        free = ((c.state + "" == CellState.QUEUED) & wanted) | (RUNNING & (c.token == TOKEN))
+        free = (queued & ~barred) | (RUNNING & (c.token == TOKEN))
         attempts = c.attempts + sa.case((RUNNING, 0), else_=1)
         self._claim = (
             sa.update(cells)
@@ -64,6 +67,10 @@ class Leases:
     def claim(self, cell: int, token: int) -> ClaimRecord | None:
         row = self.db.row(self._claim, {"cell": cell, "attempt": token})
         return None if row is None else ClaimRecord._make(row[:CLAIM_WIDTH])
+
+    def decline(self, cell: int) -> bool:
+        """Whether the cell still waits, for a worker other than this one. If so, its time in the queue starts again."""
+        return self.db.write(self._decline, {"cell": cell}) == 1
 
     def renew(self, cell: int, token: int) -> bool:
         return self.db.write(self._renew, {"cell": cell, "attempt": token}) == 1

@@ -36,6 +36,7 @@ class CellState(StrEnum):
     PENDING = "pending"
     QUEUED = "queued"
     RUNNING = "running"
+    HELD = "held"  # its run failed, on a worker that is not yet known to be sound
     DONE = "done"
     CANCELLED = "cancelled"  # withdrawn by a race
 
@@ -89,6 +90,18 @@ class WorkerRecord(NewWorker):
     joined_at: float
     seen_at: float
     silent: float  # seconds since it was last heard of
+
+
+@dataclass(frozen=True)
+class SteppedAside:
+    """A worker that gets no more of a campaign's cells of one algorithm, or of any."""
+
+    campaign_id: int
+    campaign: str
+    worker_id: int
+    worker: str
+    algorithm: str | None  # None: any
+    reason: str  # its first line stands alone
 
 
 class OnlineClass(NamedTuple):

@@ -15,7 +15,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0002"  # the newest migration
+REVISION = "0003"  # the newest migration
 
 # Ids are never used twice, since stale messages and caches may still hold them.
 Id = BigInteger().with_variant(Integer, "sqlite")
@@ -155,6 +155,24 @@ workers = Table(
     Column("joined_at", Double, nullable=False),
     Column("seen_at", Double, nullable=False),
     sqlite_autoincrement=True,
+)  # fmt: skip
+
+# A worker gets no more cells of this algorithm in this campaign.
+stepped_aside = Table(
+    "stepped_aside", metadata,
+    Column("campaign_id", Integer, primary_key=True),
+    Column("worker_id", Integer, primary_key=True),
+    Column("algorithm", Text, primary_key=True),  # empty: of any
+    Column("reason", Text, nullable=False),
+)  # fmt: skip
+
+# A worker has run this algorithm soundly in this campaign, so failures there are the algorithm's own.
+sound_workers = Table(
+    "sound_workers", metadata,
+    Column("campaign_id", Integer, primary_key=True),
+    Column("worker_id", Integer, primary_key=True),
+    Column("algorithm", Text, primary_key=True),
+    Column("shown_at", Double, nullable=False),
 )  # fmt: skip
 
 # Who is the coordinator and who the referee. Any other copy stands by.

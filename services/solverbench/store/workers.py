@@ -65,5 +65,11 @@ def classes_online(db: Database) -> list[OnlineClass]:
     return [OnlineClass._make(row) for row in db.rows(query)]
 
 
+def able(db: Database, hardware_class: str | None) -> set[int]:
+    """The ids of the workers that take this class's cells, or will once their disks have room."""
+    here = [w.hardware_class == hardware_class, w.state.in_(STAYING), w.seen_at > db.now - SILENCE]
+    return set(db.scalars(sa.select(w.id).where(*here)))
+
+
 def retire_all(db: Database) -> None:
     db.write(sa.update(workers).where(w.state != WorkerState.LEFT).values(state=WorkerState.LEFT))

@@ -6,7 +6,7 @@ import signal
 from dataclasses import dataclass, replace
 from typing import Any
 
-from solverbench_worker.errors import SetupError, SlotError
+from solverbench_worker.errors import CampaignFault, SetupError, SlotError
 from solverbench_worker.machine import scratch
 from solverbench_worker.reading import presets, reports, trajectory
 from solverbench_worker.reading.parsing import clean, compile_pattern
@@ -123,7 +123,7 @@ def _require_a_verdict(verdict: Execution, said: Result, job: Job) -> None:
     error = verdict.error or last_words(verdict).removeprefix(": ")
     broken = said.status == "crash" and (error.startswith(_OWN_FAULTS) or verdict.exit_code in (126, 127))
     if broken or verdict.ended != "exit":
-        raise SetupError(f"the validator is at fault on {job.instance.name}: {said.detail}")
+        raise CampaignFault(f"the validator is at fault on {job.instance.name}: {said.detail}")
     if verdict.exit_code in (-signal.SIGKILL, -signal.SIGTERM):
         raise SlotError("the validator was killed from outside")
 

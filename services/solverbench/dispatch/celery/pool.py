@@ -7,6 +7,7 @@ import os
 import signal
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from billiard import current_process
@@ -15,7 +16,8 @@ from celery.exceptions import SecurityWarning
 from redis.exceptions import RedisError
 
 from solverbench.dispatch.cache import FileCache
-from solverbench.dispatch.celery.broker import TASK, make_app, queue_name
+from solverbench.dispatch.celery.broker import TASK, CeleryQueues, make_app, queue_name
+from solverbench.dispatch.coordinator import QueueDown
 from solverbench.dispatch.jobs import Jobs
 from solverbench.dispatch.runner import Runner, SlotTerms
 from solverbench.settings.cluster_file import Cluster
@@ -36,11 +38,17 @@ def serve_slots(
     # Celery warns of root because of pickle, which is never accepted here.
     warnings.filterwarnings("ignore", category=SecurityWarning)
 
+    queues = functools.cache(lambda: CeleryQueues(cluster))
+
+    def pass_on(cell: int) -> None:
+        with suppress(QueueDown):  # the coordinator sends it again
+            queues().publish(terms.hardware_class, [cell])
+
     @functools.cache
     def runner() -> Runner:
         db = Database.of_cluster(cluster)
         jobs = Jobs(FileCache(cache, functools.partial(files.download, db), cap), in_place=False)
-        return Runner(db, terms, Slot(slots[current_process().index]), jobs)
+        return Runner(db, terms, Slot(slots[current_process().index]), jobs, pass_on)
 
     app = make_app(cluster)
 
