@@ -36,7 +36,7 @@ class Project:
         self.spec = {
             "name": "small",
             "objective": "minimize",
-            "seeds": seeds,
+            "seeds": list(range(1, seeds + 1)),  # a list, since the solver adds its seed to the answer
             "instances": {"test": "test/*.txt"},
             "limits": {"time": 60},
             "algorithms": {"a": self.algorithm(0), "b": self.algorithm(7)},

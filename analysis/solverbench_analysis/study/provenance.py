@@ -121,6 +121,7 @@ class Provenance:
     races: Mapping[str, RaceRecord]  # by the race's name
     hardware_class: str | None
     workers: Sequence[MachineRecord]
+    seeds_by_instance: bool | None = field(default=None, metadata=OPTIONAL)  # else all had the same seeds
 
     def algorithm_of(self, name: str) -> AlgorithmRecord | None:
         """The algorithm of this name, or the one of which it names a variant."""

@@ -17,7 +17,7 @@ RUN_COLUMNS = (
 # What our own runs add, before one column for each parsed measure.
 RECORD_COLUMNS = (
     "variant", "run", "answer", "detail", "exit_code", "disturbed", "wait_time", "steal_time", "swapped",
-    "finished_at", "cell", "code_hash", "git_commit", "hardware",
+    "finished_at", "cell", "code_hash", "git_commit", "hardware", "solver_seed",
 )  # fmt: skip
 
 # Run ids -> a row for each improvement: run, time, evaluations, objective. Ask for a few thousand at a time.

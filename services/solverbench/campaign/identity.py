@@ -35,7 +35,7 @@ TASK = ("name", "senses", "constraints", "optimum", "front", "ideal", "nadir", "
 LIMITS = ("time", "cpu_time", "evaluations", "memory", "threads", "output", "grace", "stop_at_target")
 POPULATIONS = ("frames", "points")
 READING = ("sense", "parse", "ok_exit_codes", "preset", "required", "tasks")
-PLAN = ("claim", "objective", "seeds", "seed", "required")
+PLAN = ("claim", "objective", "seeds", "seeds_by_instance", "seed", "required")
 RACE = (
     "budget", "cpu_budget", "test", "first_test", "alpha", "scope", "finalists", "round_size", "look_ahead",
     "capping", "slack", "more_seeds",
@@ -102,7 +102,9 @@ class CellKeys:
         self._setups[setup_id] = (self._of_setup(setup), self._of_reading(setup.algorithm))
 
     def key(self, setup_id: int, instance: int, seed: int) -> bytes:
-        text = f"{self._setups[setup_id][0]}{self._instances[instance]}{seed}"
+        text = (
+            f"{self._setups[setup_id][0]}{self._instances[instance]}{self._plan.solver_seed(instance, seed)}"
+        )
         return hashlib.sha256(text.encode()).digest()[:KEY_BYTES]
 
     def reading(self, setup_id: int) -> bytes:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from solverbench.campaign import identity
 from solverbench.campaign.file import spec
+from solverbench.campaign.seeds import seed_of_instance
 from solverbench_analysis.metrics.catalogue import reads_cpu_time
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.racing.settings import Variant, variant_name
@@ -144,6 +145,7 @@ class Plan(Frozen):
     claim: str | None
     objective: Literal["minimize", "maximize"] | None
     seeds: tuple[int, ...]
+    seeds_by_instance: Literal[True] | None = None  # then `seeds` only number each instance's own
     seed: int
     instances: tuple[Instance, ...]  # by content, so that a cell's index outlives a rename or a reordering
     limits: spec.LimitsSection
@@ -181,6 +183,11 @@ class Plan(Frozen):
     @property
     def has_tasks(self) -> bool:
         return bool(self.instances and self.instances[0].tasks)
+
+    def solver_seed(self, instance: int, seed: int) -> int:
+        """What a solver is given for a cell's seed. The same for every algorithm."""
+        one = self.instances[instance]
+        return seed_of_instance(one.lineage, one.extras, seed) if self.seeds_by_instance else seed
 
     def instance_fields(self, instance: Instance) -> dict[str, str]:
         """What a solver learns of an instance besides its bytes."""

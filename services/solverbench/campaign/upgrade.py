@@ -32,6 +32,7 @@ def as_continuation(plan: Plan, stored: Plan) -> Plan | None:
 
     Stored cells refer to instances by position, and a race replays only in the order in which it began.
     """
+    plan = plan.model_copy(update={"seeds_by_instance": stored.seeds_by_instance})  # 0.1.0 counted from 1
     if identity.of_plan(plan) != identity.of_plan(stored):
         return None
     fresh = {(one.lineage, one.extras): one for one in plan.instances}

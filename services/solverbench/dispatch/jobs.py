@@ -43,7 +43,7 @@ class Jobs:
             job = Job(
                 program=_with_extras(program, extras),
                 instance=path,
-                seed=seed,
+                seed=plan.solver_seed(index, seed),
                 limits=limits,
                 reading=plan.reading(setup.algorithm),
                 params=setup.params,

@@ -28,6 +28,8 @@ def differences(old: Plan, new: Plan) -> list[str]:
         before, after = ({one.lineage for one in plan.instances if one.phase == phase} for plan in (old, new))
         found += _counted(before, after, f"{phase} instance")
     found += _counted(set(old.seeds), set(new.seeds), "seed")
+    if old.seeds_by_instance != new.seeds_by_instance:
+        found.append(f"the instances {'got' if new.seeds_by_instance else 'lost'} seeds of their own")
     for name in sorted(old.algorithms.keys() | new.algorithms.keys()):
         was, now = old.algorithms.get(name), new.algorithms.get(name)
         if was is None or now is None:

@@ -73,6 +73,8 @@ def scoring_table(plan: Plan, setups: Mapping[int, Setup], rows: Sequence[RunRec
     table["used"] = table["used"].astype(bool)
     table[["disturbed", "swapped"]] = table[["disturbed", "swapped"]].eq(True)
     table["algorithm"] = [setups[key].name for key in table["setup_id"].tolist()]
+    solver_seeds = map(plan.solver_seed, table["instance"].tolist(), table["seed"].tolist())
+    table["solver_seed"] = np.fromiter(solver_seeds, dtype=np.int64, count=len(table))
     table["instance"] = [plan.instances[index].name for index in table["instance"].tolist()]
     table["key"] = [key.hex() for key in table["key"].tolist()]
     measures = pd.DataFrame(
@@ -125,6 +127,7 @@ def _provenance(
         race=race,
         races=campaigns.races_of(db, row.id),
         hardware_class=row.hardware_class,
+        seeds_by_instance=plan.seeds_by_instance,
         workers=[_machine(machine, worker_name(machine) in odd) for machine in machines],
     )
 

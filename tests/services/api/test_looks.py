@@ -75,5 +75,5 @@ def test_points_and_animations_of_an_unfinished_grid_are_refused(store):
 
 def test_instances_that_were_looked_at_cannot_confirm_another_plan(store, interrupted):
     store.runs(provisional=True)
-    other = interrupted.spec | {"name": "other", "seeds": 1}
+    other = interrupted.spec | {"name": "other", "seeds": [1]}
     assert "were reported on" in solverbench.run(other).analysis.protocol.changes[0]

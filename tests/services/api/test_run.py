@@ -86,7 +86,7 @@ def test_only_new_cells_run_and_a_changed_plan_is_exploratory(project):
     assert new_calls(project) == 12 and not exploratory(project)
     project.spec["algorithms"] = dict(reversed(project.spec["algorithms"].items()))
     assert new_calls(project) == 0 and not exploratory(project)
-    project.spec["seeds"] = 2
+    project.spec["seeds"] = [1, 2]
     assert new_calls(project) == 12 and exploratory(project)
     assert "1 seed was added" in json.dumps(project.report())
     project.write("test/new.txt", "5000\n")
@@ -230,7 +230,7 @@ def test_a_campaign_whose_runs_all_fail_stops_early_and_starts_afresh(tmp_path):
     error = project.run(status=1).stderr
     assert "command: ./solver.sh" in error and "no licence" in error and len(project.calls()) < 400
     licence.touch()
-    project.spec["seeds"] = 1
+    project.spec["seeds"] = [1]
     project.run()
     assert {run["status"] for run in project.runs()} == {"ok"}
 

@@ -119,7 +119,7 @@ def test_what_was_committed_is_read_back_exactly(db, project):
 def test_runs_are_reused_by_content_within_a_hardware_class(db, project):
     first = submit(db, project)
     assert finish(db, first) == 6
-    project.spec["seeds"] = 2
+    project.spec["seeds"] = [1, 2]
     assert finish(db, submit(db, project)) == 6
     assert queue.pending(db, submit(db, project, "another-class"), 100) == 12
 

@@ -65,6 +65,7 @@ def load_campaign(given: Path, text: str | None = None) -> Campaign:
             claim=file.claim,
             objective=file.objective,
             seeds=tuple(sorted(file.seeds)),
+            seeds_by_instance=isinstance(file.seeds, spec.CountedSeeds) or None,
             seed=file.seed,
             instances=instances,
             limits=file.limits,

@@ -2,7 +2,15 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
 from solverbench.campaign.file import quantities
 
@@ -18,14 +26,18 @@ def _lowered(value: object) -> object:
     return value.strip().lower().replace("imise", "imize") if isinstance(value, str) else value
 
 
-def _seeds(value: object) -> object:
+class CountedSeeds(list[int]):
+    """The numbers from 1 to a count, for which each instance gets seeds of its own."""
+
+
+def _seeds(value: object, as_list: ValidatorFunctionWrapHandler) -> object:
     if isinstance(value, int) and not isinstance(value, bool):
         if not 1 <= value <= MAX_SEEDS:
             raise ValueError(f"{value} is not a number of seeds from 1 to {MAX_SEEDS:,}")
-        return list(range(1, value + 1))
+        return CountedSeeds(range(1, value + 1))
     if not isinstance(value, list):
         raise ValueError(f"{quantities.shown(value)} is neither a count like 5 nor a list like [3, 7]")
-    return value
+    return as_list(value)
 
 
 def _distinct(values: list[Any]) -> list[Any]:
@@ -256,12 +268,13 @@ class CampaignFile(Section):
     claim: str | None = None
     objective: Sense | None = None
     seeds: Annotated[
-        list[Seed], BeforeValidator(_seeds, json_schema_input_type=int | list[int]), AfterValidator(_distinct)
-    ] = [1]
+        list[Seed], WrapValidator(_seeds, json_schema_input_type=int | list[int]), AfterValidator(_distinct)
+    ] = Field(default=1, validate_default=True)
+    """A count gives each instance seeds of its own. A list is passed as it is."""
     seed: Seed = 0
     """The campaign's own: run order, race order and resampling."""
     stop_early: bool = True
-    """Stop when every one of the first runs fails."""
+    """Stop when an algorithm has no sound run."""
     instances: InstancesSection = InstancesSection()
     problems: dict[Name, ProblemSection] = {}
     populations: PopulationsSection | None = None
