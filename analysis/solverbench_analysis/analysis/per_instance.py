@@ -11,11 +11,14 @@ from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.scoring.scoring import ScoredGrid
 from solverbench_analysis.stats.adjust import benjamini_hochberg, holm
 from solverbench_analysis.stats.unpaired import mann_whitney_of
+from solverbench_analysis.study.study import MarkFamily
 from solverbench_analysis.wording import count
 
 
-def correction(rivals: int, instances: int, protocol: Protocol) -> str:
+def correction(rivals: int, instances: int, protocol: Protocol, family: MarkFamily) -> str:
     """What was done to the p-values behind the marks, for a caption."""
+    if family == "table" and instances > 1:
+        return f"Holm-corrected over all {count(rivals * instances, 'test')} in the table"
     if rivals == 1:
         return "not corrected across instances" if instances > 1 else "not corrected"
     if _all_pairs(instances, protocol):
@@ -24,8 +27,10 @@ def correction(rivals: int, instances: int, protocol: Protocol) -> str:
     return f"Holm-corrected over the {rivals} rivals{across}"
 
 
-def mark(scored: ScoredGrid, reference: str, rivals: Sequence[str], protocol: Protocol) -> pd.DataFrame:
-    """Holm's family is the rivals on one instance: over a whole table, five seeds could never earn a mark."""
+def mark(
+    scored: ScoredGrid, reference: str, rivals: Sequence[str], protocol: Protocol, over: MarkFamily
+) -> pd.DataFrame:
+    """Holm's family is usually the rivals on one instance: over a table, five seeds could never earn a mark."""
     grid = scored.grid
     by_cell = scored.duels.place[np.argsort(grid.cell, kind="stable")]
     places = np.split(by_cell, np.cumsum(grid.counts)[:-1])
@@ -35,13 +40,14 @@ def mark(scored: ScoredGrid, reference: str, rivals: Sequence[str], protocol: Pr
         family += itertools.combinations(others, 2)
     left, right = np.array(family).T
     instances = grid.instances.tolist()
-    rows = []
+    rows, floors = [], []
     for instance in np.flatnonzero(grid.complete).tolist():
         first, runs = instance * len(grid.algorithms), grid.counts[instance]
         tests = [mann_whitney_of(places[first + a], places[first + b]) for a, b in family]
         adjusted = holm([test.p_value for test in tests])
         # What the same tests would give if the runs of every two were wholly apart.
-        least = holm(np.minimum(2 / special.comb(runs[left] + runs[right], runs[left]), 1))
+        floors.append(np.minimum(2 / special.comb(runs[left] + runs[right], runs[left]), 1))
+        least = holm(floors[-1])
         for name, test, p, floor in zip(rivals, tests, adjusted.tolist(), least.tolist(), strict=False):
             sign = _sign(test.a12 < 0.5, p, floor, protocol.alpha)
             rows.append(
@@ -50,9 +56,14 @@ def mark(scored: ScoredGrid, reference: str, rivals: Sequence[str], protocol: Pr
     table = pd.DataFrame(
         rows, columns=["instance", "algorithm", "p_value", "adjusted", "a12", "cliffs_delta", "mark"]
     )
-    return table.assign(
+    table = table.assign(
         table_holm=holm(table["p_value"]), table_benjamini_hochberg=benjamini_hochberg(table["p_value"])
     )
+    if over == "table" and len(floors) > 1:
+        evidence = zip(table["a12"] > 0.5, table["table_holm"], holm(np.concatenate(floors)), strict=True)
+        table["adjusted"] = table["table_holm"]
+        table["mark"] = [_sign(ahead, p, floor, protocol.alpha) for ahead, p, floor in evidence]
+    return table
 
 
 def _sign(ahead: bool, p: float, floor: float, alpha: float) -> str:

@@ -108,6 +108,12 @@ class Analysis:
             f'"{a}" and "{b}" were not compared; the tested algorithms are {", ".join(self.algorithms)}'
         )
 
+    def differences(self, a: str, b: str) -> ties.Floats:
+        """On each instance, a's cost less b's, as the tests see it: infinite where failures decide."""
+        self.pair(a, b)
+        d, largest = self._standings.differences(self.algorithms.index(a), self.algorithms.index(b))
+        return np.where(np.abs(d) > largest, np.copysign(np.inf, d), d)
+
     @cached_property
     def summary(self) -> pd.DataFrame:
         """A row for each algorithm, over the instances on which it has a score."""
@@ -141,7 +147,7 @@ class Analysis:
         if self.marks_correction is None:
             return None
         rivals = [name for name in self.algorithms if name != self.reference]
-        return mark(self._scored, self.reference, rivals, self.protocol)
+        return mark(self._scored, self.reference, rivals, self.protocol, self.study.style.marks)
 
     @cached_property
     def marks_correction(self) -> str | None:
@@ -149,7 +155,7 @@ class Analysis:
         counts = self.scores.counts[list(self.algorithms)]
         if not self.pairs or (counts == 1).all(axis=None):
             return None
-        return correction(len(self.algorithms) - 1, self.n_instances, self.protocol)
+        return correction(len(self.algorithms) - 1, self.n_instances, self.protocol, self.study.style.marks)
 
     @property
     def critical_difference(self) -> float | None:
@@ -221,7 +227,7 @@ class Analysis:
     ) -> BayesianSignedRank:
         """On costs, so `p_lower` is the probability that a is better. The rope defaults to `relevant`."""
         width = (self.protocol.relevant or 0.0) if rope is None else rope
-        return bayesian_signed_rank(self._differences(a, b), rope=width, draws=draws, seed=self.protocol.seed)
+        return bayesian_signed_rank(self.differences(a, b), rope=width, draws=draws, seed=self.protocol.seed)
 
     def survival(self, algorithm: str, instance: str | None = None) -> KaplanMeier:
         """An algorithm's times. Any failed run is cut off at the limit: it would not have finished sooner."""
@@ -247,7 +253,7 @@ class Analysis:
 
         `lead` is the typical advantage of a to plan for, in place of the pilot's.
         """
-        d, tests = self._differences(a, b), len(self.comparisons)
+        d, tests = self.differences(a, b), len(self.comparisons)
         return sample_size.plan(self.scores, (a, b), d, self.protocol, self.metric, tests, power, lead, seeds)
 
     @cached_property
@@ -256,7 +262,7 @@ class Analysis:
         return {
             (pair.a, pair.b): self.plan(pair.a, pair.b, lead=lead)
             for pair, lead in sample_size.worth_planning(self.comparisons, self.protocol)
-            if np.isfinite(self._differences(pair.a, pair.b)).sum() > 1
+            if np.isfinite(self.differences(pair.a, pair.b)).sum() > 1
         }
 
     @property
@@ -287,11 +293,6 @@ class Analysis:
     @cached_property
     def _costs(self) -> ties.Floats | None:
         return self._standings.finite() if self.friedman else None
-
-    def _differences(self, a: str, b: str) -> ties.Floats:
-        self.pair(a, b)
-        d, largest = self._standings.differences(self.algorithms.index(a), self.algorithms.index(b))
-        return np.where(np.abs(d) > largest, np.copysign(np.inf, d), d)
 
     def _square(self, values: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(values, list(self.algorithms), list(self.algorithms))

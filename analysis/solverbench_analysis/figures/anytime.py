@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from solverbench_analysis.figures.canvas import Plot, arrange, entries, key, panels, styled
-from solverbench_analysis.figures.line_styles import LineStyle, Palette, palette, shorten
+from solverbench_analysis.figures.line_styles import LineStyle, Palette, palette, panel_titles
 from solverbench_analysis.figures.scales import Scale, common_scale, finite, number_axis, share_axis
 from solverbench_analysis.figures.traces import best_so_far, quantiles
 from solverbench_analysis.protocol import Direction
@@ -37,7 +37,7 @@ def convergence(
     sign = 1 if direction == "minimize" else -1
     costs = traces.assign(value=sign * traces["value"])
     groups = [("", costs)] if overall else list(costs.groupby("instance", observed=True, sort=False))
-    curves = [_bands(own, sign) for _, own in groups]
+    curves = [quartile_bands(own, sign) for _, own in groups]
     values = [np.array(list(bands.values())) for _, bands in curves]
     scale = "log" if scale == "auto" and any(_spans_decades(np.sort(finite(v))) for v in values) else scale
     scale = common_scale(values, scale)
@@ -65,14 +65,28 @@ def convergence(
                 }
                 ax.fill_between(budgets[spread], low[spread], high[spread], **shade)
                 ax.plot(budgets[-1], median[-1], **line_style.points(4))
-    titles = [] if overall else shorten([str(name) for name, _ in groups], 30)
+    titles = [] if overall else panel_titles(name for name, _ in groups)
     legend = entries(looks, traces["algorithm"].unique())
-    return arrange(figure, xlabel=xlabel, ylabel=ylabel, titles=titles, legend=legend)
+    data = pd.concat(
+        band_table(instance, name, budgets, band)
+        for (instance, _), (budgets, bands) in zip(groups, curves, strict=True)
+        for name, band in bands.items()
+    )
+    return arrange(figure, xlabel=xlabel, ylabel=ylabel, titles=titles, legend=legend, data=data)
 
 
-def _bands(costs: pd.DataFrame, sign: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+def band_table(instance: object, algorithm: str, budgets: np.ndarray, band: np.ndarray) -> pd.DataFrame:
+    """A curve and its band as a figure's `data`."""
+    better, median, worse = np.where(np.isfinite(band), band, np.nan)
+    columns = {"budget": budgets, "median": median, "better_quartile": better, "worse_quartile": worse}
+    return pd.DataFrame({"instance": instance, "algorithm": algorithm, **columns})
+
+
+def quartile_bands(
+    costs: pd.DataFrame, sign: int, points: int = POINTS
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """Budgets, from the first at which any curve starts, and each algorithm's three quartiles at them."""
-    budgets = _budgets(costs["budget"])
+    budgets = budget_steps(costs["budget"], points)
     bands = {}
     for name, runs in best_so_far(costs, budgets).groupby("algorithm", observed=True):
         grid, cells = runs.to_numpy(), runs.groupby("instance", observed=True).indices.values()
@@ -87,13 +101,14 @@ def _spans_decades(budgets: np.ndarray) -> bool:
     return bool(budgets.size and budgets[0] > 0 and budgets[-1] > 20 * budgets[0])
 
 
-def _budgets(spent: pd.Series) -> np.ndarray:
+def budget_steps(spent: pd.Series, points: int = POINTS) -> np.ndarray:
+    """From the least to the most that was spent, at even steps or, over decades, at even ratios."""
     values = finite(spent)
     values = values[values > 0]
     if not values.size:
         return np.zeros(1)
     ends = np.array([values.min(), values.max()])
-    return np.unique((np.geomspace if _spans_decades(ends) else np.linspace)(ends[0], ends[1], POINTS))
+    return np.unique((np.geomspace if _spans_decades(ends) else np.linspace)(ends[0], ends[1], points))
 
 
 def shifted_exponential(times: np.ndarray, reached: np.ndarray) -> tuple[float, float] | None:
@@ -124,8 +139,11 @@ def time_to_target(runs: pd.DataFrame, *, label: str = "time (s)", looks: Palett
     legend = [*entries(looks, runs["algorithm"].unique()), key("shifted exponential", linewidth=0.6)]
     if not runs["reached"].all():
         legend.append(key("cut off", marker="|", markersize=7, linestyle="none"))
-    titles = shorten([str(name) for name, _ in groups], 30)
-    return arrange(figure, xlabel=label, ylabel="chance of reaching the target", titles=titles, legend=legend)
+    titles = panel_titles(name for name, _ in groups)
+    data = runs[["instance", "algorithm", "budget", "reached"]]
+    return arrange(
+        figure, xlabel=label, ylabel="chance of reaching the target", titles=titles, legend=legend, data=data
+    )
 
 
 def _draw_hits(ax: Axes, times: np.ndarray, reached: np.ndarray, line_style: LineStyle) -> None:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -94,6 +95,8 @@ def styled() -> Iterator[None]:
 class Plot(Figure):
     """A figure that keeps its style when saved, and shows itself in a notebook without pyplot."""
 
+    data: pd.DataFrame | None = None  # the numbers that it shows; a report writes them as CSV
+
     def savefig(self, *args: Any, **kwargs: Any) -> None:
         with styled():
             super().savefig(*args, **kwargs)
@@ -131,7 +134,7 @@ def wrapped(text: str, inches: float) -> str:
     text = printable(text)
     if text_width(text) <= inches:
         return text
-    breaks = [i for i in range(1, len(text)) if text[i - 1] in " _,/" or text[i] == "["]
+    breaks = [i for i in range(1, len(text)) if text[i - 1] in " _,/-" or text[i] == "["]
     halves = [
         (text[:i].rstrip(), text[i:])
         for i in [*sorted(breaks, key=lambda i: abs(2 * i - len(text)))[:3], len(text) // 2]
@@ -144,6 +147,11 @@ def panels(count: int = 1) -> tuple[Plot, list[Axes]]:
     """A figure whose axes `arrange` will place."""
     figure = Plot(figsize=(WIDTH, 3))
     return figure, [figure.add_axes((0, 0, 1, 1)) for _ in range(count)]
+
+
+def by_instance(table: pd.DataFrame) -> pd.DataFrame:
+    """An instance x algorithm table as a figure's `data`, with the instances as its first column."""
+    return table.rename_axis(index="instance", columns=None).reset_index(allow_duplicates=True)
 
 
 def entries(looks: Palette, shown: Iterable[str], *, line: bool = True) -> list[Entry]:
@@ -188,11 +196,13 @@ def arrange(
     columns: int = 3,
     aspect: float | None = None,
     width: float = WIDTH,
+    data: pd.DataFrame | None = None,
 ) -> Plot:
     """Size the figure and place its axes in a grid, with the legend below, where it covers nothing.
 
     Lengths are in inches. `height` is a panel's, and `aspect` fixes its width over its height.
     """
+    figure.data = data
     axes = figure.axes
     columns = 2 if len(axes) == 4 else min(columns, len(axes))
     rows = math.ceil(len(axes) / columns)

@@ -12,8 +12,18 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba
 
-from solverbench_analysis.figures.canvas import INK, MUTED, SMALL, Plot, arrange, entries, panels, styled
-from solverbench_analysis.figures.line_styles import Palette, palette, shorten
+from solverbench_analysis.figures.canvas import (
+    INK,
+    MUTED,
+    SMALL,
+    Plot,
+    arrange,
+    by_instance,
+    entries,
+    panels,
+    styled,
+)
+from solverbench_analysis.figures.line_styles import Palette, palette, panel_titles
 from solverbench_analysis.figures.profiles import show_shortfall
 from solverbench_analysis.figures.scales import (
     Scale,
@@ -61,6 +71,10 @@ def _samples(table: pd.DataFrame, per_instance: bool) -> dict[str, Samples]:
     }
 
 
+def _data(table: pd.DataFrame, per_instance: bool) -> pd.DataFrame:
+    return table[["instance", "algorithm", "value"]] if per_instance else by_instance(table)
+
+
 @styled()
 def box_plot(
     table: pd.DataFrame,
@@ -85,9 +99,15 @@ def box_plot(
         _draw_boxes(ax, rows, samples, looks, direction, scale, alone=len(axes) == 1)
     if len(axes) > columns:
         height = max(0.7, 0.17 * len(rows))
-    titles = shorten(list(groups), 30) if per_instance else []
+    titles = panel_titles(groups) if per_instance else []
     return arrange(
-        figure, height=height, xlabel=label, titles=titles, columns=columns, top=0.1 if titles else 0.2
+        figure,
+        height=height,
+        xlabel=label,
+        titles=titles,
+        columns=columns,
+        top=0.1 if titles else 0.2,
+        data=_data(table, per_instance),
     )
 
 
@@ -166,7 +186,8 @@ def ecdf(
         figure,
         xlabel=label,
         ylabel=f"share of {'runs' if per_instance else 'instances'} at least as good",
-        titles=shorten(list(groups), 30) if per_instance else [],
+        titles=panel_titles(groups) if per_instance else [],
         legend=entries(looks, names),
         top=0.1 if per_instance else 0.2,
+        data=_data(table, per_instance),
     )

@@ -6,10 +6,12 @@ from typing import Any
 
 import moocore
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
+from solverbench_analysis.figures.anytime import band_table
 from solverbench_analysis.figures.canvas import (
     MUTED,
     SMALL,
@@ -22,7 +24,7 @@ from solverbench_analysis.figures.canvas import (
     panels,
     styled,
 )
-from solverbench_analysis.figures.line_styles import GREY, Palette
+from solverbench_analysis.figures.line_styles import GREY, Palette, panel_titles
 from solverbench_analysis.figures.scales import common_scale, number_axis
 from solverbench_analysis.figures.traces import quantiles
 
@@ -46,6 +48,19 @@ class Panel:
     @property
     def drawn(self) -> np.ndarray:
         return np.vstack([self.reference, *map(self.median, self.runs)])
+
+
+def _points(tasks: Sequence[Panel], every_run: bool = False) -> pd.DataFrame:
+    """The points of each algorithm's median run, or of all its runs, as a figure's `data`."""
+    parts = []
+    for task in tasks:
+        objectives = [f"f{number}" for number in range(1, len(task.signs) + 1)]
+        for name, fronts in task.runs.items():
+            for rank, front in enumerate(fronts, 1):
+                if every_run or rank == len(fronts) // 2 + 1:
+                    labels = {"task": task.title, "algorithm": name, "rank_of_run": rank}
+                    parts.append(pd.DataFrame(labels | dict(zip(objectives, front.T, strict=True))))
+    return pd.concat(parts or [pd.DataFrame()], ignore_index=True)
 
 
 def thinned(points: np.ndarray, most: int = MOST_POINTS) -> np.ndarray:
@@ -79,7 +94,8 @@ def fronts_2d(tasks: Sequence[Panel], looks: Palette, reference: str = "referenc
         for name in task.runs:
             ax.plot(*thinned(task.median(name), MOST_POINTS // 3).T, alpha=0.85, **looks[name].points(2.8))
     legend = [*entries(looks, tasks[0].runs, line=False), _reference_key(reference)]
-    return arrange(figure, xlabel="f1", ylabel="f2", titles=[task.title for task in tasks], legend=legend)
+    titles = panel_titles(task.title for task in tasks)
+    return arrange(figure, xlabel="f1", ylabel="f2", titles=titles, legend=legend, data=_points(tasks))
 
 
 def attained(fronts: Sequence[np.ndarray], count: int) -> np.ndarray:
@@ -122,7 +138,10 @@ def attainment(tasks: Sequence[Panel], looks: Palette, reference: str = "referen
             )
             ax.plot(across, median, drawstyle="steps-post", **looks[name].line(1.0))
     legend = [*entries(looks, tasks[0].runs), _reference_key(reference)]
-    return arrange(figure, xlabel="f1", ylabel="f2", titles=[task.title for task in tasks], legend=legend)
+    titles = panel_titles(task.title for task in tasks)
+    return arrange(
+        figure, xlabel="f1", ylabel="f2", titles=titles, legend=legend, data=_points(tasks, every_run=True)
+    )
 
 
 def space_axes(ax: Any, points: np.ndarray, letter: str, flipped: bool = False) -> None:
@@ -146,6 +165,7 @@ def fronts_3d(tasks: Sequence[Panel], looks: Palette) -> Plot:
     side = min(WIDTH / len(names), 2.4)
     height, left = len(tasks) * (side + 0.1), (WIDTH - side * len(names)) / 2
     figure = Plot(figsize=(WIDTH, height))
+    figure.data = _points(tasks)
     for row, task in enumerate(tasks):
         for column, name in enumerate(names):
             x, y = left + column * side, height - (row + 1) * (side + 0.1)
@@ -202,7 +222,13 @@ def parallel_coordinates(tasks: Sequence[Panel], looks: Palette, reference: str 
     titles = [f"{looks[name].label} on {task.title}" for task, name in cells]
     legend = [key(reference, color=GREY)]
     return arrange(
-        figure, ylabel="objective value", titles=titles, legend=legend, columns=len(names), height=1.2
+        figure,
+        ylabel="objective value",
+        titles=titles,
+        legend=legend,
+        columns=len(names),
+        height=1.2,
+        data=_points(tasks),
     )
 
 
@@ -235,4 +261,9 @@ def indicator_curves(
             ax.fill_between(budgets, low, high, color=looks[name].colour, alpha=0.15, linewidth=0)
             ax.plot(budgets[-1], median[-1], **looks[name].points(4))
     legend = entries(looks, next(iter(curves.values())))
-    return arrange(figure, xlabel="evaluations", ylabel=label, titles=list(curves), legend=legend)
+    data = pd.concat(
+        band_table(title, name, budgets, band) for title, own in bands.items() for name, band in own.items()
+    )
+    return arrange(
+        figure, xlabel="evaluations", ylabel=label, titles=panel_titles(curves), legend=legend, data=data
+    )

@@ -1,5 +1,6 @@
 """One colour, line style, marker and label for each algorithm, shared by all figures."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,6 +14,7 @@ DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (8, 2), (3, 1, 1, 1, 1, 1), 
 MARKERS = "os^DvPX"
 GREY = "#B4B9C0"
 LONGEST_LABEL = 34
+LONGEST_TITLE = 52  # on two lines
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,18 @@ def _differing_parameters(names: list[str], limit: int) -> list[str]:
             brief[name] = (stem if len(stem) <= room else f"{stem[: room - 1]}…") + rest
     found = [brief.get(name, name) for name in names]
     return found if len(set(found)) == len(set(names)) else names
+
+
+def panel_titles(instances: Iterable[object]) -> list[str]:
+    """Names in full where they fit. Otherwise shared folders go first, then other folders, then the middle."""
+    names = [str(name) for name in instances]
+    shared = os.path.commonprefix(names).rfind("/") + 1
+    for titles in (names, [name[shared:] for name in names], [name.rpartition("/")[2] for name in names]):
+        if all(titles) and len(set(titles)) == len(set(names)):
+            shortest = titles
+            if max(map(len, titles), default=0) <= LONGEST_TITLE:
+                return [printable(title) for title in titles]
+    return shorten(shortest if all(names) else names, LONGEST_TITLE)
 
 
 def shorten(names: Sequence[str], limit: int = LONGEST_LABEL) -> list[str]:

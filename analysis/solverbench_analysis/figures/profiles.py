@@ -8,7 +8,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from solverbench_analysis.errors import InputError
-from solverbench_analysis.figures.canvas import MUTED, Plot, arrange, entries, key, panels, styled
+from solverbench_analysis.figures.canvas import (
+    MUTED,
+    Plot,
+    arrange,
+    by_instance,
+    entries,
+    key,
+    panels,
+    styled,
+)
 from solverbench_analysis.figures.line_styles import Palette, palette
 from solverbench_analysis.figures.scales import Scale, failure_margin, finite, number_axis, share_axis
 from solverbench_analysis.figures.steps import cumulative, draw_steps, thinned
@@ -69,6 +78,7 @@ def performance_profile(
         xlabel=f"{label}: {what} on the instance",
         ylabel="share of instances",
         legend=entries(looks, scores.columns),
+        data=by_instance(distances),
         top=0.2,
     )
 
@@ -107,7 +117,12 @@ def data_profile(
     looks = looks or palette(traces["algorithm"])
     _draw_shares(ax, curves, looks, "never")
     return arrange(
-        figure, xlabel=label, ylabel="share of runs converged", legend=entries(looks, curves), top=0.2
+        figure,
+        xlabel=label,
+        ylabel="share of runs converged",
+        legend=entries(looks, curves),
+        top=0.2,
+        data=hits,
     )
 
 
@@ -181,4 +196,10 @@ def cactus(
         ax.axhline(cutoff, color=MUTED, linewidth=0.7, linestyle=":")
         legend.append(key("time limit", linestyle=":"))
     xlabel = f"instances solved, of {runs['instance'].nunique():,}"
-    return arrange(figure, xlabel=xlabel, ylabel=label, legend=legend)
+    return arrange(
+        figure,
+        xlabel=xlabel,
+        ylabel=label,
+        legend=legend,
+        data=runs[["instance", "algorithm", "value", "weight"]],
+    )

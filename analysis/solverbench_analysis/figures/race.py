@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import pandas as pd
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
@@ -68,4 +69,8 @@ def race_eliminations(race: RaceRecord | Mapping[str, Any], *, colour: str = COL
     ax.xaxis.set_major_locator(MaxNLocator(8, integer=True))
     ax.xaxis.grid(True)
     xlabel = "blocks (one tuning instance with one seed)"
-    return arrange(figure, height=height, xlabel=xlabel, ylabel="" if named else "candidates", legend=legend)
+    lifetimes = [(name, spans[name][0] + 1, spans[name][1], name in places) for name in order]
+    data = pd.DataFrame(lifetimes, columns=["candidate", "first_block", "last_block", "survived"])
+    return arrange(
+        figure, height=height, xlabel=xlabel, ylabel="" if named else "candidates", legend=legend, data=data
+    )

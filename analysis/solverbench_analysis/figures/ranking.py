@@ -103,7 +103,8 @@ def critical_difference(
     head = 0.52 if difference else 0.4
     ax.set_xlim(first - pad - widths[0] * per_inch, last + pad + widths[1] * per_inch)
     ax.set_ylim(depth, -head)
-    return arrange(figure, height=depth + head, top=0.02, right=0.06, bottom=0.01, width=width)
+    data = pd.DataFrame({"algorithm": list(ranks), "average_rank": list(ranks.values())})
+    return arrange(figure, height=depth + head, top=0.02, right=0.06, bottom=0.01, width=width, data=data)
 
 
 def _apart(ranks: Sequence[float], gap: float, first: float, last: float) -> list[float]:
@@ -145,8 +146,15 @@ def pairwise_matrix(
                 text = p_text(p_values.loc[names[i], names[j]])
                 ax.text(j, i, text, size=SMALL, ha="center", va="center", color="white" if value > 0 else INK)
     xlabel = "rival, by its number"
+    data = outcomes.rename_axis(index="algorithm", columns=None).reset_index(allow_duplicates=True)
     return arrange(
-        figure, height=height, xlabel=xlabel, legend=legend, aspect=2.6 if small else 1.15, bottom=0.2
+        figure,
+        height=height,
+        xlabel=xlabel,
+        legend=legend,
+        aspect=2.6 if small else 1.15,
+        bottom=0.2,
+        data=data,
     )
 
 
@@ -186,4 +194,5 @@ def bayesian_simplex(
     width = max(WIDTH, side + 0.4 + 2 * max(text_width(looks[name].label) for name in (a, b)))
     reach = (width - 0.12) / side / 2
     ax.set(xlim=(0.5 - reach, 0.5 + reach), ylim=(-0.03, 1))
-    return arrange(figure, height=1.03 * side, top=0.02, right=0.06, bottom=0.02, width=width)
+    data = pd.DataFrame(draws[:MOST_DRAWS], columns=[f"{a} is better", "equivalent", f"{b} is better"])
+    return arrange(figure, height=1.03 * side, top=0.02, right=0.06, bottom=0.02, width=width, data=data)

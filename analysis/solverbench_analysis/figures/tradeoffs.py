@@ -13,6 +13,7 @@ from solverbench_analysis.figures.canvas import (
     SMALL,
     Plot,
     arrange,
+    by_instance,
     entries,
     key,
     panels,
@@ -69,6 +70,7 @@ def scatter(
         height=2.6 if alone else 2.2 if len(rivals) == 2 else 1.7,
         top=0.2 if alone else 0.1,
         aspect=1,
+        data=by_instance(scores[[reference, *rivals]]),
     )
 
 
@@ -110,7 +112,14 @@ def quality_against_time(
         *entries(looks, points.index, line=False),
         key("non-dominated", linestyle="none", **ring | {"markersize": 8}),
     ]
-    return arrange(figure, xlabel=xlabel, ylabel=ylabel, legend=legend, height=2.2)
+    return arrange(
+        figure,
+        xlabel=xlabel,
+        ylabel=ylabel,
+        legend=legend,
+        height=2.2,
+        data=points.rename_axis("algorithm").reset_index(),
+    )
 
 
 @styled()
@@ -141,7 +150,8 @@ def scaling(
             fit = fits[name](smooth)
             ax.plot(smooth[fit <= top], fit[fit <= top], **looks[name].line())
     legend = entries(looks, scores.columns, line=bool(fits))
-    return arrange(figure, xlabel=xlabel, ylabel=ylabel, legend=legend, right=0.45)
+    data = by_instance(pd.concat([sizes.reindex(scores.index).rename(xlabel), scores], axis=1))
+    return arrange(figure, xlabel=xlabel, ylabel=ylabel, legend=legend, right=0.45, data=data)
 
 
 @styled()
@@ -162,4 +172,4 @@ def run_time_bars(times: pd.DataFrame, *, label: str = "mean time (s)", looks: P
     for y, (mean, end) in enumerate(zip(times["mean"], ends, strict=True)):
         if np.isfinite(mean):
             ax.text(end, y, GAP + number(mean), size=SMALL, va="center")
-    return arrange(figure, height=height, xlabel=label)
+    return arrange(figure, height=height, xlabel=label, data=times.rename_axis("algorithm").reset_index())

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import pandas as pd
 
@@ -25,14 +26,17 @@ Trajectories = Callable[[Sequence[int]], pd.DataFrame]
 # Run ids -> rows of run, task (its place), kind, evaluations, time, feasible (a count), violation, f1, f2, ...
 # Of the kind "trail" are the evaluations that were ever on the run's front; "population" is what it held.
 Fronts = Callable[[Sequence[int]], pd.DataFrame]
+# The tests over which +/=/- marks are corrected: those of one instance, or those of the whole table.
+MarkFamily = Literal["instance", "table"]
 
 
 @dataclass(frozen=True)
 class Style:
-    """How results are shown. It changes no number."""
+    """How results are shown. It changes no score and no verdict."""
 
     order: tuple[str, ...] = ()
     names: Mapping[str, str] = field(default_factory=dict)  # algorithm -> display name
+    marks: MarkFamily = "instance"
 
 
 @dataclass(frozen=True)
@@ -46,3 +50,4 @@ class Study:
     # Each instance's tasks. Empty unless the runs were on function problems or gave fronts.
     problems: Mapping[str, Sequence[TaskRecord]] = field(default_factory=dict)
     fronts: Fronts | None = None
+    file: str | None = None  # the name of a user's table

@@ -27,6 +27,8 @@ from solverbench_analysis.tables.times import within_cutoff
 from solverbench_analysis.tables.wide import lengthened
 from solverbench_analysis.wording import comma_list, count
 
+FIXED_NAMES = ("algorithm_runs.arff", "properties", "runs.csv")
+
 
 def read_study(
     source: str | Path | pd.DataFrame,
@@ -79,7 +81,17 @@ def read_study(
         *_never_run(who, outcomes, protocol.quoted),
     )
     runs = run_table(table, who, measure, outcomes, free, options.decimal)
-    return Study(runs, protocol, trajectories=table.trajectories, style=style, notes=notes)
+    return Study(
+        runs, protocol, trajectories=table.trajectories, style=style, notes=notes, file=_file_name(source)
+    )
+
+
+def _file_name(source: str | Path | pd.DataFrame) -> str | None:
+    """With its folder, where a format gives all its files one name."""
+    if isinstance(source, pd.DataFrame):
+        return None
+    path = Path(source).resolve()
+    return f"{path.parent.name}/{path.name}" if path.name in FIXED_NAMES else path.name
 
 
 def _long_table(source: str | Path | pd.DataFrame, options: TableOptions) -> tuple[RawTable, TableOptions]:
@@ -118,7 +130,7 @@ def _with_known_names(protocol: Protocol, style: Style, source: str) -> tuple[Pr
     names = {known([name], "--name")[0]: shown for name, shown in style.names.items()}
     return (
         replace(protocol, control=next(iter(controls), None), quoted=known(protocol.quoted, "--quoted")),
-        Style(known(style.order, "--order"), names),
+        replace(style, order=known(style.order, "--order"), names=names),
     )
 
 

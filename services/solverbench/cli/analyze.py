@@ -70,6 +70,12 @@ def _protect(table: Path, out: Path) -> None:
     callback=_display_names,
     help="A display name.",
 )
+@click.option(
+    "--marks",
+    type=click.Choice(["instance", "table"]),
+    default="instance",
+    help="What the +/=/- marks are corrected over (instance).",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print report.json in place of the summary.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Write the full report here.")
 def analyze(table: Path, exploratory: bool, as_json: bool, out: Path | None, **options: Any) -> None:

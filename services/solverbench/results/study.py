@@ -61,6 +61,7 @@ def load_study(db: Database, row: CampaignRecord, plan: Plan, finished_at: float
         style=Style(
             order=tuple(name for name in plan.report.order if name in tested),
             names={name: shown for name, shown in plan.report.names.items() if name in tested},
+            marks=plan.report.marks,
         ),
     )
     return fronts.measured(db, plan, study)

@@ -1,5 +1,6 @@
 """What every figure of a report starts from, and what it hands back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +13,13 @@ from solverbench_analysis.wording import count
 
 MOST_ALGORITHMS = 30
 MOST_PANELS = 6
+
+
+def at_even_steps(instances: Sequence[str], most: int) -> list[str]:
+    """Instances spread through the list, so that who won has no say in which are shown."""
+    if len(instances) <= most:
+        return list(instances)
+    return [instances[i * (len(instances) - 1) // max(most - 1, 1)] for i in range(most)]
 
 
 @dataclass(frozen=True)
@@ -64,11 +72,17 @@ class FigureContext:
         return self.view.scores[self.shown]
 
     def spread_of_instances(self, most: int) -> list[str]:
-        """Instances at even steps through the list, so that results have no say in which are shown."""
-        instances = self.view.analysis.instances
-        if len(instances) <= most:
-            return list(instances)
-        return [instances[i * (len(instances) - 1) // max(most - 1, 1)] for i in range(most)]
+        return at_even_steps(self.view.analysis.instances, most)
+
+    @cached_property
+    def _with_results(self) -> list[str]:
+        succeeded = (self.view.analysis.scores.failed[self.highlighted] < 1).any(axis=1)
+        return list(succeeded.index[succeeded]) or list(succeeded.index)
+
+    @cached_property
+    def panel_instances(self) -> list[str]:
+        """Those that get a panel. One on which every run failed would leave it empty."""
+        return at_even_steps(self._with_results, MOST_PANELS)
 
     def runs_on(self, instances: list[str], algorithms: list[str]) -> pd.DataFrame:
         """Runs in the order of those instances, with a column `value` that is NaN for a failure."""
@@ -113,6 +127,12 @@ class FigureContext:
         if self.view.analysis.metric.penalised:
             return "An instance counts as failed when all of its runs fail; other failures add their penalty."
         return "An instance counts as failed when any of its runs fails."
+
+    def panels_text(self, shown: int) -> str:
+        total = self.view.analysis.n_instances
+        if shown == total or len(self._with_results) == total:
+            return self.instances_text(shown)
+        return f"{self.instances_text(shown)} of those on which a run succeeded"
 
     def instances_text(self, shown: int) -> str:
         total = self.view.analysis.n_instances

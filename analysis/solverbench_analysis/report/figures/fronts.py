@@ -45,17 +45,21 @@ class Chosen(NamedTuple):
 Histories = Callable[[str], dict[str, list[tuple[float, list[FrontHistory]]]]]
 
 
+def tasks_of(context: FigureContext, instance: str) -> list[Chosen]:
+    tasks = context.view.study.problems[instance]
+    return [
+        Chosen(instance, number, task, f"{instance}: {task.name}" if len(tasks) > 1 else instance)
+        for number, task in enumerate(tasks)
+    ]
+
+
 @in_report(place=80)
 def of_problems(context: FigureContext) -> Iterator[ReportFigure]:
     study = context.view.study
     if study.fronts is None:
         return
-    tasks = [
-        Chosen(name, number, task, f"{name}: {task.name}" if len(study.problems[name]) > 1 else name)
-        for name in context.view.analysis.instances
-        for number, task in enumerate(study.problems[name])
-    ]
-    load = cache(lambda instance: _histories(context, instance))
+    tasks = [task for name in context.view.analysis.instances for task in tasks_of(context, name)]
+    load = cache(lambda instance: read_histories(context, instance))
     if isinstance(context.view.analysis.metric, Indicator):
         yield from _indicator(context, tasks, load)
     elif several := [one for one in tasks if len(study.problems[one.instance]) > 1]:
@@ -64,7 +68,9 @@ def of_problems(context: FigureContext) -> Iterator[ReportFigure]:
     yield from _deep(context, [one for one in tasks if len(one.task.senses) > 2], load)
 
 
-def _histories(context: FigureContext, instance: str) -> dict[str, list[tuple[float, list[FrontHistory]]]]:
+def read_histories(
+    context: FigureContext, instance: str
+) -> dict[str, list[tuple[float, list[FrontHistory]]]]:
     """Algorithm -> each run's cost and histories. A failed run has empty ones, so that it still counts."""
     study = context.view.study
     assert study.fronts is not None
@@ -193,7 +199,7 @@ def _each_task(context: FigureContext, tasks: Sequence[Chosen], load: Histories)
     yield ReportFigure("convergence-per-task", "Convergence on each task", caption, plot)
 
 
-def _panel(context: FigureContext, one: Chosen, load: Histories, algorithms: Sequence[str]) -> Panel:
+def front_panel(context: FigureContext, one: Chosen, load: Histories, algorithms: Sequence[str]) -> Panel:
     protocol, sign = context.view.study.protocol, signs(one.task.senses)
     runs = {
         name: [
@@ -228,7 +234,7 @@ def _median(context: FigureContext, where: str) -> str:
 def _flat(context: FigureContext, tasks: Sequence[Chosen], load: Histories) -> Iterator[ReportFigure]:
     if not (shown := _spread(tasks, MOST_PANELS)):
         return
-    panels = [_panel(context, one, load, context.highlighted) for one in shown]
+    panels = [front_panel(context, one, load, context.highlighted) for one in shown]
     where, rest = _scope(context, shown, tasks, " with two objectives"), _about(context, shown)
     caption = sentences(_median(context, where), rest, context.highlighted_only_note)
     yield ReportFigure("fronts", "Fronts", caption, fronts_2d(panels, context.looks))
@@ -258,7 +264,7 @@ def _deep(context: FigureContext, tasks: Sequence[Chosen], load: Histories) -> I
     ):
         if shown := _spread(own, MOST_ROWS):
             where = _scope(context, shown, own, f" with {which} objectives")
-            plot = draw([_panel(context, one, load, names) for one in shown], context.looks)
+            plot = draw([front_panel(context, one, load, names) for one in shown], context.looks)
             yield ReportFigure(
                 name, title, sentences(_median(context, where), _about(context, shown), cut), plot
             )

@@ -1,7 +1,7 @@
 """Figures of what happened during the runs, from a bounded sample of their trajectories."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -9,7 +9,12 @@ from solverbench_analysis import figures
 from solverbench_analysis.figures.traces import RUN, first_hits
 from solverbench_analysis.metrics.formulas import Batch
 from solverbench_analysis.metrics.outcomes import has_status
-from solverbench_analysis.report.figures.context import MOST_PANELS, FigureContext, ReportFigure
+from solverbench_analysis.report.figures.context import (
+    MOST_PANELS,
+    FigureContext,
+    ReportFigure,
+    at_even_steps,
+)
 from solverbench_analysis.report.figures.registry import in_report
 from solverbench_analysis.report.references import cite
 from solverbench_analysis.report.tables.problem_tables import returning
@@ -24,13 +29,21 @@ TOLERANCE = 0.01
 REPORT = ["run", "time", "evaluations", "objective"]
 
 
-def _read(context: FigureContext) -> pd.DataFrame:
-    """The reports of the highlighted algorithms, on whole instances spread over the list."""
+class Traces(NamedTuple):
+    table: pd.DataFrame  # as `figures.traces` describes it
+    counted: bool  # the budget is evaluations, not time
+
+    @property
+    def label(self) -> str:
+        return "evaluations" if self.counted else "time (s)"
+
+
+def _read(context: FigureContext, instances: list[str], algorithms: list[str]) -> pd.DataFrame:
+    """The reports on whole instances; on fewer than were asked for, if there are too many."""
     view, read = context.view, context.view.study.trajectories
     assert read is not None
-    each = view.repeats[1] * len(context.highlighted)
-    instances = context.spread_of_instances(max(1, MOST_RUNS // each))
-    runs = context.runs_on(instances, context.highlighted).dropna(subset="run")
+    each = view.repeats[1] * len(algorithms)
+    runs = context.runs_on(instances, algorithms).dropna(subset="run")
     # A stride, so that the sample stays spread if long trajectories cut it short.
     queue = [name for start in range(7) for name in instances[start::7]]
     parts: list[pd.DataFrame] = []
@@ -57,17 +70,16 @@ def _read(context: FigureContext) -> pd.DataFrame:
     )
 
 
-@in_report(place=70)
-def on_the_way(context: FigureContext) -> Iterator[ReportFigure]:
+def read_traces(context: FigureContext, instances: list[str], algorithms: list[str]) -> Traces | None:
+    """None when no run reported more than its result."""
     view, protocol = context.view, context.view.study.protocol
     if view.study.trajectories is None or "run" not in view.runs or protocol.sense is None:
-        return
-    reports = _read(context)
+        return None
+    reports = _read(context, instances, algorithms)
     known = reports.dropna(subset="objective")
     if not known.duplicated(RUN).any():
-        return  # no run reported more than its result
+        return None
     counted = bool(protocol.evaluations or protocol.at_evaluations) and known["evaluations"].notna().all()
-    xlabel = "evaluations" if counted else "time (s)"
     traces = reports[RUN].assign(
         budget=reports["evaluations" if counted else "time"], value=reports["objective"]
     )
@@ -76,11 +88,19 @@ def on_the_way(context: FigureContext) -> Iterator[ReportFigure]:
     if not counted and "wall_time" in view.runs:
         end = max(end, min(view.runs["wall_time"].max(), protocol.cutoff or float("inf")))
     traces = pd.concat([traces.dropna(subset="budget"), traces[RUN].drop_duplicates().assign(budget=end)])
-    traces = traces.reset_index(drop=True)
+    return Traces(traces.reset_index(drop=True), bool(counted))
 
-    instances = list(reports["instance"].unique())
-    few = [instances[i * (len(instances) - 1) // (MOST_PANELS - 1)] for i in range(MOST_PANELS)]
-    few = list(dict.fromkeys(few))
+
+@in_report(place=70)
+def on_the_way(context: FigureContext) -> Iterator[ReportFigure]:
+    view, protocol = context.view, context.view.study.protocol
+    sample = context.spread_of_instances(max(1, MOST_RUNS // (view.repeats[1] * len(context.highlighted))))
+    if (found := read_traces(context, sample, context.highlighted)) is None:
+        return
+    assert protocol.sense is not None
+    traces, counted, xlabel = found.table, found.counted, found.label
+    instances = list(traces["instance"].unique())
+    few = at_even_steps(list(traces.dropna(subset="value")["instance"].unique()), MOST_PANELS)
     yield from _convergence(context, traces, few, xlabel)
     if len(instances) > 1 and len(context.highlighted) > 1:
         sizes = {i: protocol.features.get(i, {}).get("dimension") for i in instances}
@@ -145,7 +165,7 @@ def _convergence(
         caption = f"{about} {rest}"
         plot = figures.convergence(traces, overall=True, ylabel=f"mean {ylabel}", **options)
         yield ReportFigure("convergence", "Convergence", caption, plot)
-    caption = f"The {ylabel} against {xlabel}, on {context.instances_text(len(few))}. {rest}"
+    caption = f"The {ylabel} against {xlabel}, on {context.panels_text(len(few))}. {rest}"
     plot = figures.convergence(traces[traces["instance"].isin(few)], ylabel=ylabel, **options)
     yield ReportFigure("convergence-per-instance", "Convergence on single instances", caption, plot)
 
@@ -155,7 +175,7 @@ def run_times(context: FigureContext) -> Iterator[ReportFigure]:
     view = context.view
     if not view.analysis.metric.is_time or view.repeats[1] < FEWEST_FOR_TARGETS:
         return
-    runs = context.runs_on(context.spread_of_instances(MOST_PANELS), context.highlighted)
+    runs = context.runs_on(context.panel_instances, context.highlighted)
     limit = view.analysis.metric.budget or runs["value"].max()
     hits = runs.assign(budget=runs["value"].fillna(limit), reached=~runs["failed"])
     yield _time_to_target(context, hits, "has succeeded", view.analysis.metric.run_label)
@@ -164,7 +184,7 @@ def run_times(context: FigureContext) -> Iterator[ReportFigure]:
 def _time_to_target(context: FigureContext, hits: pd.DataFrame, goal: str, label: str) -> ReportFigure:
     caption = sentences(
         f"The chance that a run {goal}, by {label}, from {context.view.repeats_text} on",
-        f"{context.instances_text(hits['instance'].nunique())}. Higher is better.",
+        f"{context.panels_text(hits['instance'].nunique())}. Higher is better.",
         f"Steps are Kaplan-Meier estimates {cite('kaplan1958')};"
         " runs that miss the target are cut off at the stroke.",
         "Thin curves are shifted exponentials,"

@@ -5,7 +5,7 @@ from typing import Any
 
 from solverbench_analysis import figures
 from solverbench_analysis.figures.profiles import profile_measure
-from solverbench_analysis.report.figures.context import MOST_PANELS, FigureContext, ReportFigure
+from solverbench_analysis.report.figures.context import FigureContext, ReportFigure
 from solverbench_analysis.report.figures.registry import in_report
 from solverbench_analysis.report.references import cite
 from solverbench_analysis.report.view import sentences
@@ -114,10 +114,10 @@ def per_instance(context: FigureContext) -> Iterator[ReportFigure]:
     alone = analysis.n_instances == 1
     if view.repeats[1] < 3 and not alone:
         return
-    instances = context.spread_of_instances(MOST_PANELS)
+    instances = context.panel_instances
     runs = context.runs_on(instances, context.shown if alone else context.highlighted)
     about = (
-        f"The {analysis.metric.run_label} of {view.repeats_text} on {context.instances_text(len(instances))};"
+        f"The {analysis.metric.run_label} of {view.repeats_text} on {context.panels_text(len(instances))};"
         f" {view.better}."
     )
     options: dict[str, Any] = {

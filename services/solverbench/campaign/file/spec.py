@@ -260,6 +260,7 @@ class AnalysisSection(Section):
 class ReportSection(Section):
     order: list[str] = []
     names: dict[str, str] = {}
+    marks: Literal["instance", "table"] = "instance"
 
 
 class CampaignFile(Section):
