@@ -27,7 +27,6 @@ class Topic(NamedTuple):
 def topics(view: View) -> Iterator[Topic]:
     protocol, provenance, analysis = view.study.protocol, view.study.record, view.analysis
     control = protocol.control and f"The control is {view.name(protocol.control)}."
-    seeds = protocol.seeds and f"Seeds: {listing([str(seed) for seed in protocol.seeds], 12, 'more')}."
     found: dict[str, list[Any]] = {
         "Claim": [protocol.claim or "None was declared.", control],
         "Algorithms": [_algorithm(view, name) for name in view.columns]
@@ -39,7 +38,8 @@ def topics(view: View) -> Iterator[Topic]:
         ],
         "Runs": [
             sentences(
-                analysis.instances and f"{view.repeats_text} of each algorithm on each instance.", seeds
+                analysis.instances and f"{view.repeats_text} of each algorithm on each instance.",
+                seeds_text(view),
             )
         ],
         "Limits": [limits_text(view)],
@@ -60,6 +60,21 @@ def topics(view: View) -> Iterator[Topic]:
             lines[MOST_LINES - 1 :] = [f"And {len(lines) - MOST_LINES + 1:,} more."]
         if lines:
             yield Topic(name, lines)
+
+
+def seeds_text(view: View) -> str:
+    seeds, provenance = view.study.protocol.seeds, view.study.record
+    if not seeds:
+        return ""
+    if provenance and provenance.seeds_by_instance:
+        return "Each instance had seeds of its own, the same for every algorithm."
+    listed = f"Seeds: {listing([str(seed) for seed in seeds], 12, 'more')}."
+    if provenance is None or view.analysis.n_instances < 2:
+        return listed
+    return (
+        f"{listed} Every instance had the same, so the tests assume that a seed which is lucky on one instance "
+        "is no luckier on another."
+    )
 
 
 def moment(iso: str) -> str:
@@ -231,6 +246,7 @@ def methods(view: View) -> str:
     return sentences(
         f"We {'ran' if provenance else 'analysed'} {names} on {count(analysis.n_instances, 'instance')},",
         f"with {view.repeats_text} of each on each instance.",
+        provenance and seeds_text(view),
         limits_text(view),
         kinds and f"Runs were made on: {'; '.join(kinds)}.",
         tuning_text(view),
