@@ -44,4 +44,6 @@ class Protocol:
     algorithms: tuple[str, ...] = ()
     instances: tuple[str, ...] = ()
     seeds: tuple[int, ...] = ()
+    # The instances in the order of a sequential confirmation, which may end at a planned look. Empty: it may not.
+    look_order: tuple[str, ...] = ()
     quoted: tuple[str, ...] = ()  # figures copied from a paper: shown, never tested
