@@ -43,8 +43,8 @@ def fixed_outcome(costs, protocol, metric):
 
 def sequential_outcome(costs, protocol, metric, at_the_end=None):
     """The outcome, and the share of the grid that it took."""
-    protocol = replace(protocol, algorithms=("a", "b"), look_order=tuple(map(str, range(len(costs)))))
-    *early, last = looks.looks_of(protocol)
+    protocol = replace(protocol, look_order=tuple(map(str, range(len(costs)))))
+    *early, last = looks.planned(protocol, "ab")
     for look in early:
         seen = costs[: look.instances]
         if looks.settles(standings_of(seen), [(0, 1)], look, protocol, metric):

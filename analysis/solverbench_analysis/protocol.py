@@ -8,6 +8,19 @@ Direction = Literal["minimize", "maximize"]
 
 
 @dataclass(frozen=True)
+class Stop:
+    """Where a sequential confirmation ended. The protocol's alpha is then that look's share."""
+
+    instances: int
+    looks: tuple[int, ...]  # the instances at each planned look; the last is all of them
+    alpha: float  # of all the looks together
+
+    @property
+    def is_early(self) -> bool:
+        return self.instances < self.looks[-1]
+
+
+@dataclass(frozen=True)
 class Protocol:
     metric: str = "objective"  # a built-in metric, or any column of the run table
     column: str | None = None  # what a built-in metric reads, if not objective, wall_time or cpu_time
@@ -46,4 +59,5 @@ class Protocol:
     seeds: tuple[int, ...] = ()
     # The instances in the order of a sequential confirmation, which may end at a planned look. Empty: it may not.
     look_order: tuple[str, ...] = ()
+    stop: Stop | None = None  # set by the analysis, in place of `look_order`
     quoted: tuple[str, ...] = ()  # figures copied from a paper: shown, never tested

@@ -14,7 +14,7 @@ from scipy import special
 
 from solverbench_analysis.analysis import comparisons
 from solverbench_analysis.metrics.metric import Metric
-from solverbench_analysis.protocol import Protocol
+from solverbench_analysis.protocol import Protocol, Stop
 from solverbench_analysis.scoring.standings import Standings
 from solverbench_analysis.stats.adjust import holm
 from solverbench_analysis.stats.paired import sign_test_of, signed_rank_of
@@ -34,20 +34,27 @@ def declared_pairs(algorithms: Sequence[str], control: str | None) -> list[tuple
     return [(first, other) for other in range(len(algorithms)) if other != first]
 
 
-def looks_of(protocol: Protocol) -> tuple[PlannedLook, ...]:
-    tests = len(declared_pairs(protocol.algorithms, protocol.control))
+def planned(protocol: Protocol, algorithms: Sequence[str]) -> tuple[PlannedLook, ...]:
+    tests = len(declared_pairs(algorithms, protocol.control))
     return planned_looks(len(protocol.look_order), protocol.alpha, tests, protocol.alternative)
 
 
-def at_look(study: Study, look: PlannedLook) -> Study:
+def looks_of(study: Study) -> tuple[PlannedLook, ...]:
+    protocol = study.protocol
+    entered = protocol.algorithms or study.runs["algorithm"].astype(str).unique()
+    return planned(protocol, [name for name in entered if name not in protocol.quoted])
+
+
+def at_look(study: Study, looks: Sequence[PlannedLook], look: PlannedLook) -> Study:
     """The fixed design of one look: its instances, at its level. The others are not part of it, and so not missing."""
     protocol, runs = study.protocol, study.runs
     later = set(protocol.look_order[look.instances :])
-    beyond = runs["instance"].isin(later)
+    beyond = runs["instance"].astype(str).isin(later)
     if "phase" in runs:
         beyond &= runs["phase"] != "tuning"
     instances = tuple(name for name in protocol.instances or protocol.look_order if name not in later)
-    fixed = replace(protocol, alpha=look.alpha, instances=instances, look_order=())
+    stop = Stop(look.instances, tuple(one.instances for one in looks), protocol.alpha)
+    fixed = replace(protocol, alpha=look.alpha, instances=instances, look_order=(), stop=stop)
     return replace(study, runs=runs[~beyond], protocol=fixed)
 
 

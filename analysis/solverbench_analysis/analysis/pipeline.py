@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from solverbench_analysis.analysis import comparisons, confounding, flags, missing_runs
+from solverbench_analysis.analysis import comparisons, confounding, flags, looks, missing_runs
 from solverbench_analysis.analysis.design import choose, omnibus_test
 from solverbench_analysis.analysis.pairs import compare_all
 from solverbench_analysis.analysis.parts import Pair
@@ -27,7 +27,7 @@ def compare(runs: pd.DataFrame, **protocol: Any) -> Analysis:
         if key in ("best_known", "targets", "features"):
             entries = value.to_dict("index") if isinstance(value, pd.DataFrame) else value
             protocol[key] = {str(name): entry for name, entry in entries.items()}
-        elif key in ("algorithms", "instances", "quoted"):
+        elif key in ("algorithms", "instances", "quoted", "look_order"):
             protocol[key] = (value,) if isinstance(value, str) else tuple(map(str, value))
         elif key == "seeds":
             protocol[key] = tuple(value)
@@ -37,6 +37,28 @@ def compare(runs: pd.DataFrame, **protocol: Any) -> Analysis:
 
 
 def analyze(study: Study) -> Analysis:
+    """For a sequential confirmation, the result's `study` is that of the look at which it ended."""
+    if not study.protocol.look_order:
+        return _analyze_fixed(study)
+    planned = looks.looks_of(study)
+    return stopped_early(study) or _analyze_fixed(looks.at_look(study, planned, planned[-1]))
+
+
+def stopped_early(study: Study) -> Analysis | None:
+    """The analysis at the first early look that has all its runs and settles every declared comparison."""
+    planned = looks.looks_of(study)
+    for look in planned[:-1]:
+        analysis = _analyze_fixed(looks.at_look(study, planned, look))
+        if not analysis.left_out.cells.empty or not analysis.comparisons:
+            return None
+        if all(test.outcome in looks.SETTLED for test in analysis.comparisons):
+            pairs = looks.declared_pairs(analysis.algorithms, study.protocol.control)
+            if looks.settles(analysis._standings, pairs, look, study.protocol, analysis.metric):
+                return analysis
+    return None
+
+
+def _analyze_fixed(study: Study) -> Analysis:
     protocol = study.protocol
     metric = catalogue.resolve(protocol, study.runs.columns)
     grid = lay_out(study.runs, protocol, metric)

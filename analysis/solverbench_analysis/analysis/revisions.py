@@ -65,10 +65,8 @@ def decide(changed: Floats, n_instances: int, margin: float, alpha: float = 0.05
 def decide_exactly(changed: Floats, margin: float) -> Decision:
     """For whole rounds of runs that always give the same results."""
     change = float(changed.mean())
-    if abs(change) < math.log1p(margin):
-        answer = Answer.WITHIN_MARGIN
-    else:
-        answer = Answer.WORSE if change > 0 else Answer.BETTER
+    side = Answer.WORSE if change > 0 else Answer.BETTER
+    answer = Answer.WITHIN_MARGIN if abs(change) < math.log1p(margin) else side
     return Decision(answer, len(changed), change, (change, change), exact=True)
 
 

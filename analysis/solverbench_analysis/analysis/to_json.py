@@ -33,6 +33,7 @@ def report_json(analysis: "Analysis") -> dict[str, Any]:
             "mode": "exploratory" if analysis.exploratory else "confirmatory",
             "exploratory": analysis.exploratory,
             "provisional": analysis.provisional,
+            **({"stop": protocol.stop} if protocol.stop else {}),
             "flags": analysis.flags,
             "protocol": {name: getattr(protocol, name) for name in settings},
             "choice": analysis.choice,

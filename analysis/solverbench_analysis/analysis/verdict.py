@@ -38,6 +38,12 @@ def judge(analysis: "Analysis") -> Verdict:
         text = f"{say.opening}, {(_partial_order if control is None else _against_rivals)(analysis, say)}"
     if any(flag.kind == "contradiction" for flag in analysis.flags):
         text += "; but some answers contradict each other"
+    if (stop := analysis.protocol.stop) and stop.is_early:
+        text += (
+            f"; the test stopped at a planned look, after {stop.instances:,} of {stop.looks[-1]:,} instances"
+        )
+    elif stop and len(stop.looks) > 1:
+        text += f"; after its early looks, the sequential test ended at alpha = {analysis.protocol.alpha:g}"
     if analysis.exploratory:
         text += "; this is exploratory"
     order = tuple(

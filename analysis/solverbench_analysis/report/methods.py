@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from solverbench_analysis.report.references import cite
+from solverbench_analysis.report.stopping import stopping_text
 from solverbench_analysis.report.tables.problem_tables import problems_text
 from solverbench_analysis.report.tables.race_tables import (
     RACE_TESTS,
@@ -47,6 +48,7 @@ def topics(view: View) -> Iterator[Topic]:
         "Tuning": [tuning_text(view)],
         "Scoring": [scoring_text(view)],
         "Analysis": [tests_text(view) or analysis.choice.reason],
+        "Stopping": [stopping_text(protocol)],
         "Why these tests": [not analysis.quick_look and analysis.choice.reason],
         "Frozen": [
             provenance and f"At {moment(provenance.submitted_at)}, as plan {provenance.plan_hash[:16]}."
@@ -252,6 +254,7 @@ def methods(view: View) -> str:
         tuning_text(view),
         scoring_text(view),
         tests_text(view),
+        stopping_text(view.study.protocol),
         standing,
         analysis.left_out.instances
         and f"We left out {count(len(analysis.left_out.instances), 'instance')} with missing runs.",

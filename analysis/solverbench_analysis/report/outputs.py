@@ -34,7 +34,7 @@ def write_report(
     from solverbench_analysis.report.formats.page import EmbeddedFigure, page
     from solverbench_analysis.report.formats.paper import captions, table_files
 
-    view, folder = View(study, analysis), Folder(out)
+    view, folder = View(analysis.study if study.protocol.look_order else study, analysis), Folder(out)
     tell("tables")
     for name, content in table_files(view):
         folder.write(f"tables/{name}", content)
@@ -59,7 +59,7 @@ def render_html(study: Study, analysis: Analysis) -> str:
     from solverbench_analysis.report.figures import report_figures
     from solverbench_analysis.report.formats.page import EmbeddedFigure, page
 
-    view = View(study, analysis)
+    view = View(analysis.study if study.protocol.look_order else study, analysis)
     return page(
         view, [EmbeddedFigure.of(figure, figure.plot.to_bytes("svg")) for figure in report_figures(view)]
     )

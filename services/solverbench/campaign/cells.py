@@ -1,5 +1,6 @@
 """Cells, and the order in which they run."""
 
+import itertools
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -82,12 +83,21 @@ class Blocks:
 
 def confirmation_grid(plan: Plan, keys: CellKeys, setup_ids: Sequence[int]) -> Iterator[NewCell]:
     """Every entrant in turn on one instance and seed, so that a drift in the machine touches all alike."""
-    entrants = list(setup_ids)
-    rng, instances, position = random.Random(plan.seed), plan.indices("test"), 0
+    entrants, rng, position = list(setup_ids), random.Random(plan.seed), 0
+    for instance, seed in _test_blocks(plan, rng):
+        rng.shuffle(entrants)
+        for setup_id in entrants:
+            yield new_cell(keys, setup_id, instance, seed, position)
+            position += 1
+
+
+def _test_blocks(plan: Plan, rng: random.Random) -> Iterator[tuple[int, int]]:
+    """Seed by seed; but instance by instance where looks wait for whole instances."""
+    if plan.analysis.sequential:
+        yield from itertools.product(plan.look_order(), plan.seeds)
+        return
+    instances = plan.indices("test")
     for seed in plan.seeds:
         rng.shuffle(instances)
         for instance in instances:
-            rng.shuffle(entrants)
-            for setup_id in entrants:
-                yield new_cell(keys, setup_id, instance, seed, position)
-                position += 1
+            yield instance, seed

@@ -42,7 +42,7 @@ RACE = (
 )  # fmt: skip
 ANALYSIS = (
     "metric", "direction", "control", "over_seeds", "alpha", "alternative", "relevant", "mode", "tolerance", "par",
-    "shift", "at_time", "at_evaluations", "normalise", "points", "target_gap",
+    "shift", "at_time", "at_evaluations", "normalise", "points", "target_gap", "sequential",
 )  # fmt: skip
 
 # What stands for a library in its problems' lineages. Stores remember reported instances by lineage, so these

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from solverbench.campaign import identity
+from solverbench.campaign import digests, identity
 from solverbench.campaign.file import spec
 from solverbench.campaign.seeds import seed_of_instance
 from solverbench_analysis.metrics.catalogue import reads_cpu_time
@@ -197,6 +197,15 @@ class Plan(Frozen):
     def indices(self, phase: Phase) -> list[int]:
         return [index for index, instance in enumerate(self.instances) if instance.phase == phase]
 
+    def look_order(self) -> list[int]:
+        """The test instances in the seeded order of a sequential confirmation; none for any other."""
+
+        def place(index: int) -> str:
+            instance = self.instances[index]
+            return digests.of_value(["look", self.seed, instance.lineage, instance.extras])
+
+        return sorted(self.indices("test"), key=place) if self.analysis.sequential else []
+
     def reading(self, algorithm: str) -> Reading:
         one = self.algorithms[algorithm]
         return Reading(
@@ -223,7 +232,7 @@ class Plan(Frozen):
         limits, analysis = self.limits, self.analysis
         most_cpu = limits.cpu_time or (limits.time and limits.time * limits.threads)
         return Protocol(
-            **analysis.model_dump(exclude={"target_gap"}, exclude_none=True),
+            **analysis.model_dump(exclude={"sequential", "target_gap"}, exclude_none=True),
             sense=self.objective,
             claim=self.claim,
             seed=self.seed,
@@ -234,6 +243,7 @@ class Plan(Frozen):
             features={one.name: one.features for one in self.instances if one.features},
             instances=tuple(one.name for one in sorted(self.instances, key=_listed) if one.phase == "test"),
             seeds=self.seeds,
+            look_order=tuple(self.instances[index].name for index in self.look_order()),
         )
 
 

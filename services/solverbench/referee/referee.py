@@ -12,6 +12,7 @@ from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, Phase
 
 if TYPE_CHECKING:
+    from solverbench.referee.looks import PlannedLooks
     from solverbench.referee.races import Races
     from solverbench_analysis.analysis.result import Analysis
 
@@ -24,6 +25,7 @@ class RefereedCampaign:
     plan: Plan
     sound: bool
     races: "Races | None" = None
+    looks: "PlannedLooks | None" = None
 
 
 class Referee:
@@ -47,6 +49,11 @@ class Referee:
         if message := no_worker_left.diagnose(self.db, campaign, kept.plan):
             states.fail(self.db, campaign.id, message)
             return False
+        if campaign.phase == Phase.TEST and kept.plan.analysis.sequential:
+            from solverbench.referee.looks import PlannedLooks
+
+            kept.looks = kept.looks or PlannedLooks(self.db, campaign.id, kept.plan)
+            kept.looks.advance(campaign, self.fence)
         complete = campaign.phase == Phase.TEST and not cells.any_open(self.db, campaign.id)
         kept.sound = kept.sound or false_start.has_sound_run(self.db, campaign.id)
         if not kept.sound and (message := false_start.diagnose(self.db, campaign, kept.plan, complete)):

@@ -243,6 +243,8 @@ class AnalysisSection(Section):
     alternative: Literal["two-sided", "better", "worse"] = "two-sided"
     relevant: Annotated[float, Field(ge=0)] | None = None
     mode: Literal["confirmatory", "exploratory"] = "confirmatory"
+    sequential: bool | None = None
+    """End the confirmation at a planned look once every declared comparison is settled."""
     tolerance: Annotated[float, Field(ge=0, lt=1)] = 1e-9
     par: Annotated[float, Field(ge=1)] = 10
     shift: Annotated[float, Field(gt=0)] | None = None

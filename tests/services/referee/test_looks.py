@@ -1,0 +1,44 @@
+import sqlalchemy as sa
+
+import solverbench
+from solverbench.store.database import Database
+from support.campaigns import Project
+
+
+def sequential(folder, offset):
+    project = Project(folder, test=100, seeds=2, pause=0.02)
+    project.spec["algorithms"]["b"] = project.algorithm(offset)
+    project.spec["analysis"]["sequential"] = True
+    return project
+
+
+def test_a_clear_lead_ends_the_grid_alike_on_any_number_of_slots(tmp_path):
+    reports = []
+    for slots in (1, 4):
+        project = sequential(tmp_path / str(slots), 7)
+        project.run("--slots", slots, "--oversubscribe")
+        reports.append(project.report())
+        assert 60 == len(project.runs()) <= len(project.calls()) < 400
+    assert reports[0]["verdict"] == reports[1]["verdict"] and reports[0]["verdict"]["supported"]
+    assert reports[0]["stop"]["instances"] == 15 and reports[0]["provisional"] is None
+    assert reports[0]["mode"] == "confirmatory"
+
+    made = len(project.calls())
+    project.run("--slots", 4, "--oversubscribe")
+    assert len(project.calls()) == made and project.report()["verdict"] == reports[0]["verdict"]
+
+    project.invoke("export", "--out", "bundle.zip")
+    bundled = solverbench.report(project.folder / "bundle.zip", out=None)
+    assert bundled.analysis.verdict.text == reports[0]["verdict"]["text"]
+
+
+def test_a_retry_that_undoes_the_stop_brings_the_rest_back(tmp_path):
+    project = sequential(tmp_path, 7)
+    project.run("--slots", 4, "--oversubscribe")
+    with Database.embedded(tmp_path / ".solverbench" / "store.sqlite") as db:
+        assert db.scalar(sa.text("SELECT count(*) FROM cells WHERE state = 'cancelled'"))
+        db.write(sa.text("UPDATE cells SET status = 'lost', run_id = NULL WHERE position < 2"))
+        db.write(sa.text("UPDATE runs SET objective = 1"))  # the other runs now show no difference
+    project.invoke("retry")
+    project.run("--slots", 4, "--oversubscribe")
+    assert project.report()["stop"]["instances"] > 15 and project.report()["provisional"] is None
