@@ -120,11 +120,18 @@ class Phrases:
             text += f", which cannot reach alpha = {protocol.alpha:g}"
         return text
 
+    def _by_failures(self, pair: Pair, ahead: bool) -> str:
+        """Failures make the typical lead unbounded long before they decide most instances."""
+        differences = self.analysis.differences(pair.a, pair.b)
+        decided = int((differences == (-math.inf if ahead else math.inf)).sum())
+        whole = count(pair.wins, "win") if ahead else count(pair.losses, "loss")
+        return f"failures decide {decided:,} of {whole}"
+
     def _effect(self, test: Comparison) -> list[str]:
         pair, metric = test.pair, self.analysis.metric
         lead = -metric.sign * pair.difference
         if math.isinf(lead):
-            parts = ["decided mostly by failures"]
+            parts = [self._by_failures(pair, ahead=lead > 0)]
         else:
             parts = [f"typical lead {self.difference(lead)}"]
             if pair.interval:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from solverbench_analysis.analysis import features, sample_size, summaries, verdict
+from solverbench_analysis.analysis.comparisons import doubt
 from solverbench_analysis.analysis.pairs import turned
 from solverbench_analysis.analysis.parts import Comparison, Design, Flag, Pair, Provisional, Verdict
 from solverbench_analysis.analysis.per_instance import correction, mark
@@ -136,6 +137,11 @@ class Analysis:
         return summaries.mean_intervals(self.scores.matrix, self.protocol)
 
     @cached_property
+    def aggregate_intervals(self) -> pd.DataFrame:
+        """The same for the metric's own aggregate, which need not be a mean."""
+        return summaries.aggregate_intervals(self.scores.matrix, self.protocol, self.metric)
+
+    @cached_property
     def virtual_best(self) -> pd.Series:
         """The score of the best tested algorithm on each instance."""
         best = self.scores.matrix[list(self.algorithms)].where(self.ranks.eq(self.ranks.min(axis=1), axis=0))
@@ -176,10 +182,25 @@ class Analysis:
 
     @cached_property
     def differs(self) -> pd.DataFrame:
-        table = (self.all_pairs_adjusted <= self.protocol.alpha) & self.gate_open
-        for pair in (test.pair for test in self.comparisons if test.outcome == "confounded"):
-            table.loc[pair.a, pair.b] = table.loc[pair.b, pair.a] = False
-        return table
+        """Algorithm x algorithm: whether one is shown to be better, by the tests of all pairs."""
+        return self._significant & ~self.withheld
+
+    @cached_property
+    def withheld(self) -> pd.DataFrame:
+        """The pairs whose test is significant, but of which neither is shown to be better."""
+        table = np.zeros((len(self.algorithms),) * 2, dtype=bool)
+        declared = {frozenset((test.pair.a, test.pair.b)): test.outcome for test in self.comparisons}
+        for pair in self.pairs:
+            if self._significant.at[pair.a, pair.b]:
+                a, b = map(self.algorithms.index, pair.leader_first)
+                outcome = declared.get(frozenset((pair.a, pair.b)))
+                outcome = outcome or doubt(self._standings, a, b, self.protocol, self.metric)
+                table[a, b] = table[b, a] = outcome in ("conflicting", "confounded")
+        return self._square(table)
+
+    @cached_property
+    def _significant(self) -> pd.DataFrame:
+        return (self.all_pairs_adjusted <= self.protocol.alpha) & self.gate_open
 
     @cached_property
     def cliques(self) -> tuple[tuple[str, ...], ...]:
@@ -284,7 +305,10 @@ class Analysis:
     def by_class(self) -> Mapping[str, pd.DataFrame]:
         """Text feature -> a row for each class and algorithm."""
         classes = features.split(self.protocol)[1] if self.instances else {}
-        return {name: summaries.by_class(self.scores, self.ranks, values) for name, values in classes.items()}
+        return {
+            name: summaries.by_class(self.scores, self.ranks, values, self.metric)
+            for name, values in classes.items()
+        }
 
     @cached_property
     def _pairs_by_name(self) -> Mapping[frozenset[str], Pair]:

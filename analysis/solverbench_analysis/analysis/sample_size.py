@@ -12,6 +12,7 @@ from solverbench_analysis.stats.ties import Floats
 from solverbench_analysis.wording import count, listing
 
 _PLANNED = 3
+_TOO_MANY = 1_000  # instances; a lead that needs more is lost in any pilot's noise
 _OPPOSITE = {"two-sided": "two-sided", "better": "worse", "worse": "better"}
 
 
@@ -27,14 +28,29 @@ def worth_planning(tests: Sequence[Comparison], protocol: Protocol) -> list[tupl
 def advice(say: Phrases, names: tuple[str, str], sizes: Sequence[planning.SampleSize]) -> str:
     a, b = map(say.name, names)
     lead = f"a lead of {say.margin}" if say.analysis.protocol.relevant else "a lead like the one seen"
-    options = [f"{size.instances:,} with {count(size.seeds, 'seed')}" for size in sizes if size.instances]
-    if not options:
+    reachable = [(size.instances, size.seeds) for size in sizes if size.instances]
+    if not reachable:
         return f"These results give no sign that more instances would settle {a} against {b}."
+    if not say.analysis.protocol.relevant and min(reachable)[0] > _TOO_MANY:
+        return (
+            f"The lead seen between {a} and {b} is too small to plan for: detecting it would take over "
+            f"{_TOO_MANY:,} instances. Give the smallest difference that matters, as `relevant`, to plan for that."
+        )
+    fewest_seeds: dict[int, int] = {}  # more seeds are an option only if they save instances
+    for instances, seeds in reachable:
+        fewest_seeds.setdefault(_rounded_up(instances), seeds)
+    options = [f"{instances:,} with {count(seeds, 'seed')}" for instances, seeds in fewest_seeds.items()]
     options[0] = options[0].replace(" with", " fresh instances with")
     return (
         f"An 80% chance of detecting {lead} between {a} and {b} "
         f"takes roughly {listing(options, most=len(options), last='or')}."
     )
+
+
+def _rounded_up(instances: int) -> int:
+    """To two significant digits, which is as much as a pilot knows."""
+    unit: int = 10 ** max(len(str(instances)) - 2, 0)
+    return -(-instances // unit) * unit
 
 
 def plan(

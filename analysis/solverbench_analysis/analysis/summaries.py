@@ -1,6 +1,6 @@
 """Descriptive tables. Across instances they start from collapsed scores, so seeds never pose as instances."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.scoring.scores import LeftOut, Scores
 from solverbench_analysis.stats.bootstrap import bootstrap
+from solverbench_analysis.stats.ties import Floats
 from solverbench_analysis.study.statuses import STATUSES
 
 
@@ -26,9 +27,8 @@ def by_algorithm(scores: Scores, ranks: pd.DataFrame, protocol: Protocol, metric
     table["failed"] = (scores.failed * scores.counts).sum().round().astype(int)
     table["solved"] = (1 - scores.failed).sum()
     table["instances"] = matrix.count()
-    table["sgm"] = (
-        _geometric_means(scores, protocol, metric) if metric.is_time and metric.unit == "s" else np.nan
-    )
+    in_seconds = metric.is_time and metric.unit == "s"
+    table["sgm"] = _geometric_means(scores, protocol, metric) if in_seconds else np.nan
     table["quoted"] = matrix.columns.isin(protocol.quoted)
     return table
 
@@ -53,22 +53,36 @@ def by_status(runs: pd.DataFrame, left_out: LeftOut) -> pd.DataFrame:
 
 
 def mean_intervals(matrix: pd.DataFrame, protocol: Protocol) -> pd.DataFrame:
+    return _intervals(matrix, protocol, np.mean, "mean")
+
+
+def aggregate_intervals(matrix: pd.DataFrame, protocol: Protocol, metric: Metric) -> pd.DataFrame:
+    def aggregate(samples: Floats, axis: int) -> Floats:
+        return np.apply_along_axis(metric.aggregate, axis, samples)
+
+    return _intervals(matrix, protocol, np.mean if metric.aggregate_is_mean else aggregate, "aggregate")
+
+
+def _intervals(
+    matrix: pd.DataFrame, protocol: Protocol, statistic: Callable[..., Floats], heading: str
+) -> pd.DataFrame:
     rows = {}
     for name in matrix:
         if len(values := matrix[name].dropna()):
-            estimate = bootstrap(values, alpha=protocol.alpha, seed=protocol.seed)
+            estimate = bootstrap(values, statistic, alpha=protocol.alpha, seed=protocol.seed)
             rows[name] = (estimate.value, *(estimate.interval or (np.nan, np.nan)))
-    return pd.DataFrame.from_dict(rows, orient="index", columns=["mean", "low", "high"]).reindex(
-        matrix.columns
-    )
+    table = pd.DataFrame.from_dict(rows, orient="index", columns=[heading, "low", "high"])
+    return table.reindex(matrix.columns)
 
 
-def by_class(scores: Scores, ranks: pd.DataFrame, classes: Mapping[str, str]) -> pd.DataFrame:
+def by_class(scores: Scores, ranks: pd.DataFrame, classes: Mapping[str, str], metric: Metric) -> pd.DataFrame:
     """Instances with no class are shown under "(none)"."""
     labels = pd.Index([classes.get(name, "(none)") for name in scores.matrix.index], name="class")
     values = scores.matrix.groupby(labels)
     parts = {
-        "instances": values.count(),
+        "instances": (scores.counts > 0).groupby(labels).sum(),
+        "scored": values.count(),
+        "aggregate": values.agg(_aggregate, metric),
         "mean": values.mean(),
         "median": values.median(),
         "rank": ranks.groupby(labels).mean(),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from solverbench_analysis.analysis.parts import Comparison, Verdict
 from solverbench_analysis.analysis.phrases import Phrases
 from solverbench_analysis.stats.power import fewest_instances
-from solverbench_analysis.wording import count, listing, p_is
+from solverbench_analysis.wording import count, distinguishing, listing, number, p_is
 
 if TYPE_CHECKING:
     from solverbench_analysis.analysis.result import Analysis
@@ -36,6 +36,8 @@ def judge(analysis: "Analysis") -> Verdict:
         text = f"{say.opening}, no difference is shown among {say.names(analysis.algorithms)} ({say.omnibus})"
     else:
         text = f"{say.opening}, {(_partial_order if control is None else _against_rivals)(analysis, say)}"
+    if outcomes != {"conflicting"}:
+        text += _best_aggregate(analysis, say)
     if any(flag.kind == "contradiction" for flag in analysis.flags):
         text += "; but some answers contradict each other"
     if (stop := analysis.protocol.stop) and stop.is_early:
@@ -59,6 +61,31 @@ def judge(analysis: "Analysis") -> Verdict:
     return Verdict(text, supported, tests[0].outcome if len(outcomes) == 1 else "mixed", order)
 
 
+def _best_aggregate(analysis: "Analysis", say: Phrases) -> str:
+    """Names the algorithm with the best aggregate, if another has a better average rank."""
+    metric, leader = analysis.metric, analysis.algorithms[0]
+    summary = analysis.summary.loc[list(analysis.algorithms)]
+    # An aggregate that leaves out failures can be compared with no other.
+    whole = (summary["instances"] == analysis.n_instances) & ((summary["failed"] == 0) | metric.penalised)
+    if analysis.n_instances < 2 or not whole[leader]:
+        return ""
+    best = str((metric.sign * summary.loc[whole, "aggregate"]).idxmin())
+    ranks = analysis.average_ranks
+    if ranks[best] <= ranks[leader] or not analysis.pair(best, leader).aggregate_difference:
+        return ""
+    text = distinguishing(summary["aggregate"], [summary["aggregate"][best]])
+    unit = metric.unit if metric.unit in ("", "%") else f" {metric.unit}"
+
+    def figures(name: str) -> str:
+        solved = f" with {number(summary['solved'][name])} solved" if metric.is_time else ""
+        return f"{text(summary['aggregate'][name])}{unit}{solved}"
+
+    return (
+        f"; {say.name(best)} has the best {metric.aggregate_label}{'' if whole.all() else ' of those with no failure'} "
+        f"({figures(best)}, against {figures(leader)} for {say.name(leader)}, which ranks best)"
+    )
+
+
 def _missing(analysis: "Analysis", claims: bool = False) -> str:
     state = analysis.provisional
     if state is None:
@@ -77,7 +104,7 @@ def _quick_look(analysis: "Analysis", say: Phrases) -> str:
         return f"{say.name(control)} has no results, so its claim cannot be tested"
     if not analysis.instances or not analysis.algorithms:
         return "No instance has results for every algorithm to be tested, so nothing can be compared"
-    means = analysis.summary["mean"].dropna()
+    means = analysis.summary["aggregate"].dropna()
     scores = [
         f"{say.name(name)} scores {say.amount(means[name])}" for name in analysis.algorithms if name in means
     ]
@@ -85,7 +112,7 @@ def _quick_look(analysis: "Analysis", say: Phrases) -> str:
     failed = int(analysis.summary.loc[list(analysis.algorithms), "failed"].sum())
     return (
         f"{say.opening}, {listing(scores, others='others follow')}"
-        f"{' on average' if analysis.n_instances > 1 else ''}"
+        f"{' on average' if analysis.n_instances > 1 and analysis.metric.aggregate_is_mean else ''}"
         f"{', with ' + count(failed, 'failed run') if failed else ''}; this is a quick look, with no tests"
     )
 

@@ -66,13 +66,18 @@ def convergence(
                 ax.fill_between(budgets[spread], low[spread], high[spread], **shade)
                 ax.plot(budgets[-1], median[-1], **line_style.points(4))
     titles = [] if overall else panel_titles(name for name, _ in groups)
-    legend = entries(looks, traces["algorithm"].unique())
     data = pd.concat(
         band_table(instance, name, budgets, band)
         for (instance, _), (budgets, bands) in zip(groups, curves, strict=True)
         for name, band in bands.items()
     )
+    legend = entries(looks, with_curves(data))
     return arrange(figure, xlabel=xlabel, ylabel=ylabel, titles=titles, legend=legend, data=data)
+
+
+def with_curves(bands: pd.DataFrame) -> set[str]:
+    """The algorithms that are drawn, from rows of `band_table`."""
+    return set(bands.dropna(subset="median")["algorithm"])
 
 
 def band_table(instance: object, algorithm: str, budgets: np.ndarray, band: np.ndarray) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
-from solverbench_analysis.figures.anytime import band_table
+from solverbench_analysis.figures.anytime import band_table, with_curves
 from solverbench_analysis.figures.canvas import (
     MUTED,
     SMALL,
@@ -260,10 +260,10 @@ def indicator_curves(
             ax.plot(budgets, median, **looks[name].line())
             ax.fill_between(budgets, low, high, color=looks[name].colour, alpha=0.15, linewidth=0)
             ax.plot(budgets[-1], median[-1], **looks[name].points(4))
-    legend = entries(looks, next(iter(curves.values())))
     data = pd.concat(
         band_table(title, name, budgets, band) for title, own in bands.items() for name, band in own.items()
     )
+    legend = entries(looks, with_curves(data))
     return arrange(
         figure, xlabel="evaluations", ylabel=label, titles=panel_titles(curves), legend=legend, data=data
     )

@@ -23,11 +23,12 @@ from solverbench_analysis.figures.canvas import (
     styled,
     text_width,
 )  # fmt: skip
-from solverbench_analysis.figures.line_styles import Palette, palette
+from solverbench_analysis.figures.line_styles import GREY, Palette, palette
 from solverbench_analysis.figures.scales import row_axis
 from solverbench_analysis.wording import p_text
 
 BETTER, WORSE = "#1F5C8B", "#F3C48B"  # dark and light, to differ in grey too
+WITHHELD = 2  # in a pairwise matrix: significant, but neither is shown to be better
 STEM_GAP = 0.065  # inches
 MOST_DRAWS = 2000
 MOST_WITH_VALUES = 8
@@ -119,6 +120,7 @@ def pairwise_matrix(
 ) -> Plot:
     """An algorithm x algorithm table as a picture: 1 where the row is better, -1 where worse, else 0.
 
+    `WITHHELD` marks a significant test that supports no claim.
     Up to eight algorithms, each cell also gives its p-value.
     """
     names = list(outcomes.index)
@@ -136,15 +138,20 @@ def pairwise_matrix(
     legend = []
     for value, colour, meaning in (
         (1, BETTER, "row is better"), (-1, WORSE, "row is worse"), (0, SHADE, "no difference shown"),
+        (WITHHELD, GREY, "significant, but no claim"),
     ):  # fmt: skip
         cells = np.argwhere(grid == value)
+        if value == WITHHELD and not len(cells):
+            continue
         squares = [corners + (j, i) for i, j in cells]
         ax.add_collection(PolyCollection(squares, facecolors=colour, edgecolors="white", gid=meaning))
         legend.append(key(meaning, color=colour, marker="s", markersize=9, linestyle="none"))
         if small and p_values is not None:
             for i, j in cells:
                 text = p_text(p_values.loc[names[i], names[j]])
-                ax.text(j, i, text, size=SMALL, ha="center", va="center", color="white" if value > 0 else INK)
+                ax.text(
+                    j, i, text, size=SMALL, ha="center", va="center", color="white" if value == 1 else INK
+                )
     xlabel = "rival, by its number"
     data = outcomes.rename_axis(index="algorithm", columns=None).reset_index(allow_duplicates=True)
     return arrange(

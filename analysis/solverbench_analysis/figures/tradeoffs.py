@@ -156,7 +156,7 @@ def scaling(
 
 @styled()
 def run_time_bars(times: pd.DataFrame, *, label: str = "mean time (s)", looks: Palette | None = None) -> Plot:
-    """A bar for each algorithm (the index), from the column mean; columns low and high add an interval."""
+    """A bar for each algorithm (the index), from the column aggregate or mean; low and high add an interval."""
     looks = looks or palette(times.index)
     times = times.loc[[name for name in looks if name in times.index]]
     figure, (ax,) = panels()
@@ -165,11 +165,11 @@ def run_time_bars(times: pd.DataFrame, *, label: str = "mean time (s)", looks: P
     # Always linear: the length of a bar on a logarithmic axis means nothing.
     number_axis(ax, "x", np.append(finite(ends) * 1.12, 0), "linear")
     ax.set_xlim(left=0)
-    rows = np.arange(len(times))
-    ax.barh(rows, times["mean"], height=0.62, color=[looks[name].colour for name in times.index], alpha=0.55)
+    rows, lengths = np.arange(len(times)), times["aggregate" if "aggregate" in times else "mean"]
+    ax.barh(rows, lengths, height=0.62, color=[looks[name].colour for name in times.index], alpha=0.55)
     if "low" in times:
         ax.hlines(rows, times["low"], times["high"], color=INK, linewidth=0.9)
-    for y, (mean, end) in enumerate(zip(times["mean"], ends, strict=True)):
+    for y, (mean, end) in enumerate(zip(lengths, ends, strict=True)):
         if np.isfinite(mean):
             ax.text(end, y, GAP + number(mean), size=SMALL, va="center")
     return arrange(figure, height=height, xlabel=label, data=times.rename_axis("algorithm").reset_index())

@@ -63,6 +63,8 @@ class Metric:
     uses_targets: ClassVar[bool] = False
     always_pools_seeds: ClassVar[bool] = False  # `over_seeds` cannot be chosen
     aggregate_is_mean: ClassVar[bool] = True
+    aggregate_heading: ClassVar[str] = "Mean"  # of a table's column
+    unscored: ClassVar[str] = "failed runs"  # what an aggregate leaves out, for want of a score
 
     # Numbers
 
@@ -133,6 +135,11 @@ class Metric:
         return f"{self.label} ({self.unit})" if self.unit else self.label
 
     @property
+    def aggregate_label(self) -> str:
+        """What `aggregate` gives, for a sentence."""
+        return f"mean {self.label}"
+
+    @property
     def lead_label(self) -> str:
         """What a difference between two aggregates is called."""
         return "mean lead"
@@ -154,6 +161,17 @@ class Metric:
         if self.is_time and self.budget:
             return "A failed run is charged the whole limit."
         return ""
+
+    @property
+    def stopped_sentence(self) -> str:
+        """What a run scores that was stopped at a limit, where no penalty says it."""
+        if self.penalised:
+            return ""
+        if self.stopped_runs_fail:
+            return "A run that was stopped at a limit has failed."
+        if self.needs_sense:
+            return "A run that was stopped at a limit scores the best value that it had reported."
+        return "A run that was stopped at a limit scores the value that it had then."
 
     def seeds_sentence(self, runs: str) -> str:
         """How an instance's score comes from its `runs`, such as "5 runs"."""

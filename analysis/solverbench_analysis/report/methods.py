@@ -11,6 +11,7 @@ from solverbench_analysis.report.tables.race_tables import (
     parameters_text,
     race_name,
     races,
+    tuned,
     untuned,
 )
 from solverbench_analysis.report.view import View, sentences
@@ -87,7 +88,8 @@ def _algorithm(view: View, name: str) -> str:
     assert view.study.record is not None
     own = view.study.record.algorithm_of(name) or AlgorithmRecord()
     program = " ".join(own.command) if own.command else own.python or "not recorded"
-    params = own.params and f"with {parameters_text(own.params)}"
+    settings = {**own.params, **tuned(view).get(view.name(name), {})}
+    params = settings and f"with {parameters_text(settings)}"
     return sentences(
         f"{view.name(name)}: {program}", params, own.code_hash and f"(code {own.code_hash[:10]})"
     )
@@ -114,10 +116,11 @@ def limit_phrases(view: View) -> list[str]:
         else LimitsRecord(time=protocol.cutoff, evaluations=protocol.evaluations)
     )
     clock = " of wall time" if provenance else ""
+    multitask = any(len(tasks) > 1 for tasks in view.study.problems.values())
     phrases = (
         limits.time and f"{exact(limits.time)} s{clock}",
         limits.cpu_time and f"{exact(limits.cpu_time)} s of CPU time",
-        limits.evaluations and count(limits.evaluations, "evaluation"),
+        limits.evaluations and count(limits.evaluations, "evaluation") + " of each task" * multitask,
         limits.memory and f"{byte_size(limits.memory)} of memory",
         limits.threads and count(limits.threads, "thread"),
     )
@@ -182,6 +185,7 @@ def tuning_text(view: View) -> str:
         modelled and f"For {listing(modelled, 8)}, a model of earlier runs proposed and selected candidates.",
         screened and f"One race screened {screened[0]} together, and only its finalists were tested.",
         f"The runs used were {'; '.join(spent)}.",
+        *(f"For {name}, tuning chose {parameters_text(params)}." for name, params in tuned(view).items()),
         untuned(view) and f"Not tuned: {listing(untuned(view), 8)}.",
     )
 

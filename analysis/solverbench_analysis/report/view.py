@@ -6,11 +6,12 @@ from functools import cached_property
 
 import pandas as pd
 
+from solverbench_analysis.analysis.features import Growth, growth
 from solverbench_analysis.analysis.parts import Comparison, Pair
 from solverbench_analysis.analysis.result import Analysis
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.metrics.outcomes import has_status
-from solverbench_analysis.study.statuses import STOPPED
+from solverbench_analysis.study.statuses import BROKEN, STOPPED
 from solverbench_analysis.study.study import Study
 from solverbench_analysis.wording import count, listing
 
@@ -73,6 +74,16 @@ class View:
         return metric.label + f" ({metric.unit})" * bool(metric.unit)
 
     @property
+    def aggregate(self) -> str:
+        """The same for its aggregate over instances."""
+        metric = self.analysis.metric
+        return metric.aggregate_label + f" ({metric.unit})" * bool(metric.unit)
+
+    @cached_property
+    def growth(self) -> Growth:
+        return growth(self.analysis.scores, self.analysis.metric)
+
+    @property
     def better(self) -> str:
         return "lower is better" if self.sign > 0 else "higher is better"
 
@@ -100,8 +111,7 @@ class View:
         if self.analysis.metric.penalised:
             return self.analysis.metric.failure_sentence
         return sentences(
-            has_status(self.runs, *STOPPED).any()
-            and "A run that was stopped at a limit scores the best value that it had reported.",
+            has_status(self.runs, *STOPPED).any() and self.analysis.metric.stopped_sentence,
             "A run with no valid result ranks below every result.",
             self.repeats[1] > 1
             and self.runs["failed"].any()
@@ -155,6 +165,18 @@ class View:
         return next((c for c in self.comparisons if {c.pair.a, c.pair.b} == wanted), None)
 
     @cached_property
+    def tuning_failures(self) -> pd.DataFrame:
+        """The tuning runs that broke, whether or not a decision used them, each with its `owner` algorithm."""
+        runs, record = self.study.runs, self.study.record
+        if record is None or not record.races or "phase" not in runs:
+            return pd.DataFrame({"owner": []})
+        broken = runs[(runs["phase"] == "tuning").to_numpy() & has_status(runs, *BROKEN)]
+        owners = {one.name: one.algorithm for race in record.races.values() for one in race.candidates}
+        return broken.assign(
+            owner=[owners.get(name) or name.partition("[")[0] for name in broken["algorithm"]]
+        )
+
+    @cached_property
     def cautions(self) -> list[tuple[str, str]]:
         """What must be read with the verdict, each under a short heading."""
         analysis = self.analysis
@@ -165,6 +187,12 @@ class View:
             for reason in list(dict.fromkeys(names.values()))[:5]:
                 found.append(("Left out", f"{listing([n for n in names if names[n] == reason])}: {reason}"))
         found += [("Check", flag.text) for flag in analysis.flags]
+        if len(broken := self.tuning_failures):
+            tally = listing(
+                [f"{n:,} of {self.name(str(a))}" for a, n in broken["owner"].value_counts().items()]
+            )
+            runs = count(len(broken), "tuning run")
+            found.append(("Tuning", f"{runs} ended in a crash, no result or an invalid one: {tally}."))
         found += [("Power", text) for text in analysis.advice]
         return found
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -55,16 +56,22 @@ def plan(
     copies = max(_POPULATION // len(d), 20)
     noise = special.ndtri((np.arange(copies) + 0.5) / copies) * np.sqrt(variance)[:, None]
     level = alpha / n_rivals / (2 if alternative == "two-sided" else 1)
-    plans = []
+    curves = {}
     for count in seeds:
         population = (true[:, None] + noise / np.sqrt(count)).ravel()
         if effect is not None:
             population = _shifted(population, np.repeat(variance, copies), effect)
-        curve = _power(np.sort(stand_in(population)[0]), level, n_rivals, alpha, alternative)
-        enough = np.flatnonzero(curve >= power)
-        last = int(enough[0]) if len(enough) else len(curve) - 1
-        plans.append(SampleSize(count, last + 1 if len(enough) else None, float(curve[last])))
-    return tuple(plans)
+        curves[count] = _power(np.sort(stand_in(population)[0]), level, n_rivals, alpha, alternative)
+    # Where a lead is near zero, noise can tip the model either way. Fewer seeds never promise more power.
+    for more, fewer in pairwise(sorted(curves, reverse=True)):
+        curves[fewer] = np.minimum(curves[fewer], curves[more])
+    return tuple(_size(count, curves[count], power) for count in seeds)
+
+
+def _size(seeds: int, curve: Floats, power: float) -> SampleSize:
+    enough = np.flatnonzero(curve >= power)
+    last = int(enough[0]) if len(enough) else len(curve) - 1
+    return SampleSize(seeds, last + 1 if len(enough) else None, float(curve[last]))
 
 
 def _shifted(d: Floats, noise: Floats, effect: float) -> Floats:

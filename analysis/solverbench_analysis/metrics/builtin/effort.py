@@ -39,6 +39,7 @@ class ParTime(Time):
 class ShiftedGeometricMean(Time):
     derived = True
     aggregate_is_mean = False
+    aggregate_heading = "SGM"
 
     def collapse(self, seeds: Seeds) -> Floats:
         return seeds.shifted_geometric_mean(self.shift) if self.pools_seeds else super().collapse(seeds)
@@ -51,6 +52,10 @@ class ShiftedGeometricMean(Time):
     @property
     def pools_seeds(self) -> bool:
         return self.over_seeds == "mean"
+
+    @property
+    def aggregate_label(self) -> str:
+        return self.label
 
     @property
     def lead_label(self) -> str:
@@ -118,12 +123,17 @@ class ExpectedRunningTime(ToTarget):
 
     charges_par = False
     always_pools_seeds = True
+    unscored = "instances on which no run reached the target"
 
     def collapse(self, seeds: Seeds) -> Floats:
         return seeds.total_per_success()
 
     def seeds_sentence(self, runs: str) -> str:
         return f"An instance's score is the effort of its {runs} divided by their successes."
+
+    @property
+    def failure_sentence(self) -> str:
+        return "A failed run is charged the whole limit, and an instance with no success ranks last."
 
 
 METRICS = (

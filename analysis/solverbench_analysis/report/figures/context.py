@@ -7,9 +7,10 @@ from functools import cached_property
 import pandas as pd
 
 from solverbench_analysis.figures import Plot, palette
+from solverbench_analysis.figures.anytime import with_curves
 from solverbench_analysis.figures.line_styles import COLOURS, Palette
 from solverbench_analysis.report.view import View
-from solverbench_analysis.wording import count
+from solverbench_analysis.wording import count, listing
 
 MOST_ALGORITHMS = 30
 MOST_PANELS = 6
@@ -113,6 +114,16 @@ class FigureContext:
         if len(self.highlighted) == total:
             return ""
         return f"Of {total} algorithms, {self._foremost_text(len(self.highlighted))} are drawn."
+
+    def no_curve_note(self, plot: Plot, averaged: bool = False) -> str:
+        """Names the algorithms that a plot of medians leaves out."""
+        assert plot.data is not None
+        drawn = with_curves(plot.data)
+        absent = [self.view.name(name) for name in self.highlighted if name not in drawn]
+        if not absent:
+            return ""
+        where = "on at least one instance" if averaged else "in every panel"
+        return f"There is no curve for {listing(absent, 7)}: {where}, half or more of the runs have no value."
 
     def _foremost_text(self, number: int) -> str:
         control = self.view.study.protocol.control

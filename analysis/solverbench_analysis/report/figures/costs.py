@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from solverbench_analysis import figures
+from solverbench_analysis.analysis.summaries import aggregate_intervals
 from solverbench_analysis.report.figures.context import FigureContext, ReportFigure
 from solverbench_analysis.report.figures.registry import in_report
 from solverbench_analysis.report.view import sentences
@@ -22,15 +23,7 @@ def time_taken(context: FigureContext) -> Iterator[ReportFigure]:
         return
     if metric.is_time:
         if analysis.n_instances > 1:
-            caption = sentences(
-                f"Mean {view.measure} over {instances}; shorter is better.",
-                view.collapsed,
-                f"Lines are {view.level} bootstrap intervals over instances.",
-                context.cut_note,
-            )
-            times = analysis.mean_intervals.loc[context.shown, ["mean", "low", "high"]]
-            plot = figures.run_time_bars(times, label=f"mean {view.measure}", looks=context.looks)
-            yield ReportFigure("run-times", "Run times", caption, plot)
+            yield from _aggregate_bars(context)
         return
     if "wall_time" not in view.runs:
         return
@@ -42,8 +35,8 @@ def time_taken(context: FigureContext) -> Iterator[ReportFigure]:
     label = "mean wall time (s)"
     # Ranks are fair where a mean is not: with failures, or with objectives of different sizes.
     ranked = analysis.n_instances > 1 and metric.is_objective or view.runs["failed"].any()
-    quality = analysis.summary.loc[context.shown, "rank" if ranked else "mean"]
-    ylabel = f"average rank by {metric.label}" if ranked else f"mean {view.measure}"
+    quality = analysis.summary.loc[context.shown, "rank" if ranked else "aggregate"]
+    ylabel = f"average rank by {metric.label}" if ranked else view.aggregate
     caption = sentences(
         f"The {ylabel} ({'lower is better' if ranked else view.better}) against the mean time of a run,"
         f" over {instances}.",
@@ -65,6 +58,34 @@ def time_taken(context: FigureContext) -> Iterator[ReportFigure]:
     yield ReportFigure("run-times", "Run times", caption, plot)
 
 
+def _aggregate_bars(context: FigureContext) -> Iterator[ReportFigure]:
+    """Bars compare like with like, so an instance on which one of them has no score is left out of all."""
+    view, analysis = context.view, context.view.analysis
+    scores = analysis.scores.matrix[context.shown]
+    common = scores.dropna()
+    if len(common) < 2:
+        return
+    instances, left_out = count(analysis.n_instances, "instance"), ""
+    if len(common) == len(scores):
+        times = analysis.aggregate_intervals.loc[context.shown]
+    else:
+        times = aggregate_intervals(common, analysis.protocol, analysis.metric)
+        instances = f"the {len(common):,} of {instances} on which every algorithm drawn has one"
+        lacking = [f"{n:,} for {view.name(str(name))}" for name, n in scores.isna().sum().items() if n]
+        left_out = f"That leaves out {analysis.metric.unscored}: {listing(lacking, 8)}."
+    caption = sentences(
+        f"The {view.aggregate} over {instances}; shorter is better.",
+        left_out,
+        view.collapsed,
+        view.runs["failed"].any() and view.failure_cost,
+        f"Lines are {view.level} bootstrap intervals over instances.",
+        context.cut_note,
+    )
+    label = view.aggregate + f", on {len(common):,} of {len(scores):,} instances" * bool(left_out)
+    plot = figures.run_time_bars(times, label=label, looks=context.looks)
+    yield ReportFigure("run-times", "Run times", caption, plot)
+
+
 @in_report(place=120)
 def growth(context: FigureContext) -> Iterator[ReportFigure]:
     view, analysis = context.view, context.view.analysis
@@ -79,17 +100,11 @@ def growth(context: FigureContext) -> Iterator[ReportFigure]:
             for name, fit in fits.items()
         }
         unfitted = [view.name(name) for name in context.highlighted if name not in fits]
-        scores, label = view.scores[context.highlighted], view.measure
-        over_seeds: object = sentences(view.collapsed, context.failure_note)
-        if analysis.metric.is_time:  # as the fits see them: medians, with no penalty
-            scores = analysis.per_instance["median"].unstack().reindex_like(scores)
-            scores, label = (
-                scores.where(analysis.scores.failed[context.highlighted] < 0.5),
-                analysis.metric.run_label,
-            )
-            over_seeds = (
-                view.repeats[1] > 1 and "A point is the median of its runs, and fails if half of them do."
-            )
+        points = view.growth
+        scores, label = points.cost.mask(points.censored)[context.highlighted], points.label
+        over_seeds = view.repeats[1] > 1 and (points.over_seeds or view.collapsed)
+        if not analysis.metric.is_time and scores.isna().any(axis=None):
+            over_seeds = view.repeats[1] > 1 and f"{over_seeds} A point fails when any of its runs does."
         caption = sentences(
             f"The {label} against {feature} on logarithmic axes, with a point for each instance.",
             "Curves are power laws, which are straight here,"

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from solverbench_analysis import figures
-from solverbench_analysis.figures.ranking import MOST_WITH_VALUES
+from solverbench_analysis.figures.ranking import MOST_WITH_VALUES, WITHHELD
 from solverbench_analysis.report.figures.context import MOST_PANELS, FigureContext, ReportFigure
 from solverbench_analysis.report.figures.registry import in_report
 from solverbench_analysis.report.references import cite
@@ -30,11 +30,17 @@ def ranks(context: FigureContext) -> Iterator[ReportFigure]:
     hopeless = smallest_p(analysis.n_instances, len(analysis.pairs)) > protocol.alpha
     average = {name: analysis.average_ranks[name] for name in analysis.algorithms if name in context.shown}
     cliques = dict.fromkeys(tuple(name for name in clique if name in average) for clique in analysis.cliques)
+    unclaimed = int(analysis.withheld.loc[context.shown, context.shown].to_numpy().sum()) // 2
+    withheld = unclaimed and (
+        f"{count(unclaimed, 'pair')} whose test is significant but supports no claim,"
+        " as when the aggregate points the other way"
+    )
     ruler = analysis.critical_difference
     ruler = ruler if ruler and ruler <= len(view.tested) - 1 else None
     caption = sentences(
         f"Average rank by {analysis.metric.label} over {instances} {cite('demsar2006')}.",
         f"A bar joins algorithms among which no difference was shown ({tests}).",
+        withheld and f"That includes {withheld}.",
         not analysis.cliques_faithful
         and "Some pairs with no bar do not differ either: see the pairwise matrix.",
         hopeless and "With so few instances for so many pairs, those tests cannot reach alpha.",
@@ -45,10 +51,10 @@ def ranks(context: FigureContext) -> Iterator[ReportFigure]:
     plot = figures.critical_difference(average, list(cliques), difference=ruler, looks=context.looks)
     yield ReportFigure("critical-difference", "Critical-difference diagram", caption, plot)
 
-    if not analysis.differs.any(axis=None) or (len(context.shown) == 3 and analysis.cliques_faithful):
+    plain = not analysis.differs.any(axis=None) or (len(context.shown) == 3 and analysis.cliques_faithful)
+    if plain and not withheld:
         return  # the diagram says it all
-    disputed = sum(comparison.outcome == "conflicting" for comparison in analysis.comparisons)
-    outcomes = pd.DataFrame(0, index=context.shown, columns=context.shown)
+    outcomes: pd.DataFrame = WITHHELD * analysis.withheld.loc[context.shown, context.shown]
     for pair in analysis.pairs:
         if pair.a in average and pair.b in average and analysis.differs.loc[pair.a, pair.b]:
             side = int(np.sign(pair.rank_biserial))
@@ -56,9 +62,7 @@ def ranks(context: FigureContext) -> Iterator[ReportFigure]:
     caption = sentences(
         f"Every pair compared by {analysis.metric.label} over {instances} ({tests}).",
         len(context.shown) <= MOST_WITH_VALUES and "Cells give the adjusted p-values.",
-        "The tests speak of instances, not of totals.",
-        disputed
-        and f"In {count(disputed, 'declared test')}, the aggregate contradicts a significant result.",
+        withheld and f"Dark grey marks {withheld}.",
         stricter,
         context.cut_note,
     )

@@ -160,7 +160,12 @@ def _indicator(context: FigureContext, tasks: Sequence[Chosen], load: Histories)
         context.highlighted_only_note,
     )
     plot = indicator_curves(curves, budgets, context.looks, label, view.sign)
-    yield ReportFigure("indicator-convergence", "Indicator convergence", caption, plot)
+    yield ReportFigure(
+        "indicator-convergence",
+        "Indicator convergence",
+        sentences(caption, context.no_curve_note(plot)),
+        plot,
+    )
 
 
 def _each_task(context: FigureContext, tasks: Sequence[Chosen], load: Histories) -> Iterator[ReportFigure]:
@@ -196,7 +201,12 @@ def _each_task(context: FigureContext, tasks: Sequence[Chosen], load: Histories)
     plot = figures.convergence(
         traces, direction=direction, xlabel="evaluations", ylabel=label, looks=context.looks
     )
-    yield ReportFigure("convergence-per-task", "Convergence on each task", caption, plot)
+    yield ReportFigure(
+        "convergence-per-task",
+        "Convergence on each task",
+        sentences(caption, context.no_curve_note(plot)),
+        plot,
+    )
 
 
 def front_panel(context: FigureContext, one: Chosen, load: Histories, algorithms: Sequence[str]) -> Panel:

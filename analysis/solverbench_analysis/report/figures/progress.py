@@ -153,8 +153,7 @@ def _convergence(
         "Lower is better." if options["direction"] == "minimize" else "Higher is better.",
         bands,
         returning(view) and "Values are as the algorithms reported them.",
-        "A curve is drawn where most runs have a value,",
-        "which a failed run never has.",
+        "A curve is drawn where most runs have a value, which one that crashed or was invalid never has.",
         context.highlighted_only_note,
     )
     instances = traces["instance"].nunique()
@@ -162,12 +161,17 @@ def _convergence(
         about = (
             f"The {ylabel} against {xlabel}, with curves averaged over {context.instances_text(instances)}."
         )
-        caption = f"{about} {rest}"
         plot = figures.convergence(traces, overall=True, ylabel=f"mean {ylabel}", **options)
+        caption = sentences(about, rest, context.no_curve_note(plot, averaged=True))
         yield ReportFigure("convergence", "Convergence", caption, plot)
     caption = f"The {ylabel} against {xlabel}, on {context.panels_text(len(few))}. {rest}"
     plot = figures.convergence(traces[traces["instance"].isin(few)], ylabel=ylabel, **options)
-    yield ReportFigure("convergence-per-instance", "Convergence on single instances", caption, plot)
+    yield ReportFigure(
+        "convergence-per-instance",
+        "Convergence on single instances",
+        sentences(caption, context.no_curve_note(plot)),
+        plot,
+    )
 
 
 @in_report(place=90)

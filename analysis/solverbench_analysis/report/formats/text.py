@@ -21,11 +21,12 @@ def summary(study: Study, analysis: Analysis) -> str:
     view = View(study, analysis)
     table = summary_table(view, intervals=False)
     parts = [f"{analysis.metric.axis_label} on {count(analysis.n_instances, 'instance')}; {view.better}"]
-    parts.append(_aligned(table, [title for title in table.header if title not in ("IQR", "SGM")]))
+    extras = {"IQR", "SGM"} - {analysis.metric.aggregate_heading}
+    parts.append(_aligned(table, [title for title in table.header if title not in extras]))
     if not analysis.instances:
         parts.clear()
     elif any(cell.aside for row in table.rows for cell in row):
-        parts[-1] += "\n† leaves out failed runs, which rank last"
+        parts[-1] += f"\n† leaves out {analysis.metric.unscored}, which rank last"
     tests = declared_table(view)
     if tests and 1 < len(tests.rows) <= MOST_TESTS:
         parts.append(_aligned(tests, [title for title in tests.header if title not in ("r", "A12", "p")]))

@@ -179,5 +179,8 @@ def _scaling(view: View) -> Table:
         for algorithm, s in fits.items()
     ]
     header = ["Feature", "Algorithm", "Polynomial b", "Interval", "Exponential b", "Interval", "Better fit"]
-    caption = f"How {view.measure} grows with a feature x: fits of a x^b and of a exp(b x)."
+    caption = sentences(
+        f"How {view.growth.label} grows with a feature x: fits of a x^b and of a exp(b x).",
+        view.repeats[1] > 1 and (view.growth.over_seeds or view.collapsed),
+    )
     return Table("scaling", "Scaling", caption, header, rows, labels=2)

@@ -62,6 +62,7 @@ def race_tables(view: View) -> Iterator[Table]:
                     whole,
                     (len(race.candidates), len(race.survivors), race.runs_used, race.budget),
                 ),
+                whole(int(view.tuning_failures["owner"].isin(race.algorithms).sum())),
                 figure(race.cpu_used),
                 Entry(race.reason_text or "it has not ended"),
             ]
@@ -71,8 +72,9 @@ def race_tables(view: View) -> Iterator[Table]:
         "races",
         "Races",
         "What each race spent on the tuning instances."
-        " Only runs that a decision used count against the budget.",
-        ["Algorithm", "Candidates", "Survivors", "Runs", "Budget", "CPU (s)", "Ended because"],
+        " Only runs that a decision used count against the budget."
+        " Broken runs are all those, used or not, that crashed, gave no result or were invalid.",
+        ["Algorithm", "Candidates", "Survivors", "Runs", "Budget", "Broken runs", "CPU (s)", "Ended because"],
         budgets,
     )
     chosen = [

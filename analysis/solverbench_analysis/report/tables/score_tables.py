@@ -59,18 +59,22 @@ def summary_table(view: View, *, intervals: bool = True) -> Table:
         ]
 
     several = analysis.n_instances > 1
+    # Under a metric that pools its seeds, a geometric mean of single runs would be of something else.
+    extra_sgm = (
+        several and metric.aggregate_is_mean and not metric.pools_seeds and summary["sgm"].notna().any()
+    )
     columns = {
         "Algorithm": [Entry(view.name(a)) for a in view.columns],
-        "Mean" if several else "Score": scores("mean"),
+        metric.aggregate_heading if several else "Score": scores("aggregate"),
     }
     if several and intervals:
-        ends = analysis.mean_intervals.reindex(view.columns)[["low", "high"]].to_numpy(float)
+        ends = analysis.aggregate_intervals.reindex(view.columns)[["low", "high"]].to_numpy(float)
         columns[f"{view.level} interval"] = [interval(row) for row in ends]
     if several:
         columns["Std"] = [figure(v) for v in summary["std"]]
         columns["Median"] = scores("median")
         columns["IQR"] = [figure(v) for v in summary["iqr"]]
-        if summary["sgm"].notna().any():
+        if extra_sgm:
             columns["SGM"] = scores("sgm")
     if len(view.tested) > 1:
         columns["Rank"] = [
@@ -85,15 +89,18 @@ def summary_table(view: View, *, intervals: bool = True) -> Table:
     caption = sentences(
         f"The {view.measure} over {count(analysis.n_instances, 'instance')}; {view.better}.",
         view.collapsed,
-        several and intervals and "The interval is a bootstrap over instances, for the mean.",
-        metric.is_run_time and summary["failed"].any() and view.failure_cost,
-        "SGM" in columns
-        and f"SGM is the geometric mean with a shift of {exact(analysis.protocol.shift)} s"
+        several
+        and intervals
+        and f"The interval is a bootstrap over instances, for the {metric.aggregate_label}.",
+        metric.settings_sentence,
+        summary["failed"].any() and metric.penalised and view.failure_cost,
+        extra_sgm
+        and f"SGM is the geometric mean of the runs' times, with a shift of {exact(analysis.protocol.shift)} s"
         + (", where a failed run takes the limit once." if summary["failed"].any() else "."),
         "Rank" in columns and "Rank is the average over instances, where 1 is best.",
         "Best on" in columns and "Best on counts the instances won, alone or in a tie.",
         "Rank" in columns and "The best are in bold.",
-        flattered.any() and "† Leaves out failed runs, which rank last.",
+        flattered.any() and f"† Leaves out {metric.unscored}, which rank last.",
         bool(analysis.quoted) and "Quoted figures come from elsewhere: they are indicative, and in no test.",
     )
     return Table("summary", "Summary", caption, list(columns), list(zip(*columns.values(), strict=True)))
@@ -118,9 +125,7 @@ def status_table(view: View) -> Table:
             )
     caption = sentences(
         "Test runs by the reason that they ended.",
-        not view.analysis.metric.penalised
-        and {"timeout", "memout", "capped"} & set(shown)
-        and "A run that was stopped at a limit scores the best value that it had reported.",
+        {"timeout", "memout", "capped"} & set(shown) and view.analysis.metric.stopped_sentence,
         {"lost", "cancelled", "never run"} & set(shown)
         and "Lost, cancelled and never-run cells are not failures of their algorithm.",
         "Disturbed" in table and "A disturbed run competed for its cores or was swapped; it still counts.",
@@ -229,22 +234,24 @@ def _mark_totals(view: View) -> list[list[Entry]]:
 
 
 def class_tables(view: View) -> Iterator[Table]:
+    metric, scores = view.analysis.metric, view.analysis.scores
+    unscored = scores.matrix[view.tested].isna().any(axis=None) or scores.runs["score"].isna().any()
     for i, (feature, table) in enumerate(view.analysis.by_class.items(), 1):
         rows = []
         for group, own in table.groupby(level=0, observed=True, sort=False):
             own = own.droplevel(0).reindex(view.tested)
             cells = [fixed(rank, bold=bool(rank == own["rank"].min())) for rank in own["rank"]]
             cells = [
-                cell._replace(aside=f"({significant(mean)})", parts=(("mean", mean),))
-                for cell, mean in zip(cells, own["mean"], strict=True)
+                cell._replace(
+                    aside=f"({significant(value)})", parts=((metric.aggregate_heading.lower(), value),)
+                )
+                for cell, value in zip(cells, own["aggregate"], strict=True)
             ]
             rows.append([Entry(str(group)), whole(own["instances"].max()), *cells])
         caption = (
-            f"Average rank, with the mean {view.measure} in brackets, for each class of"
+            f"Average rank, with the {view.aggregate} in brackets, for each class of"
             f" {feature}. The best rank is in bold. These are descriptions, not tests."
-        ) + " Means leave out failed runs, which rank last." * bool(
-            not view.analysis.metric.penalised and view.runs["failed"].any()
-        )
+        ) + f" Means leave out {metric.unscored}, which rank last." * bool(unscored)
         header = [str(feature), "Instances", *map(view.name, view.tested)]
         yield Table(f"classes-{i}", f"Classes {i}", caption, header, rows)
 
