@@ -2,7 +2,6 @@ import os
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -213,7 +212,7 @@ def test_each_attempt_has_a_clean_folder_with_the_shipped_files(bench):
     assert seen == ["data", "solve", "shipped"]
     assert folder == temporary != first.stdout_text.split()[0]
     assert second.solution == b"s\n"
-    assert not Path(folder).exists()
+    assert sorted(os.listdir(folder)) == sorted(os.listdir(program.folder))
     assert sorted(os.listdir(program.folder)) == ["data", "solve"]
 
 

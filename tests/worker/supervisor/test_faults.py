@@ -36,10 +36,12 @@ def tree(request, own_bench):
 
 
 def our_processes(bench):
-    """Guardian, supervisor and template, from the top."""
+    """Guardian, supervisor and template, from the top, and then the tracer."""
     mine = str(bench.folder / "scratch")
     guardians = [p for p in psutil.Process().children() if any(mine in word for word in p.cmdline())]
-    return [p for top in guardians for p in (top, *top.children(recursive=True)) if "python" in p.name()]
+    found = [p for top in guardians for p in (top, *top.children(recursive=True)) if "python" in p.name()]
+    tracers = [min(top.children(), key=lambda child: child.pid) for top in guardians]
+    return [p for p in found if p not in tracers] + tracers
 
 
 def test_nothing_survives_a_timeout(own_bench, tree):
@@ -86,7 +88,7 @@ def test_a_killed_template_is_our_fault_and_not_the_solver_s(own_bench):
         own_bench.run(program)
 
 
-@pytest.mark.parametrize("victim", [0, 1, 2])
+@pytest.mark.parametrize("victim", [0, 1, 2, 3])
 def test_a_process_that_dies_while_idle_is_replaced_unnoticed(own_bench, victim):
     program = own_bench.python("def solve(): return 1")
     own_bench.run(program)
@@ -155,7 +157,7 @@ def test_templates_are_bounded_and_descriptors_do_not_leak(own_bench, monkeypatc
     programs = [own_bench.python(f"def solve(): return {n}") for n in range(3)] + [own_bench.command("true")]
     assert [own_bench.run(program)[1].objective for program in programs] == [0, 1, 2, None]
     ours = our_processes(own_bench)
-    assert len(ours) == 5
+    assert len(ours) == 7
     before = [process.num_fds() for process in ours]
     for program in programs[2:] * 20:
         own_bench.run(program)

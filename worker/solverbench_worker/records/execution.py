@@ -63,6 +63,7 @@ class Execution:
     reports: tuple[SolverReport, ...] = ()  # a function's, with what it returned last
     evaluations: int | None = None  # the last count that a function gave
     error: str | None = None  # the exception that ended a function
+    tracing_time: float = 0.0  # for which the tracer had its cores; its own clocks stood still
     read_set: ReadSet | None = field(default=None, compare=False)  # not in the bytes: it is stored apart
 
     @property

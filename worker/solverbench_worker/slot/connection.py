@@ -15,10 +15,16 @@ from pathlib import Path
 from typing import Any
 
 from solverbench_worker.errors import SetupError, SlotError
-from solverbench_worker.machine import scratch
+from solverbench_worker.machine import private_copy, scratch
+from solverbench_worker.machine.instance_copy import InstanceCopy
 from solverbench_worker.records import wire
+from solverbench_worker.records.job import Program
+from solverbench_worker.slot.observing.observer import Observer
+from solverbench_worker.slot.observing.places import Places
+from solverbench_worker.slot.observing.usage import Scene
 
 IMPORT_SECONDS = 600
+NOT_ASKED = "observe = false"
 _IMPORT_OUTPUT = 64_000_000
 _CANCEL_POLL_MS = 200
 _START = (
@@ -34,17 +40,28 @@ class Cancelled(Exception):
 class Connection:
     """Starts a supervisor, with a folder of its own. Closing it ends every process below it."""
 
-    def __init__(self, cpus: tuple[int, ...], parent: Path | None, env: Mapping[str, str]) -> None:
+    def __init__(
+        self, cpus: tuple[int, ...], parent: Path | None, env: Mapping[str, str], observe: bool
+    ) -> None:
+        self.observer = Observer(None if observe else NOT_ASKED)
+        self.import_copy: private_copy.PrivateCopy | None = None  # where a template's modules lie
+        self._env = env
         self.signature: dict[str, list[str]] = {}
         if parent is not None:
             parent.mkdir(parents=True, exist_ok=True)
         self.folder = os.path.realpath(tempfile.mkdtemp(prefix="solverbench-", dir=parent))
         self.scratch = scratch.Scratch(self.folder)
+        self.instance_copy = InstanceCopy(f"{self.folder}/instance")
         self._log = os.path.join(self.folder, "log")
         self._socket, theirs = socket.socketpair()
-        arguments = [str(Path(__file__).parents[2]), self.folder, ",".join(map(str, cpus))]
+        arguments = [
+            str(Path(__file__).parents[2]),
+            self.folder,
+            ",".join(map(str, cpus)),
+            "observe" * observe,
+        ]
         try:
-            with theirs, open(self._log, "wb") as log:
+            with theirs, open(self._log, "wb") as log, private_copy.NO_FORK:
                 self._process = subprocess.Popen(
                     # -P: no folder of ours hides a user's module. -u: a killed cell loses no output.
                     [sys.executable, "-P", "-u", "-c", _START, *arguments],
@@ -56,23 +73,28 @@ class Connection:
                 )
         except BaseException:
             self._socket.close()
-            scratch.remove(self.folder)
+            private_copy.remove(self.folder)
             raise
         self._poll = select.poll()
         self._poll.register(self._socket, select.POLLIN)
 
     def usable(self) -> bool:
         """An idle supervisor says nothing, so anything to read means that it has gone."""
-        return self._process.poll() is None and not self._poll.poll(0) and os.path.isdir(self.folder)
+        alive = self._process.poll() is None and not self._poll.poll(0) and os.path.isdir(self.folder)
+        return alive and self._template_is_as_imported()
 
-    def load(
-        self, function: str, shipped: Path, cancel: threading.Event | None, preload: tuple[str, ...] = ()
-    ) -> None:
+    def serve_commands(self) -> None:
+        self._greet(self.run({}, None))
+
+    def load(self, program: Program, cancel: threading.Event | None) -> None:
         """Import a Python program, so that this supervisor becomes its template."""
-        request = {"load": function, "path": os.path.abspath(shipped), "folder": self.scratch.take(shipped)}
+        function = program.python
+        copy = private_copy.PrivateCopy(os.path.abspath(program.folder), f"{self.folder}/imported")
+        copy.fill()
+        request = {"load": function, "folder": copy.folder, "preload": program.preload}
         deadline = time.monotonic() + IMPORT_SECONDS
         try:
-            wire.send(self._socket.fileno(), request | {"preload": preload})
+            wire.send(self._socket.fileno(), request)
             while not self._poll.poll(_CANCEL_POLL_MS):
                 if cancel is not None and cancel.is_set():
                     raise Cancelled
@@ -81,11 +103,18 @@ class Connection:
                         f"{function}: the import goes on and on; "
                         'put the work that the module does under `if __name__ == "__main__":`'
                     )
-            self.signature = self._answer()
+            greeting = self._answer()
         except (EOFError, ConnectionError):
             raise SlotError(
                 f"the supervisor ended while it imported {function}{self._last_words()}"
             ) from None
+        self._greet(greeting)
+        self.signature, self.import_copy = greeting["signature"], copy
+        copy.adopt()
+        if greeting["seen"]:
+            self.observer.imported(
+                greeting["seen"], Scene(self.folder, copy.folder), Places(program, base=self._env)
+            )
 
     def run(self, request: dict[str, Any], cancel: threading.Event | None) -> dict[str, Any]:
         try:
@@ -113,7 +142,18 @@ class Connection:
         if self._process.returncode < 0:
             self._kill_strays()
         self._socket.close()
-        scratch.remove(self.folder)
+        private_copy.remove(self.folder)
+
+    def _greet(self, greeting: dict[str, Any]) -> None:
+        if greeting["refusal"] and not self.observer.unobserved:
+            self.observer.unobserved = (
+                f"{socket.gethostname()} does not let programs be traced ({greeting['refusal']}); allow ptrace "
+                "there (kernel.yama.ptrace_scope at most 1, and no debugger on the worker), or set observe = false"
+            )
+
+    def _template_is_as_imported(self) -> bool:
+        """What the last run wrote beside the modules goes. If it altered one of their files, all starts anew."""
+        return self.import_copy is None or (self.import_copy.clean() and self.observer.imports_hold())
 
     def _answer(self) -> dict[str, Any]:
         answer = wire.receive(self._socket.fileno())

@@ -16,10 +16,14 @@ from solverbench_worker.reading import presets
 from solverbench_worker.reading.result import Result
 from solverbench_worker.records.execution import Execution, Output, SolverReport
 from solverbench_worker.records.job import Job, Program
+from solverbench_worker.records.read_set import ReadSet
 from solverbench_worker.records.wire import plain
-from solverbench_worker.slot import command, validation
+from solverbench_worker.slot import command, masking, validation
 from solverbench_worker.slot.connection import Cancelled, Connection
 from solverbench_worker.slot.environment import inherited, own_variables, solver_environment
+from solverbench_worker.slot.observing.observer import AltersInstance
+from solverbench_worker.slot.observing.places import Places
+from solverbench_worker.slot.observing.usage import Scene
 
 MAX_SUPERVISORS = 16  # one for commands, and a template for each Python program used lately
 
@@ -33,13 +37,20 @@ class Slot:
         self._inherited = inherited()
         self._connections: dict[object, Connection] = {}  # the most recently used is last
         self._busy = threading.RLock()
+        self._altering: set[object] = set()  # programs that have tried to alter an instance
+        self._unmasked: tuple[Execution, Execution] | None = None  # the last run as stored, and as it was
+        self.validator_read_set: ReadSet | None = None  # of the last `validate`, if the validator ran
 
     def execute(self, job: Job, cancel: threading.Event | None = None) -> Execution:
         """Run the job to its end. Whatever the solver does is in the Execution.
 
         Raises SetupError if the program cannot be found or imported, and SlotError for our own faults.
         """
-        return self._execute(job, cancel)
+        execution = self._execute(job, cancel)
+        if secrets := masking.inherited_values(job.program):
+            self._unmasked = masking.mask(execution, job, secrets), execution
+            return self._unmasked[0]
+        return execution
 
     def validate(
         self,
@@ -50,6 +61,23 @@ class Slot:
         cancel: threading.Event | None = None,
     ) -> Result:
         """The result after the validator has seen the solution. No clock of the run is ticking."""
+        self.validator_read_set = None
+        if self._unmasked and self._unmasked[0] is execution:
+            execution = self._unmasked[1]
+        with masking.in_errors(job.program, validator) as secrets:
+            result = self._validate(validator, job, execution, result, cancel)
+        if secrets:
+            return dataclasses.replace(result, detail=masking.mask_text(result.detail, secrets))
+        return result
+
+    def _validate(
+        self,
+        validator: Program,
+        job: Job,
+        execution: Execution,
+        result: Result,
+        cancel: threading.Event | None,
+    ) -> Result:
         names = self.inspect(validator) if validator.python else command.placeholders(validator.command or ())
         check = validation.prepare(validator, set(names), job, execution, result)
         if isinstance(check, Result):
@@ -57,6 +85,7 @@ class Slot:
         if validator.python:
             validation.check_arguments(validator, self.required_arguments(validator))
         verdict = self._execute(check.job, cancel, check)
+        self.validator_read_set = verdict.read_set
         return validation.conclude(check, verdict, job, execution, result)
 
     def inspect(self, program: Program) -> list[str]:
@@ -93,11 +122,20 @@ class Slot:
             if cancel is not None and cancel.is_set():
                 raise Cancelled
             with self._supervisor(job.program, job.limits.threads, cancel) as connection:
-                folder = connection.scratch.take(job.program.folder)
+                program = job.program.folder, job.program.command, job.program.python
+                if not connection.observer.unobserved and program not in self._altering:
+                    with contextlib.suppress(AltersInstance):
+                        return self._attempt(connection, job, cancel, check, copy_instance=False)
+                    self._altering.add(program)
+            # Its first try was ended before it did any harm, and counts for nothing.
+            with self._supervisor(job.program, job.limits.threads, cancel) as connection:
                 try:
-                    return self._attempt(connection, job, folder, cancel, check)
-                finally:
-                    connection.scratch.give_back(folder)
+                    return self._attempt(connection, job, cancel, check, copy_instance=True)
+                except AltersInstance:
+                    raise SetupError(
+                        f"{job.instance}: the program tries to alter this file by a path of its own; "
+                        "it may alter only the copy that it is given as the instance"
+                    ) from None
         except Cancelled:
             return Execution(job.program.command or (job.program.python or "",), "cancelled", stopped_at=0.0)
 
@@ -105,12 +143,39 @@ class Slot:
         self,
         connection: Connection,
         job: Job,
-        folder: str,
         cancel: threading.Event | None,
         check: validation.Check | None,
+        copy_instance: bool,
     ) -> Execution:
+        places = Places(job.program, job.instance, self._inherited)
+        original, mirror = job.instance, None
+        if copy_instance and job.instance.is_file():
+            job = dataclasses.replace(job, instance=connection.instance_copy.of(job.instance))
+            mirror = connection.instance_copy.top, connection.instance_copy.mirrored
+        copy = connection.scratch.take(job.program.folder)
+        try:
+            words, facts = self._measure(
+                connection, job, copy.folder, os.path.abspath(original), cancel, check
+            )
+            import_folder = connection.import_copy.folder if connection.import_copy else None
+            scene = Scene(connection.folder, copy.folder, import_folder, mirror)
+            return Execution(words, **connection.observer.with_read_set(facts, scene, places))
+        finally:
+            copy.clean()
+
+    def _measure(
+        self,
+        connection: Connection,
+        job: Job,
+        folder: str,
+        original: str,
+        cancel: threading.Event | None,
+        check: validation.Check | None,
+    ) -> tuple[tuple[str, ...], dict[str, Any]]:
+        """The words as run, and the supervisor's facts. `original` is the instance that it must not alter."""
         values = command.job_values(job) | (check.write_files(folder) if check else {})
         request = {"folder": folder, "cpus": self.cpus[: job.limits.threads], "limits": _limits(job)}
+        request["instance"] = original
         if job.program.python:
             words, start = _call(job, values, connection.signature["names"], check is not None)
         else:
@@ -128,20 +193,16 @@ class Slot:
             facts["ended"] = "disk"
         facts["stdout"], facts["stderr"] = Output(*facts["stdout"]), Output(*facts["stderr"])
         facts["reports"] = tuple(SolverReport(*report) for report in facts.get("reports", ()))
-        return Execution(words, solution=solution, target=job.target, **facts)
+        return words, facts | {"solution": solution, "target": job.target}
 
     @contextlib.contextmanager
     def _supervisor(
         self, program: Program, threads: int, cancel: threading.Event | None = None
     ) -> Iterator[Connection]:
-        key = program.python and (
-            program.python,
-            program.folder,
-            threads,
-            program.preload,
-            *own_variables(program).items(),
-        )
-        with self._busy:
+        key: tuple[object, ...] = (program.observe,)
+        if program.python:
+            key += (program.python, program.folder, threads, program.preload, *own_variables(program).items())
+        with self._busy, masking.in_errors(program):
             try:
                 connection = self._connections.pop(key, None)
                 if connection is not None and not connection.usable():
@@ -149,7 +210,9 @@ class Slot:
                     connection = None
                 self._connections[key] = connection or self._start(program, threads)
                 if connection is None and program.python:
-                    self._connections[key].load(program.python, program.folder, cancel, program.preload)
+                    self._connections[key].load(program, cancel)
+                elif connection is None:
+                    self._connections[key].serve_commands()
                 yield self._connections[key]
             except BaseException as error:
                 if key in self._connections:  # its state is unknown, and closing it ends the tree
@@ -162,7 +225,7 @@ class Slot:
         if len(self._connections) >= MAX_SUPERVISORS:
             self._connections.pop(next(iter(self._connections))).close()
         env = solver_environment(self._inherited, own_variables(program) if program.python else {}, threads)
-        return Connection(self.cpus[:threads], self._scratch, env)
+        return Connection(self.cpus[:threads], self._scratch, env, program.observe)
 
 
 def _limits(job: Job) -> dict[str, Any]:

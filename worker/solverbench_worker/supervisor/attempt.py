@@ -4,18 +4,18 @@ import math
 import os
 import select
 import signal
-from time import monotonic, process_time
+from time import process_time
 from typing import Any, Protocol
 
 from solverbench_worker.records import wire
-from solverbench_worker.supervisor import proc
+from solverbench_worker.supervisor import clock, proc
 from solverbench_worker.supervisor.capture import Capture
+from solverbench_worker.supervisor.tracing.handle import Tracer
 from solverbench_worker.supervisor.tree import Tree
 
 SAMPLE_SECONDS = (0.01, 0.05)  # at first, and later on
 SAMPLING_SHARE = 0.01  # of one core; a large tree is sampled less often
 IDLE_SHARE, IDLE_SECONDS = 0.1, 0.25  # a tree that hardly runs cannot grow fast, and is sampled less often
-OWN_STOP_SECONDS = 0.025
 
 
 class Started:
@@ -24,7 +24,7 @@ class Started:
     pid: int  # its key in `Tree.reaped`
     channel: int | None = None  # where reports arrive, besides the output
     size = 0  # of the reports that are held
-    start: float  # on the monotonic clock
+    start: float  # on the run's clock
     cpu_before = 0.0  # used by its first process before the start
 
     def read(self) -> bool:
@@ -55,6 +55,7 @@ class Attempt:
         output: tuple[Capture, Capture],
         slot: int,
         wakeup: int,
+        tracer: Tracer | None,
     ) -> None:
         self.limits, self.cpus, self.told = request["limits"], request["cpus"], request["told"]
         self.stdout, self.stderr = output
@@ -63,6 +64,10 @@ class Attempt:
         self.stopped_at: float | None = None
         self.interrupt_at = self.kill_at = math.inf
         self.baseline: tuple[float, float, float] | None = None
+        self.tracer = tracer
+        if tracer:
+            tracer.share_cores(self.cpus)
+            tracer.begin(request["instance"])
         self.program, self.tree = launcher.launch(request)
         self.sample_at = self.program.start + SAMPLE_SECONDS[0]
 
@@ -87,8 +92,8 @@ class Attempt:
                 poll.register(descriptor, select.POLLIN)
         while True:
             due = min(self.sample_at, self.interrupt_at, self.kill_at, self._deadline())
-            ready = poll.poll(max(0.0, due - monotonic()) * 1000)
-            now = monotonic()
+            ready = poll.poll(max(0.0, due - clock.now()) * 1000)
+            now = clock.now()
             for descriptor, _ in ready:
                 if descriptor in (self.wakeup, link):
                     if descriptor == self.wakeup:
@@ -125,6 +130,8 @@ class Attempt:
             self._sample(now)
         if self._flooded():
             self._abort("output", now)
+        if self.tracer and self.tracer.ends_run():
+            self.kill_at = now
         if now >= self.interrupt_at:
             self.interrupt_at = math.inf
             if not self.program.finish():
@@ -153,8 +160,7 @@ class Attempt:
         grace, delay = self.limits["grace"], 0.0
         if self.told and reason in ("time", "cpu_time"):
             # It may be stopping by its own clock, and SIGINT would destroy the result on its way.
-            silent = not (self.program.size if self.program.channel else self.stdout.data)
-            delay = grace / 2 if silent else min(OWN_STOP_SECONDS, grace / 2)
+            delay = grace / 2
         self.ended, self.stopped_at = reason, now
         self.interrupt_at, self.kill_at = now + delay, now + grace
 
@@ -186,14 +192,17 @@ class Attempt:
         flooded = self._flooded()
         if flooded and ended != "cancelled":
             ended = "output"
-        waited, stolen = self._interference(all_cpu)
+        traced, left_on_the_clock = self.tracer.cost() if self.tracer else (0.0, 0.0)
+        waited, stolen = self._interference(all_cpu, traced * len(self.cpus))
         return program.facts() | {
             "ended": ended,
             "exit_code": exit_code,
             "wall_time": wall_time,
             "cpu_time": cpu_time,
             "peak_memory": tree.memory.peak,
-            "wait_time": min(waited, wall_time),
+            "wait_time": min(waited + left_on_the_clock, wall_time),
+            "tracing_time": traced,
+            "seen": self.tracer and self.tracer.seen(),
             "steal_time": stolen,
             "swapped": tree.swapped,
             "stopped_at": stopped_at,
@@ -209,12 +218,12 @@ class Attempt:
                 return limits.get(f"{name}_ends", name)
         return None
 
-    def _interference(self, cpu_time: float) -> tuple[float, float]:
+    def _interference(self, cpu_time: float, tracer_cpu: float) -> tuple[float, float]:
         """Seconds spent waiting for a core, and stolen by a hypervisor, each per core."""
-        waited, stolen = sum(self.tree.run_delays.values()), 0.0
+        waited, stolen = max(0.0, sum(self.tree.run_delays.values()) - tracer_cpu), 0.0
         if self.baseline is not None:
             now = (*proc.busy_and_stolen(self.cpus), process_time())
             busy, stolen, ours = (new - old for new, old in zip(now, self.baseline, strict=True))
             # A solver's processes also wait for each other. Only what others used can have disturbed it.
-            waited = min(waited, max(0.0, busy - cpu_time - ours))
+            waited = min(waited, max(0.0, busy - cpu_time - ours - tracer_cpu))
         return waited / len(self.cpus), stolen / len(self.cpus)

@@ -4,12 +4,14 @@ import errno
 import os
 import signal
 from collections.abc import Callable
-from time import monotonic
+from functools import partial
 from typing import Any
 
 from solverbench_worker.errors import SetupError
+from solverbench_worker.supervisor import clock
 from solverbench_worker.supervisor.attempt import Started
 from solverbench_worker.supervisor.capture import Capture
+from solverbench_worker.supervisor.tracing.handle import TracedThread, Tracer
 from solverbench_worker.supervisor.tree import Tree
 
 _PID_LIMIT = 1 << 22
@@ -31,9 +33,11 @@ class CommandLauncher:
     leaving the command to us, in a session of its own.
     """
 
-    def __init__(self, stdout: Capture, stderr: Capture) -> None:
+    def __init__(self, stdout: Capture, stderr: Capture, tracer: Tracer | None) -> None:
         self._redirect = [(os.POSIX_SPAWN_DUP2, stdout.writer, 1), (os.POSIX_SPAWN_DUP2, stderr.writer, 2)]
         self._setsid = _find("setsid", f"{os.defpath}:{os.environ.get('PATH', '')}")
+        self._thread = TracedThread(tracer) if tracer else None
+        self.refusal = self._thread.refusal if self._thread else None
 
     def launch(self, request: dict[str, Any]) -> tuple[Started, Tree]:
         # The command inherits these cores. Watching it from them keeps our work off the other slots.
@@ -49,16 +53,9 @@ class CommandLauncher:
             from solverbench_worker.supervisor.goals import GoalWatcher
 
             watcher = GoalWatcher(request["reading"], request["limits"])
-        before = monotonic()
+        spawn = partial(self._spawn, self._setsid, request)
         try:
-            spawner = os.posix_spawn(
-                self._setsid,
-                ["setsid", *words],
-                env,
-                file_actions=self._redirect,
-                setpgroup=0,
-                setsigdef=_SIGNALS,
-            )
+            spawner, before = self._thread.call(spawn) if self._thread else spawn()
         except OSError as error:
             if error.errno == errno.E2BIG:
                 raise SetupError(f"the command of {words[0]} is longer than the system allows") from None
@@ -68,7 +65,21 @@ class CommandLauncher:
         usage = os.wait4(spawner, 0)[2]
         # The command may have left orphans of its own by now; it was the first to be given a number.
         pid = min(tree.roots(), key=lambda pid: (pid - spawner) % _PID_LIMIT)
-        return Command(pid, min(monotonic(), before + usage.ru_utime + usage.ru_stime), watcher), tree
+        return Command(pid, min(clock.now(), before + usage.ru_utime + usage.ru_stime), watcher), tree
+
+    def _spawn(self, setsid: str, request: dict[str, Any]) -> tuple[int, float]:
+        os.sched_setaffinity(0, request["cpus"])
+        before = clock.now()
+        pid = os.posix_spawn(
+            setsid,
+            ["setsid", *request["words"]],
+            request["env"],
+            file_actions=self._redirect,
+            setpgroup=0,
+            setsigdef=_SIGNALS,
+            setsigmask=(),
+        )
+        return pid, before
 
 
 def _find(program: str, path: str) -> str | None:

@@ -2,9 +2,9 @@
 
 import json
 import os
-from time import monotonic
 from typing import Any
 
+from solverbench_worker.supervisor import clock
 from solverbench_worker.supervisor import reporter as places
 from solverbench_worker.supervisor.attempt import Started
 
@@ -20,7 +20,7 @@ class ForkedCall(Started):
         self.pid, self.channel, self.board = template, channel, board
         for place in range(places.PLACES):
             board[place] = 0
-        board[places.START], board[places.EVALUATIONS] = monotonic(), -1
+        board[places.START], board[places.EVALUATIONS] = clock.now(), -1
         self._unread = bytearray()
         self._reports: list[list[Any]] = []
         self._holders: dict[str, list[Any]] = {}  # the reports that keep their solution

@@ -13,11 +13,14 @@ from solverbench_worker.supervisor.capture import Capture
 from solverbench_worker.supervisor.forked_call import ForkedCall
 from solverbench_worker.supervisor.reporter import PLACES, Reporter
 from solverbench_worker.supervisor.template import Template
+from solverbench_worker.supervisor.tracing.handle import ImportAnnouncer, Tracer
 from solverbench_worker.supervisor.tree import Parent, Tree
 
 
 class FunctionLauncher:
-    def __init__(self, request: dict[str, Any], slot: int, stdout: Capture, stderr: Capture) -> None:
+    def __init__(
+        self, request: dict[str, Any], slot: int, stdout: Capture, stderr: Capture, tracer: Tracer | None
+    ) -> None:
         self._channel, reports = os.pipe()
         os.set_blocking(self._channel, False)
         self._board = memoryview(mmap.mmap(-1, 8 * PLACES)).cast("d")
@@ -27,17 +30,20 @@ class FunctionLauncher:
             try:
                 for descriptor in (slot, self.link, self._channel, stdout.reader, stderr.reader):
                     os.close(descriptor)
-                template = Template(request["load"], request["path"], request["folder"], request["preload"])
+                refusal = tracer.attach() if tracer else None
+                if tracer and not refusal:
+                    ImportAnnouncer()
+                template = Template(request["load"], request["folder"], request["preload"])
                 os.dup2(stdout.writer, 1)
                 os.dup2(stderr.writer, 2)
-                wire.send(theirs, template.signature)
+                wire.send(theirs, {"signature": template.signature, "refusal": refusal})
                 template.serve(theirs, Reporter(reports, self._board))
             except SetupError as error:
                 wire.send(theirs, {"refused": str(error)})
             finally:
                 os._exit(1)
         os.close(theirs)
-        self.signature = self._await_import(request["load"], pid)
+        self.greeting = self._await_import(request["load"], pid)
         self._parent = Parent(pid, self.link, {process.pid for process in Tree().processes()})
 
     def launch(self, request: dict[str, Any]) -> tuple[Started, Tree]:

@@ -18,23 +18,28 @@ from solverbench_worker.supervisor import tree
 from solverbench_worker.supervisor.attempt import Attempt, Launcher
 from solverbench_worker.supervisor.capture import Capture
 from solverbench_worker.supervisor.commands import CommandLauncher
+from solverbench_worker.supervisor.tracing.handle import Tracer
 
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-def main(folder: str, cpus: str) -> NoReturn:
+def main(folder: str, cpus: str, observe: str) -> NoReturn:
     slot, owner = os.dup(0), os.getppid()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # writing a core file would be timed as solving
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     _adopt_orphans()
+    tracer = Tracer(slot) if observe and Tracer.knows_this_machine() else None
     if supervisor := os.fork():
-        _guard(supervisor, slot, owner, folder)
+        _guard(slot, owner, folder, (supervisor, tracer.pid) if tracer else (supervisor,))
     _adopt_orphans()
     try:
-        os.sched_setaffinity(0, map(int, cpus.split(",")))
-        _serve(slot)
+        cores = tuple(map(int, cpus.split(",")))
+        os.sched_setaffinity(0, cores)
+        if tracer:
+            tracer.share_cores(cores)
+        _serve(slot, tracer)
     except (EOFError, ConnectionError):
         pass
     except Exception as error:
@@ -47,7 +52,7 @@ def main(folder: str, cpus: str) -> NoReturn:
         os._exit(0)
 
 
-def _serve(slot: int) -> NoReturn:
+def _serve(slot: int, tracer: Tracer | None) -> NoReturn:
     """A supervisor serves commands, or else the one Python program that its first request names."""
     output = Capture(terminal=True), Capture(terminal=False)
     request = wire.receive(slot)
@@ -56,16 +61,21 @@ def _serve(slot: int) -> NoReturn:
     if "load" in request:
         from solverbench_worker.supervisor.functions import FunctionLauncher
 
-        launcher = functions = FunctionLauncher(request, slot, *output)
+        launcher = functions = FunctionLauncher(request, slot, *output, tracer)
         idle.append(functions.link)
-        wire.send(slot, functions.signature)
-        request = _next_request(slot, idle)
+        greeting = functions.greeting
     else:
-        launcher = CommandLauncher(*output)
+        launcher = commands = CommandLauncher(*output, tracer)
+        greeting = {"refusal": commands.refusal}
+    if tracer is None:
+        greeting["refusal"] = f"no tracer for {os.uname().machine}"
+    if greeting["refusal"]:
+        tracer = None
+    wire.send(slot, greeting | {"seen": tracer and tracer.seen()})
     wakeup = _wake_on(signal.SIGCHLD)
     while True:
-        wire.send(slot, Attempt(request, launcher, output, slot, wakeup).run())
         request = _next_request(slot, idle)
+        wire.send(slot, Attempt(request, launcher, output, slot, wakeup, tracer).run())
 
 
 def _next_request(slot: int, idle: list[int]) -> dict[str, Any]:
@@ -75,22 +85,22 @@ def _next_request(slot: int, idle: list[int]) -> dict[str, Any]:
     raise EOFError  # the template has died, and the slot will start another supervisor
 
 
-def _guard(supervisor: int, slot: int, owner: int, folder: str) -> NoReturn:
+def _guard(slot: int, owner: int, folder: str, children: tuple[int, ...]) -> NoReturn:
     wakeup = _wake_on(signal.SIGCHLD, signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
     poll = select.poll()
     poll.register(slot, select.POLLRDHUP)
     poll.register(wakeup, select.POLLIN)
     # A fork of the worker may hold the slot's end open after the worker's death, so look at our parent too.
-    while os.getppid() == owner and not os.waitpid(supervisor, os.WNOHANG)[0]:
+    while os.getppid() == owner and not any(os.waitpid(child, os.WNOHANG)[0] for child in children):
         ready = dict(poll.poll(500))
         if slot in ready or (ready and set(os.read(wakeup, 4096)) != {signal.SIGCHLD}):
             break
     tree.Tree().kill()
     # A slot that is still there reads the log, and then removes the folder itself.
     if os.getppid() != owner or slot in dict(poll.poll(0)):
-        from solverbench_worker.machine import scratch
+        from solverbench_worker.machine import private_copy
 
-        scratch.remove(folder)
+        private_copy.remove(folder)
     os._exit(0)
 
 

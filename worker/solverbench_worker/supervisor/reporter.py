@@ -7,11 +7,12 @@ import math
 import os
 import resource
 import signal
-from time import monotonic, process_time
+from time import process_time
 from typing import Any, NoReturn
 
 from solverbench_worker.records import wire
 from solverbench_worker.records.wire import plain
+from solverbench_worker.supervisor import clock
 
 # Places on the board: numbers in shared memory, which cost no system call and outlive a killed cell.
 START, CPU_BEFORE, END, CPU_USED, REASON, EVALUATIONS, RETURNED, VALUE, PLACES = range(9)
@@ -38,7 +39,7 @@ class Reporter:
         if limits["evaluations"] is not None:
             self._budget = limits["evaluations"]
         self._board[CPU_BEFORE] = process_time()
-        self._board[START] = monotonic()
+        self._board[START] = clock.now()
 
     def report(
         self, objective: Any = None, solution: Any = None, evaluations: int | None = None, **measures: Any
@@ -59,7 +60,7 @@ class Reporter:
         if objective is not None:
             objective = float(objective)
         if objective is None or not self._low < objective < self._high:
-            self._record(monotonic(), objective, solution, evaluations)
+            self._record(clock.now(), objective, solution, evaluations)
             if (
                 self._target is not None
                 and objective is not None
@@ -85,7 +86,7 @@ class Reporter:
             self._board[VALUE], self._board[RETURNED] = objective, True
 
     def stop_clocks(self, reason: str) -> None:
-        now, cpu, board = monotonic(), process_time(), self._board
+        now, cpu, board = clock.now(), process_time(), self._board
         if not board[REASON]:
             children = resource.getrusage(resource.RUSAGE_CHILDREN)
             own = cpu - board[CPU_BEFORE] + children.ru_utime + children.ru_stime
@@ -97,7 +98,7 @@ class Reporter:
 
     def flush(self) -> None:
         if self._measures:
-            self._send(["", self._board[END] or monotonic(), None, None, self._take_measures()], None)
+            self._send(["", self._board[END] or clock.now(), None, None, self._take_measures()], None)
 
     def _record(self, now: float, objective: float | None, solution: Any, evaluations: int | None) -> None:
         if objective is None:

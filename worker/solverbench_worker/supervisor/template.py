@@ -23,16 +23,16 @@ from solverbench_worker.supervisor.seeding import Seeder
 
 
 class Template:
-    def __init__(self, name: str, path: str, folder: str, preload: tuple[str, ...]) -> None:
+    def __init__(self, name: str, folder: str, preload: tuple[str, ...]) -> None:
         self._seeder = Seeder()
         self._seeder.seed(0)  # what a module draws at import is the same in every template
         os.chdir(folder)
         os.environ["TMPDIR"] = folder
         sys.argv = [name]
         signal.signal(signal.SIGINT, signal.default_int_handler)  # a worker started with `&` ignores it
-        self._function = _import(name, path)
+        self._function = _import(name, folder)
         for module in preload:
-            _import_module(name, module, path)
+            _import_module(name, module, folder)
         self.signature = _signature(name, self._function)
         if "numpy" in sys.modules:
             importlib.import_module("numpy.random")  # NumPy would import it at first use, on the clock

@@ -52,7 +52,7 @@ class Checker:
             if entry.kind in (Kind.LISTED, Kind.MODULES, Kind.LINK, Kind.FOUND_AT):
                 key += (instance, read_set.modules, read_set.written)
             elif entry.path.startswith((Root.BESIDE, Root.INSTANCE)):
-                key += (instance,)
+                key += (places.real(entry.path),)
             if key not in self._seen:
                 self._seen[key] = _difference(entry, read_set, places)
             if difference := self._seen[key]:
@@ -76,6 +76,8 @@ def _difference(entry: Entry, read_set: ReadSet, places: Places) -> Difference |
         path = places.real(entry.path)
     if ignored.is_listed(places.program.ignore, entry.path, path):
         return None
-    if entry.root is Root.SHIPPED:
+    if "{$" in entry.path:
+        path = None  # it would show the value of an inherited variable
+    elif entry.root is Root.SHIPPED:
         path = entry.path.partition("/")[2] or "."
     return Difference(entry, now, path or entry.path)

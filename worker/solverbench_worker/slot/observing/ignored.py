@@ -27,11 +27,16 @@ BUILT_IN: dict[str, tuple[str, ...]] = {
         f"{folder}*/{name}.so*" for folder in ("/lib", "/usr/lib") for name in _GLIBC.split()
     ),
     "locales": ("/usr/lib/locale", "/usr/share/locale*", "/usr/share/zoneinfo", "/usr/lib*/gconv"),
-    "bytecode and font caches": ("*/__pycache__", "*/fontconfig", "*/fontlist-v*.json*", "*/hsperfdata_*"),
-    "pip's records": ("*.dist-info", "*.egg-info"),
+    "bytecode and font caches": ("*/__pycache__", "*/fontconfig", "*/fontlist-v*.json*"),
+    "the JVM's monitoring": ("*/hsperfdata_*", "/tmp/.java_pid*"),
+    "pip's records and hooks": (
+        *("*.dist-info", "*.egg-info"),
+        *(f"*-packages/{name}" for name in ("distutils-precedence.pth", "_distutils_hack", "_virtualenv.p*")),
+    ),
     "solverbench": (
         *(_SOLVERBENCH, os.path.realpath(_SOLVERBENCH)),
-        *("*-packages/solverbench*", "*-packages/_*solverbench*"),
+        *(f"*-packages/solverbench{ending}" for ending in ("", "_worker", "_analysis", ".pth")),
+        *("*-packages/_*solverbench.pth", "*-packages/__editable__*solverbench[-_][0-9]*"),
     ),
 }
 

@@ -2,12 +2,14 @@
 
 import os
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
-from solverbench_worker.machine import scratch
+from solverbench_worker.machine import private_copy
 from solverbench_worker.records.job import Program
 from solverbench_worker.records.read_set import STEM, Root
-from solverbench_worker.slot.environment import inherited, own_variables
+from solverbench_worker.slot.environment import INHERITED, inherited, own_variables
+from solverbench_worker.slot.masking import SHORTEST_IN_DATA
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -17,9 +19,17 @@ def is_within(path: str, folder: str) -> bool:
 class Places:
     """What the roots of logical paths stand for, for one program and one instance."""
 
-    def __init__(self, program: Program, instance: Path | None = None) -> None:
+    def __init__(
+        self, program: Program, instance: Path | None = None, base: Mapping[str, str] | None = None
+    ) -> None:
+        """`base` is what every solver inherits, by default from this process."""
         self.program = program
-        self.variables = inherited() | own_variables(program)
+        base = inherited() if base is None else base
+        self.variables = {**base, **own_variables(program)}
+        self.from_the_worker = {name: value for name, value in base.items() if name not in program.env}
+        # A path may hold the value of an inherited variable. It is then stored with {$NAME} in its place.
+        secret = [name for name in program.inherit_env if name in self.variables and name not in INHERITED]
+        self._secrets = {f"{{${name}}}": self.variables[name].strip("/") for name in secret}
         self.shipped = os.path.abspath(program.folder)
         self.instance = os.path.abspath(instance) if instance else None
         self.stem = instance.stem if instance else ""
@@ -32,13 +42,21 @@ class Places:
         }
         self.folders = {root: folder.rstrip("/") for root, folder in folders.items() if folder}
 
+    def identity(self) -> object:
+        """All that a logical path depends on, but for the instance's name."""
+        program, beside = self.program, self.folders.get(Root.BESIDE)
+        settings = program.ignore, program.salt, program.inherit_env, program.build
+        return self.shipped, beside, settings, *self.variables.items()
+
     def real(self, logical: str) -> str | None:
         """None if its root stands for nothing here."""
+        for mark, value in self._secrets.items():
+            logical = logical.replace(mark, value)
         if logical.startswith(Root.ABSOLUTE):
             return logical
         root, slash, rest = logical.partition("/")
         if root == Root.SHIPPED:
-            parts = [scratch.ABOVE if part == ".." else part for part in rest.split("/")]
+            parts = [private_copy.ABOVE if part == ".." else part for part in rest.split("/")]
             return os.path.join(self.shipped, *parts)
         if root == Root.BESIDE:
             rest = rest.replace(STEM, self.stem)
@@ -46,9 +64,17 @@ class Places:
         return None if folder is None else folder + slash + rest
 
     def logical(self, path: str) -> str:
-        """By the innermost root that holds it."""
+        logical = self._by_root(path)
+        root, slash, rest = logical.partition("/")
+        for mark, value in self._secrets.items():
+            if len(value) >= SHORTEST_IN_DATA:
+                rest = rest.replace(value, mark)
+        return root + slash + rest
+
+    def _by_root(self, path: str) -> str:
+        """The innermost one that holds it."""
         if is_within(path, self.shipped):
-            return Root.SHIPPED + path[len(self.shipped) :].replace(f"/{scratch.ABOVE}", "/..")
+            return Root.SHIPPED + path[len(self.shipped) :].replace(f"/{private_copy.ABOVE}", "/..")
         holding = [root for root, folder in self.folders.items() if folder and is_within(path, folder)]
         if not holding:
             return path

@@ -5,11 +5,14 @@ import hashlib
 import os
 from collections.abc import Collection, Iterable
 
-from solverbench_worker.machine import file_hashes, scratch
+from solverbench_worker.machine import file_hashes, private_copy
+from solverbench_worker.records.accesses import Use
 from solverbench_worker.records.read_set import Kind, Root
+from solverbench_worker.slot.observing import library_cache
 from solverbench_worker.slot.observing.places import Places
 
 PYTHONPATH = "$PYTHONPATH"
+LISTINGS = frozenset((Use.LIST, Use.SEARCH))
 _MODULE_ENDINGS = (".py", ".pyc", ".so")
 _HASH_ROUNDS = 20_000  # a published hash must not make a short key easy to guess
 
@@ -28,6 +31,8 @@ def current(
             return file_hashes.sha256(path) or ""
         case Kind.LINK:
             return places.logical(os.path.realpath(path)) if os.path.lexists(path) else ""
+        case Kind.FOUND_AT:
+            return path
         case Kind.LISTED:
             names = [name for name in _names(path) if places.logical(os.path.join(path, name)) not in written]
             return _of_names(names)
@@ -39,12 +44,22 @@ def current(
 
 def resolve(variable: str, name: str, places: Places) -> str | None:
     """The file that a search path gives for a name."""
+    if variable == library_cache.VARIABLE:
+        return library_cache.find(name)
     needed = os.X_OK if variable == "PATH" else os.R_OK
     for folder in places.search_path(variable):
         path = f"{folder}/{name}"
         if os.access(path, needed) and os.path.isfile(path):
             return path
     return None
+
+
+def place_of(path: str | None, places: Places) -> str:
+    """The same, by whichever link its folder was reached."""
+    if path is None:
+        return ""
+    folder, name = os.path.split(path)
+    return places.logical(os.path.join(os.path.realpath(folder), name))
 
 
 def _through_variable(kind: Kind, logical: str, places: Places, modules: Collection[str]) -> str:
@@ -60,7 +75,7 @@ def _through_variable(kind: Kind, logical: str, places: Places, modules: Collect
     path = resolve(variable, name, places)
     if path is None:
         return ""
-    return places.logical(path) if kind is Kind.FOUND_AT else file_hashes.sha256(path) or ""
+    return place_of(path, places) if kind is Kind.FOUND_AT else file_hashes.sha256(path) or ""
 
 
 def _importable(folder: str, modules: Collection[str]) -> list[str]:
@@ -74,7 +89,7 @@ def _importable(folder: str, modules: Collection[str]) -> list[str]:
 
 def _names(folder: str) -> list[str]:
     try:
-        return sorted(set(os.listdir(folder)) - {"__pycache__", scratch.ABOVE})
+        return sorted(set(os.listdir(folder)) - {"__pycache__", private_copy.ABOVE})
     except OSError:
         return []
 
