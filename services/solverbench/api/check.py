@@ -17,7 +17,7 @@ from solverbench.campaign.cells import make_setup
 from solverbench.campaign.file.load import Campaign
 from solverbench.campaign.plan import Plan
 from solverbench.errors import InputError, argument
-from solverbench.referee.false_start import hints
+from solverbench.lifecycle.evidence import SCRATCH_HINT
 from solverbench_analysis.racing.settings import Variant, variant_name
 from solverbench_analysis.spaces.space import Space
 from solverbench_analysis.stats.power import fewest_instances
@@ -56,7 +56,7 @@ class Trial:
     @property
     def hints(self) -> list[str]:
         """What may have made it fail."""
-        return list(hints(self.execution))
+        return [SCRATCH_HINT] if self.result.status in ("crash", "no_result") else []
 
 
 @dataclass(frozen=True, repr=False)

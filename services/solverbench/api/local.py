@@ -83,7 +83,7 @@ class SlotThreads:
     def wait(self, more_to_come: bool) -> None:
         """Until half of what is queued has been taken. With nothing under way, no slot would wake us."""
         self.low_water = self.queue.cells.qsize() // 2
-        idle = self.queue.cells.empty() and not any(runner.attempt for runner in self.runners)
+        idle = self.queue.cells.empty() and not any(runner.busy for runner in self.runners)
         self.hungry.wait(BRIEF_TICK if idle and more_to_come else TICK)
 
     def close(self) -> None:

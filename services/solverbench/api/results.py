@@ -123,7 +123,10 @@ def at_the_end(
         from solverbench_analysis.report.folder import Folder
         from solverbench_analysis.report.formats.csv_files import runs_csv
 
-        Folder(out).write("runs.csv", runs_csv(load_study(db, campaign, plans.load(db, campaign.id)).runs))
+        runs = load_study(db, campaign, plans.load(db, campaign.id)).runs
+        # Only the failures, since nothing remembers this look.
+        failed = runs["run"].isin(cells.void_runs(db, campaign.id))
+        Folder(out).write("runs.csv", runs_csv(runs[failed]))
     if campaign.state == CampaignState.SUPERSEDED:
         raise SolverbenchError(f"{campaign.name} was replaced by a later submission of the same file")
     if campaign.error:

@@ -62,6 +62,8 @@ def _facts(now: Progress) -> Iterator[tuple[str, Text]]:
             _text(f"{n:,} {status}", "red" * (status in FAILURES)) for status, n in now.statuses.items()
         ]
         yield "runs", Text(", ").join(counts) + (f"; {now.reused:,} from before" if now.reused else "")
+    if now.held:
+        yield "held", _text(wording.held(now), "yellow")
     if now.hardware_class and now.state in ("active", "paused"):
         yield "class", _text(now.hardware_class + (f", priority {now.priority}" if now.priority else ""))
     for name, race in now.races.items():

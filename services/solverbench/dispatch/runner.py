@@ -10,24 +10,25 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, TypeVar
 
 from solverbench.campaign.cells import Setup
 from solverbench.campaign.plan import Code, Plan
 from solverbench.campaign.programs import outside
+from solverbench.dispatch import fitness
+from solverbench.dispatch.blame import Blame, is_sound
 from solverbench.dispatch.jobs import Jobs
 from solverbench.dispatch.suspension import SuspensionDetector
 from solverbench.errors import CampaignDeleted
 from solverbench.lifecycle import states
-from solverbench.store import aside, campaigns, cells, plans, runs, workers
+from solverbench.store import campaigns, cells, plans, runs, workers
 from solverbench.store.database import Database, Outage
 from solverbench.store.leases import Leases
 from solverbench.store.records import ClaimRecord, NewRun, RunOrigin
 from solverbench_worker.errors import CampaignFault, SetupError, SlotError
 from solverbench_worker.machine.scratch import disk_is_full
 from solverbench_worker.reading.result import Result
-from solverbench_worker.records.job import Job, Limits, Program
+from solverbench_worker.records.job import Job
 from solverbench_worker.slot.slot import Slot
 
 log = logging.getLogger(__name__)
@@ -36,6 +37,9 @@ SHORTEST_SUSPENSION = 2.0
 FIRST_PAUSE, LONGEST_PAUSE = 0.002, 0.5  # after passing on a cell, should the queue hold no other kind
 SHUTDOWN_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGKILL)
 SHUTDOWN_EXITS = {code for number in SHUTDOWN_SIGNALS for code in (-number, 128 + number)}
+KILLED_EXITS = (-signal.SIGKILL, 128 + signal.SIGKILL)  # the second is a wrapping shell's
+KILLED = "its solver was killed from outside"
+UNREAD = Result("no_result")
 
 
 @dataclass(frozen=True)
@@ -77,16 +81,29 @@ class Runner:
         self.suspension = SuspensionDetector(max(SHORTEST_SUSPENSION, terms.lease / 6))
         self._plan = functools.lru_cache(maxsize=8)(lambda campaign, _revision: plans.load(db, campaign))
         self._setup = functools.lru_cache(maxsize=4096)(functools.partial(cells.get_setup, db))
+        self.blame = Blame(db, terms.worker_id, self._plan)
+        self.repeater = fitness.Repeater(db, slot, jobs, self.blame, self.stopping)
         threading.Thread(target=self._keep_lease, name="lease", daemon=True).start()
+        threading.Thread(target=self.repeater.run_when_idle, args=(terms.renew_every,), daemon=True).start()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.attempt or self.repeater.under_way)
 
     def warm_up(self) -> None:
         """Connect and start the supervisor now, or the first cells of a campaign would all wait for that at once."""
-        self._own_trouble()
+        fitness.why_nothing_runs(self.slot, self.jobs)
         with suppress(Outage):
             self.leases.claim(0, 0)
 
     def run(self, cell: int) -> None:
         """A stale or repeated message claims nothing, and so does no harm."""
+        with self.repeater.turn:
+            self._attempt(cell)
+            if self.blame.holding:
+                self.repeater.run_due()
+
+    def _attempt(self, cell: int) -> None:
         attempt = CellAttempt(cell)
         if (claim := self._persist(self.leases.claim, cell, attempt.token)) is None:
             self._decline(cell)
@@ -101,7 +118,7 @@ class Runner:
             self._persist(states.fail, self.db, claim.campaign_id, runs.storable(str(error)))
             self._hand_back(attempt)
         except SetupError as error:
-            self._step_aside(claim.campaign_id, attempt.algorithm, str(error))
+            self._persist(self.blame.step_aside, claim.campaign_id, attempt.algorithm, str(error))
             self._hand_back(attempt)
         except Outage:
             raise
@@ -111,8 +128,8 @@ class Runner:
                     raise  # with no other machine to try, every cell would be lost in turn
                 self._wait_for_disk(attempt, error)
                 return
-            if trouble := self._own_trouble():
-                self._step_aside(claim.campaign_id, None, trouble)
+            if trouble := fitness.why_nothing_runs(self.slot, self.jobs):
+                self._persist(self.blame.step_aside, claim.campaign_id, None, trouble)
                 self._hand_back(attempt)
                 return
             log.warning("cell %d: %s", cell, error, exc_info=not isinstance(error, SlotError))
@@ -127,23 +144,7 @@ class Runner:
         self.stopping.set()
         if attempt := self.attempt:
             attempt.cancel.set()
-
-    def _own_trouble(self) -> str | None:
-        """Why this slot cannot run even a program that does nothing, if so."""
-        try:
-            self.jobs.cache.check()
-            with tempfile.TemporaryDirectory() as empty:
-                nothing = Program(Path(empty), command=("true",))
-                self.slot.execute(Job(nothing, Path(empty), 0, Limits(time=60)))
-        except (SetupError, SlotError, OSError) as error:
-            return str(error)
-        return None
-
-    def _step_aside(self, campaign_id: int, algorithm: str | None, reason: str) -> None:
-        if self.pass_on:  # alone, it stops the campaign, whose error says the same
-            log.warning("campaign %d: stepping aside for %s: %s", campaign_id, algorithm or "all", reason)
-        stored = runs.storable(reason) or "a fault"
-        self._persist(aside.step_aside, self.db, campaign_id, self.terms.worker_id, algorithm, stored)
+        self.repeater.cancel.set()
 
     def _decline(self, cell: int) -> None:
         """Leave to other workers a cell that this one has stepped aside for."""
@@ -172,36 +173,63 @@ class Runner:
         self._persist(workers.set_full, self.db, self.terms.worker_id, False)
 
     def _perform(self, claim: ClaimRecord, attempt: CellAttempt) -> bool:
-        """Returns whether it got as far as the commit."""
+        """Returns whether it has dealt with the cell."""
         plan: Plan = self._plan(claim.campaign_id, claim.revision)
         setup: Setup | None = self._setup(claim.setup_id)
         if setup is None:
             return False
         code = plan.algorithms[setup.algorithm].code
-        code_hash, attempt.algorithm = code.hash, setup.algorithm
+        attempt.algorithm = setup.algorithm
         with self.jobs.job(plan, setup, claim.instance, claim.seed, claim.cap) as job:
             if claim.run_id and (earlier := runs.get(self.db, claim.run_id)):
-                origin, execution = earlier
-            else:
-                origin = RunOrigin(claim.cap, plan.git["commit"] if plan.git else None, self.terms.worker_id)
-                began = time.monotonic()
-                execution = self.jobs.execute(self.slot, code, job, attempt.cancel)
-                self._share_written(code)
-                if self.suspension.missed_since(began):
-                    raise SlotError("its worker was suspended during the run, so the clocks mean nothing")
-                attempt.unread = NewRun(claim, code_hash, origin, execution, Result("no_result"))
-                if execution.ended == "exit" and execution.exit_code in SHUTDOWN_EXITS:
-                    # A batch system signals the solver along with us, and that is not the solver's crash.
-                    attempt.cancel.wait(1)
-            if attempt.cancel.is_set():
+                unread = NewRun(claim, code.hash, earlier.origin, earlier.execution, UNREAD)
+                if (run := self._read(plan, job, unread, attempt)) is None:
+                    return False
+                # A failure that nobody has shown to be the algorithm's own is made afresh.
+                if not earlier.void or is_sound(plan, run.execution, run.result):
+                    self._persist(self.leases.commit, attempt.cell, attempt.token, run)
+                    return True
+                attempt.algorithm = setup.algorithm
+            attempt.unread = self._execute(plan, code, job, claim, attempt.cancel)
+            if (run := self._read(plan, job, attempt.unread, attempt)) is None:
                 return False
-            attempt.algorithm = None
-            result = self._persist(self.jobs.judge, self.slot, plan, job, execution, attempt.cancel)
-        if result.status == "cancelled":
-            return False
-        run = NewRun(claim, code_hash, origin, execution, result)
-        self._persist(self.leases.commit, attempt.cell, attempt.token, run)
+        self._persist(self._store, plan, setup.algorithm, run, attempt)
         return True
+
+    def _execute(
+        self, plan: Plan, code: Code, job: Job, claim: ClaimRecord, cancel: threading.Event
+    ) -> NewRun:
+        origin = RunOrigin(claim.cap, plan.git["commit"] if plan.git else None, self.terms.worker_id)
+        began = time.monotonic()
+        execution = self.jobs.execute(self.slot, code, job, cancel)
+        self._share_written(code)
+        if self.suspension.missed_since(began):
+            raise SlotError("its worker was suspended during the run, so the clocks mean nothing")
+        if execution.ended == "exit" and execution.exit_code in SHUTDOWN_EXITS:
+            # A batch system signals the solver along with us, and that is not the solver's crash.
+            cancel.wait(1)
+        return NewRun(claim, code.hash, origin, execution, UNREAD)
+
+    def _read(self, plan: Plan, job: Job, run: NewRun, attempt: CellAttempt) -> NewRun | None:
+        """The run with its result. None if the attempt was cancelled."""
+        if attempt.cancel.is_set():
+            return None
+        attempt.algorithm = None
+        result = self._persist(self.jobs.judge, self.slot, plan, job, run.execution, attempt.cancel)
+        return None if result.status == "cancelled" else run._replace(result=result)
+
+    def _store(self, plan: Plan, algorithm: str, run: NewRun, attempt: CellAttempt) -> None:
+        """Commit a run that was made here, unless its failure may not be the algorithm's."""
+        cell, token, campaign_id = attempt.cell, attempt.token, run.claim.campaign_id
+        killed = run.execution.ended == "exit" and run.execution.exit_code in KILLED_EXITS
+        if is_sound(plan, run.execution, run.result):
+            self.blame.note_sound(campaign_id, algorithm)
+        elif killed and self.leases.excuse_once(cell, token, KILLED):
+            return
+        elif self.blame.must_hold(campaign_id, algorithm, plan):
+            self.leases.hold(cell, token, run)
+            return
+        self.leases.commit(cell, token, run)
 
     def _share_written(self, code: Code) -> None:
         """Whoever submits the campaign again must know a log on a shared disk from an edited input."""
@@ -230,3 +258,4 @@ class Runner:
             with suppress(Outage):
                 if (attempt := self.attempt) and not self.leases.renew(attempt.cell, attempt.token):
                     attempt.cancel.set()
+                self.repeater.cancel_if_unwanted()

@@ -7,7 +7,7 @@ A function that can be refused returns whether the change was made.
 from collections.abc import Mapping, Sequence
 from typing import Unpack
 
-from solverbench.store import aside, campaigns, cells
+from solverbench.store import aside, campaigns, cells, held
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, CampaignState, CellState, Phase
 
@@ -61,7 +61,7 @@ def reopen(db: Database, campaign_id: int, changes: list[str]) -> None:
         )
         campaigns.touch(db, campaign_id)
         campaigns.discard_report(db, campaign_id)
-        aside.forget(db, campaign_id)
+        _forget_workers(db, campaign_id)
 
 
 def start_tuning(db: Database, campaign_id: int, cells_to_come: int) -> None:
@@ -72,6 +72,17 @@ def start_tuning(db: Database, campaign_id: int, cells_to_come: int) -> None:
 def start_testing(db: Database, campaign_id: int) -> bool:
     """Allowed once, so that the test grid is made once."""
     return campaigns.set_phase(db, campaign_id, Phase.TEST, [Phase.TUNING], cells_to_come=0)
+
+
+def _forget_workers(db: Database, campaign_id: int) -> None:
+    """A set-up may have been mended since, or broken."""
+    held.count_those_of_sound_workers(db, campaign_id)
+    held.forget(db, campaign_id)
+    unfit = {one.worker_id for one in aside.of_campaign(db, campaign_id)}
+    for group in held.groups(db, campaign_id):
+        if group.worker_id in unfit:
+            held.run_again(db, campaign_id, group)
+    aside.forget(db, campaign_id)
 
 
 def _halt(db: Database, campaign_id: int, state: CampaignState, recalled: Sequence[CellState]) -> bool:

@@ -150,12 +150,15 @@ def create(db: Database, plan: Plan, origin: str, priority: int, hardware_class:
 
 
 def resume(db: Database, row: CampaignRecord, plan: Plan) -> None:
-    if row.state == CampaignState.DONE:
+    # With stop_early = false, a campaign may be done although an algorithm never ran soundly.
+    at_rest = not row.state.is_unfinished and (row.state != CampaignState.DONE or not plan.stop_early)
+    afresh = at_rest and cells.is_false_start(db, row.id)
+    if row.state == CampaignState.DONE and not afresh:
         return
     with db.transaction():
         changes = [*row.changes, *confirmatory.since_reported(db, plan)]
         states.reopen(db, row.id, list(dict.fromkeys(changes)))
-        if row.state == CampaignState.FAILED and cells.is_false_start(db, row.id):
+        if afresh:
             deletion.clear(db, row.id)
             _begin(db, row.id, plan)
 

@@ -47,6 +47,7 @@ class Progress:
     pending: int
     queued: int
     running: int
+    held: int  # failures that do not count yet
     statuses: dict[str, int]
     cells_per_second: float | None
     seconds_left: float | None
@@ -76,7 +77,7 @@ class Progress:
 
 def progress(db: Database, campaign: CampaignRecord, on_cluster: bool) -> Progress:
     states, statuses = counts.tally(db, campaign.id)
-    left = states["pending"] + states["queued"] + states["running"] + campaign.cells_to_come
+    left = states["pending"] + states["queued"] + states["running"] + states["held"] + campaign.cells_to_come
     active = campaign.state == CampaignState.ACTIVE
     online = workers.classes_online(db) if active else ()
     slots = sum(one.slots for one in online if one.hardware_class == campaign.hardware_class)
@@ -96,6 +97,7 @@ def progress(db: Database, campaign: CampaignRecord, on_cluster: bool) -> Progre
         pending=states["pending"],
         queued=states["queued"],
         running=states["running"],
+        held=states["held"],
         statuses=statuses,
         cells_per_second=rate,
         seconds_left=left / rate if rate else None,

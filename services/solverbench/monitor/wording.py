@@ -51,6 +51,10 @@ def cautions(worker: Worker) -> list[str]:
     return [text for text, applies in found.items() if applies]
 
 
+def held(now: Progress) -> str:
+    return f"{now.held:,} failed run{'s' * (now.held != 1)}, until a sound run shows that the set-up works"
+
+
 def stepped_aside(one: SteppedAside) -> str:
     what = f"{one.algorithm} in {one.campaign}" if one.algorithm else f"all of {one.campaign}"
     return f"{one.worker} has stepped aside for {what}: {one.reason.splitlines()[0]}"

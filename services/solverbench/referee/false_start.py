@@ -1,27 +1,34 @@
-"""Noticing that every early run fails, which means a broken set-up and not a result."""
+"""Noticing a broken set-up in failures that have counted already: rejected solutions, and stored runs."""
 
-import shlex
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from solverbench.campaign.plan import Plan
-from solverbench.store import cells, runs
+from solverbench.lifecycle import evidence
+from solverbench.store import cells, held, runs
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, CellRecord
 from solverbench_analysis.study import statuses
-from solverbench_worker.records.execution import Execution
+from solverbench_analysis.wording import listing
 
-UNSOUND = (*statuses.BROKEN, statuses.RunStatus.LOST)
+FAILED = (*statuses.BROKEN, statuses.RunStatus.LOST)
 FEWEST_RUNS = 10
 FEWEST_INSTANCES = 3  # one bad instance can fail every algorithm
-TAIL_LINES = 15
-MISSING = ("no such file", "cannot open", "can't open", "could not open", "no module named", "nonexistent")
+MOST_SHOWN = 3
+WAY_OUT = "Fix the cause and start it again. If these failures are real, set stop_early = false."
 
 
-def has_sound_run(db: Database, campaign_id: int) -> bool:
-    return cells.any_done_other_than(db, campaign_id, UNSOUND)
+class FalseStart(NamedTuple):
+    algorithms: list[str]  # whose runs are to be made afresh
+    message: str
 
 
-def diagnose(db: Database, campaign: CampaignRecord, plan: Plan, complete: bool) -> str | None:
-    """For a campaign with no sound run yet: the message to stop it with, once enough has failed."""
+def has_good_run(db: Database, campaign_id: int) -> bool:
+    return cells.any_done_other_than(db, campaign_id, FAILED)
+
+
+def of_every_run(db: Database, campaign: CampaignRecord, plan: Plan, complete: bool) -> FalseStart | None:
+    """For a campaign with no good run yet, once enough have failed."""
     setups = cells.setups_of(db, campaign.id, campaign.phase)
     done = cells.first_done(db, campaign.id, max(FEWEST_RUNS, (FEWEST_INSTANCES + 1) * len(setups)))
     enough = (
@@ -31,41 +38,26 @@ def diagnose(db: Database, campaign: CampaignRecord, plan: Plan, complete: bool)
         >= min(FEWEST_INSTANCES, len(plan.indices(campaign.phase.value)))
     )
     ran = [cell for cell in done if cell.run_id and cell.setup_id in setups]
-    if not ran or not (enough or complete) or has_sound_run(db, campaign.id):
+    if not ran or not (enough or complete) or has_good_run(db, campaign.id):
         return None
-    lines = [f"each of the first {len(done)} runs failed, so the campaign was stopped."]
-    for cell in list({setups[cell.setup_id].algorithm: cell for cell in reversed(ran)}.values())[:3]:
-        lines += [
-            "",
-            f"{setups[cell.setup_id].name} on {plan.instances[cell.instance].name}, seed {cell.seed}:",
-        ]
-        lines += _evidence(db, cell)
-    lines += ["", "Fix the cause and start it again. If these failures are real, set stop_early = false."]
-    return runs.storable("\n".join(lines))
+    first = {setups[cell.setup_id].algorithm: cell for cell in reversed(ran)}
+    opening = f"each of the first {len(done)} runs failed"
+    return FalseStart(list(plan.algorithms), _message(db, plan, opening, first.values()))
 
 
-def hints(execution: Execution) -> list[str]:
-    said = (execution.stderr_text[-2000:] + execution.stdout_text[-2000:]).lower()
-    if not any(words in said for words in MISSING):
-        return []
-    return [
-        'It runs in a scratch folder. To read a further file from beside the campaign, add files = ["NAME"].',
-        "To keep a log, print it or give an absolute path.",
-    ]
+def of_an_algorithm(db: Database, campaign: CampaignRecord, plan: Plan) -> FalseStart | None:
+    """For a complete grid, in which an algorithm may have nothing but failures from earlier campaigns."""
+    first: dict[str, CellRecord] = {}
+    for algorithm in plan.algorithms:
+        ran = [cell for cell in cells.first_done(db, campaign.id, FEWEST_RUNS, algorithm) if cell.run_id]
+        if ran and not held.sound_runs(db, campaign.id, algorithm, plan.required):
+            first[algorithm] = ran[0]
+    if not first:
+        return None
+    opening = f"no run of {listing(list(first), last='or')} was sound"
+    return FalseStart(list(first), _message(db, plan, opening, first.values()))
 
 
-def _evidence(db: Database, cell: CellRecord) -> list[str]:
-    execution = runs.execution(db, cell.run_id) if cell.run_id else None
-    if execution is None:
-        return []
-    lines = [
-        f"  {cell.status}: {runs.of_cells(db, [cell.id])[0].detail}",
-        f"  command: {shlex.join(execution.command)}",
-    ]
-    for title, text in (("error output", execution.stderr_text), ("output", execution.stdout_text)):
-        if text.strip():
-            lines += [
-                f"  {title}:",
-                *(f"    {line[:300]}" for line in text.strip().splitlines()[-TAIL_LINES:]),
-            ]
-    return lines + [f"  {hint}" for hint in hints(execution)]
+def _message(db: Database, plan: Plan, opening: str, shown: Iterable[CellRecord]) -> str:
+    examples = [evidence.of_cell(db, plan, cell.id) for cell in list(shown)[:MOST_SHOWN]]
+    return runs.storable("\n\n".join([f"{opening}, so the campaign was stopped.", *examples, WAY_OUT])) or ""

@@ -4,12 +4,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from solverbench.campaign.plan import Plan
-from solverbench.store import aside, cells, workers
+from solverbench.lifecycle import evidence
+from solverbench.referee import false_start
+from solverbench.store import aside, cells, held, workers
 from solverbench.store.database import Database
-from solverbench.store.records import CampaignRecord, SteppedAside
+from solverbench.store.records import CampaignRecord, CellState, SteppedAside
 from solverbench_analysis.wording import listing
 
+UNSETTLED = (*cells.WAITING, CellState.HELD)
 MOST_REASONS = 5
+WAY_OUT = "Fix the cause and start it again. The finished runs are kept."
 
 
 def diagnose(db: Database, campaign: CampaignRecord, plan: Plan) -> str | None:
@@ -20,19 +24,23 @@ def diagnose(db: Database, campaign: CampaignRecord, plan: Plan) -> str | None:
     stranded: list[SteppedAside] = []
     for algorithm in plan.algorithms:
         theirs = [one for one in stepped if one.algorithm in (algorithm, None) and one.worker_id in able]
-        if able == {one.worker_id for one in theirs} and cells.any_waiting(db, campaign.id, algorithm):
+        if able == {one.worker_id for one in theirs} and cells.any_of(db, campaign.id, algorithm, UNSETTLED):
             stranded += [one for one in theirs if one not in stranded]
-    return _message(stranded) if stranded else None
+    if not stranded:
+        return None
+    failed = {group.algorithm for group in held.groups(db, campaign.id)} & {one.algorithm for one in stranded}
+    never_sound = [name for name in failed if not held.sound_runs(db, campaign.id, name, plan.required)]
+    way_out = f"{evidence.SCRATCH_HINT}\n{false_start.WAY_OUT}" if never_sound else WAY_OUT
+    return f"{_reasons(stranded)}\n\n{way_out}"
 
 
-def _message(stranded: Sequence[SteppedAside]) -> str:
+def _reasons(stranded: Sequence[SteppedAside]) -> str:
     names: dict[tuple[str | None, str], list[str]] = defaultdict(list)
     for one in stranded:
         names[one.algorithm, one.reason].append(one.worker)
-    paragraphs = ["no worker is left to run it, so it was stopped. Nothing has counted against an algorithm."]
+    paragraphs = ["no worker is left to go on with it, so it was stopped. This counts against no algorithm."]
     for (algorithm, reason), who in list(names.items())[:MOST_REASONS]:
         paragraphs.append(f"{listing(who)} cannot run {algorithm or 'its cells'}: {reason}")
     if len(names) > MOST_REASONS:
         paragraphs.append("`solverbench workers` gives the other reasons.")
-    paragraphs.append("Fix the cause and start it again. The finished runs are kept.")
     return "\n\n".join(paragraphs)

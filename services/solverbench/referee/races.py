@@ -12,6 +12,7 @@ from solverbench.campaign.entrants import RaceEntry
 from solverbench.campaign.identity import CellKeys
 from solverbench.campaign.plan import Plan
 from solverbench.lifecycle.submission import begin_confirmation
+from solverbench.referee import scouting
 from solverbench.results import study
 from solverbench.results.problems import fronts
 from solverbench.store import campaigns, cells, queue, runs
@@ -73,6 +74,7 @@ class Races:
         for cell in cells.race_cells(db, campaign_id):
             self._track(cell.id, (self.setups[cell.setup_id].name, cell.position), cell.cap)
         self.slots, self.saved_at = 0, 0.0
+        self.scouts: dict[str, set[int]] = {}  # by algorithm, until one of them counts
 
     def advance(self, slots: int, hardware_class: str | None, fence: Callable[[], None]) -> None:
         """`fence` is called in each transaction, and raises if this referee is no longer in charge."""
@@ -93,7 +95,7 @@ class Races:
                     race.awaited.add(cell.id)
                 else:
                     new.append((race, request))
-        unwanted = set(self.open).difference(*(race.awaited for race in self.races))
+        unwanted = set(self.open).difference(*(race.awaited for race in self.races), *self._scouts_out())
         if new or unwanted:
             with self.db.transaction():
                 fence()
@@ -105,6 +107,28 @@ class Races:
             run_key = self.open.pop(cell_id)
             self.cells[run_key] = [cell for cell in self.cells[run_key] if cell.id != cell_id]
         self._save(fence)
+
+    def scout(self, algorithm: str, fence: Callable[[], None]) -> bool:
+        """Try an algorithm that has only failed on other variants and blocks. Returns whether any were untried.
+
+        A race waits for its held cells, so one bad variant or instance would look like a broken set-up.
+        """
+        race = next((race for race in self.races if algorithm in race.entry.algorithms), None)
+        if race is None:
+            return False
+        variants = scouting.variants_of(algorithm, race.entry, race.screening)
+        requests = scouting.requests(variants, entrants.n_blocks(self.plan, race.entry), self.plan.seed)
+        untried = [(race, request) for request in requests if not self._serving(request)]
+        if untried:
+            with self.db.transaction():
+                fence()
+                self.scouts[algorithm] = set(self._add(untried))
+        return bool(untried)
+
+    def _scouts_out(self) -> list[set[int]]:
+        """Once one has counted, the rest are wanted only if the race wants them."""
+        self.scouts = {name: ids for name, ids in self.scouts.items() if ids <= self.open.keys()}
+        return list(self.scouts.values())
 
     def _outstanding_requests(self, screening: Screening, slots: int) -> list[Request]:
         """Tell a race all that is known, and return what it then still wants."""

@@ -1,13 +1,14 @@
 """The analysis service: steps each campaign's races, then confirms the finalists once the grid is complete."""
 
+import functools
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from solverbench.campaign.plan import Plan
 from solverbench.lifecycle import states
-from solverbench.referee import false_start, no_worker_left
-from solverbench.store import campaigns, cells, plans, runs
+from solverbench.referee import false_start, held_failures, no_worker_left
+from solverbench.store import campaigns, cells, held, plans, runs
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, Phase
 
@@ -23,7 +24,7 @@ class RefereedCampaign:
 
     stamp: tuple[int, float]
     plan: Plan
-    sound: bool
+    has_good_run: bool = False
     races: "Races | None" = None
     looks: "PlannedLooks | None" = None
 
@@ -44,31 +45,44 @@ class Referee:
         if kept is None or kept.stamp != (campaign.revision, campaign.touched_at):
             plan = plans.load(self.db, campaign.id)
             kept = self.refereed[campaign.id] = RefereedCampaign(
-                (campaign.revision, campaign.touched_at), plan, sound=not plan.stop_early
+                (campaign.revision, campaign.touched_at), plan
             )
-        if message := no_worker_left.diagnose(self.db, campaign, kept.plan):
-            states.fail(self.db, campaign.id, message)
-            return False
-        if campaign.phase == Phase.TEST and kept.plan.analysis.sequential:
-            from solverbench.referee.looks import PlannedLooks
-
-            kept.looks = kept.looks or PlannedLooks(self.db, campaign.id, kept.plan)
-            kept.looks.advance(campaign, self.fence)
-        complete = campaign.phase == Phase.TEST and not cells.any_open(self.db, campaign.id)
-        kept.sound = kept.sound or false_start.has_sound_run(self.db, campaign.id)
-        if not kept.sound and (message := false_start.diagnose(self.db, campaign, kept.plan, complete)):
-            with self.db.transaction():
-                states.fail(self.db, campaign.id, message)
-                cells.recall(self.db, campaign.id, cells.UNDER_WAY)
-                runs.void(self.db, campaign.id)
-            return False
         if campaign.phase == Phase.TUNING:
             # pandas and SciPy are not needed to start a plain grid.
             from solverbench.referee.races import Races
 
             kept.races = kept.races or Races(self.db, campaign.id, kept.plan)
-            kept.races.advance(slots, campaign.hardware_class, self.fence)
+        races = kept.races if campaign.phase == Phase.TUNING else None
+        scout = races and functools.partial(races.scout, fence=self.fence)
+        held_failures.settle(self.db, campaign, kept.plan, scout)
+        if message := no_worker_left.diagnose(self.db, campaign, kept.plan):
+            self._stop(campaign.id, message)
+            return False
+        complete = campaign.phase == Phase.TEST and not cells.any_open(self.db, campaign.id)
+        if kept.plan.stop_early and (found := self._false_start(campaign, kept, complete)):
+            self._stop(campaign.id, found.message, afresh=found.algorithms)
+            return False
+        if races:
+            races.advance(slots, campaign.hardware_class, self.fence)
         return complete
+
+    def _false_start(
+        self, campaign: CampaignRecord, kept: RefereedCampaign, complete: bool
+    ) -> false_start.FalseStart | None:
+        kept.has_good_run = kept.has_good_run or false_start.has_good_run(self.db, campaign.id)
+        if not kept.has_good_run:
+            return false_start.of_every_run(self.db, campaign, kept.plan, complete)
+        return false_start.of_an_algorithm(self.db, campaign, kept.plan) if complete else None
+
+    def _stop(self, campaign_id: int, message: str, afresh: Collection[str] = ()) -> None:
+        with self.db.transaction():
+            if not states.fail(self.db, campaign_id, message):
+                return
+            held.count_those_of_sound_workers(self.db, campaign_id)
+            held.set_aside(self.db, campaign_id)
+            cells.recall(self.db, campaign_id, cells.UNDER_WAY)
+            for algorithm in afresh:
+                runs.void(self.db, campaign_id, algorithm)
 
     def conclude(self, campaign_id: int) -> "Analysis | None":
         """Make the declared tests and store the verdict. None if the campaign was steered meanwhile."""

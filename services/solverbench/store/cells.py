@@ -12,7 +12,9 @@ from solverbench.store.schema import cells, runs, setups
 from solverbench_analysis.study.statuses import RunStatus
 
 c = cells.c
-OPEN = (CellState.PENDING, CellState.QUEUED, CellState.RUNNING)
+WAITING = (CellState.PENDING, CellState.QUEUED)
+TO_RUN = (*WAITING, CellState.RUNNING)
+OPEN = (*TO_RUN, CellState.HELD)
 UNDER_WAY = (CellState.QUEUED, CellState.RUNNING)
 RECORDS = sa.select(*(c[field] for field in CellRecord._fields))
 
@@ -29,6 +31,11 @@ def of_campaign(
 def in_phase(campaign_id: int, phase: Phase) -> sa.ColumnElement[bool]:
     s = setups.c
     return c.setup_id.in_(sa.select(s.id).where(s.campaign_id == campaign_id, s.phase == phase))
+
+
+def of_algorithm(campaign_id: int, algorithm: str) -> sa.ColumnElement[bool]:
+    s = setups.c
+    return c.setup_id.in_(sa.select(s.id).where(s.campaign_id == campaign_id, s.algorithm == algorithm))
 
 
 def add_setups(db: Database, campaign_id: int, phase: Phase, new: Sequence[Setup]) -> list[int]:
@@ -97,13 +104,9 @@ def any_open(db: Database, campaign_id: int) -> bool:
     return bool(db.scalar(ANY_OPEN, {"campaign": campaign_id}))
 
 
-def any_waiting(db: Database, campaign_id: int, algorithm: str) -> bool:
-    """Whether a cell of this algorithm has yet to be claimed, or to count."""
-    its_setups = sa.select(setups.c.id).where(
-        setups.c.campaign_id == campaign_id, setups.c.algorithm == algorithm
-    )
-    waiting = of_campaign(campaign_id, [CellState.PENDING, CellState.QUEUED, CellState.HELD])
-    return bool(db.scalar(sa.select(sa.exists().where(waiting, c.setup_id.in_(its_setups)))))
+def any_of(db: Database, campaign_id: int, algorithm: str, states: Sequence[CellState]) -> bool:
+    found = sa.exists().where(of_campaign(campaign_id, states), of_algorithm(campaign_id, algorithm))
+    return bool(db.scalar(sa.select(found)))
 
 
 def race_cells(db: Database, campaign_id: int) -> list[CellRecord]:
@@ -119,8 +122,15 @@ def extra_runs(db: Database, campaign_id: int) -> dict[int, int]:
     return {row[0]: row[1] for row in db.rows(query)}
 
 
-def first_done(db: Database, campaign_id: int, limit: int) -> list[CellRecord]:
+def get(db: Database, cell_id: int) -> CellRecord | None:
+    row = db.row(RECORDS.where(c.id == cell_id))
+    return None if row is None else CellRecord._make(row)
+
+
+def first_done(db: Database, campaign_id: int, limit: int, algorithm: str | None = None) -> list[CellRecord]:
     query = RECORDS.where(of_campaign(campaign_id, [CellState.DONE])).order_by(c.position).limit(limit)
+    if algorithm is not None:
+        query = query.where(of_algorithm(campaign_id, algorithm))
     return [CellRecord._make(row) for row in db.rows(query)]
 
 
@@ -134,17 +144,14 @@ def retry(db: Database, campaign_id: int, statuses: Collection[str], disturbed: 
     return {status: sum(row.status == status for row in old) for status in {row.status for row in old}}
 
 
+def void_runs(db: Database, campaign_id: int) -> list[int]:
+    """The failures with which cells have ended, although they were not shown to be an algorithm's own."""
+    void = [of_campaign(campaign_id, [CellState.DONE]), runs.c.id == c.run_id, runs.c.void]
+    return db.scalars(sa.select(runs.c.id).where(*void))
+
+
 def is_false_start(db: Database, campaign_id: int) -> bool:
-    """Whether the campaign was stopped because its first runs all failed."""
-    return bool(
-        db.scalar(
-            sa.select(
-                sa.exists().where(
-                    of_campaign(campaign_id, [CellState.DONE]), runs.c.id == c.run_id, runs.c.void
-                )
-            )
-        )
-    )
+    return bool(void_runs(db, campaign_id))
 
 
 def any_done_other_than(db: Database, campaign_id: int, statuses: Collection[str]) -> bool:

@@ -17,7 +17,7 @@ from solverbench.store.records import (
 from solverbench.store.schema import NOT_OK, REUSED, UNUSED, campaigns, cells, documents, runs, setups
 
 c = cells.c
-STATES = (CellState.PENDING, CellState.QUEUED, CellState.RUNNING, CellState.DONE)
+STATES = (CellState.PENDING, CellState.QUEUED, CellState.RUNNING, CellState.HELD, CellState.DONE)
 COUNT = sa.select(sa.func.count()).select_from(cells).where(c.campaign_id == sa.bindparam("campaign"))
 _parts = [
     *(

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from solverbench.store import aside
+from solverbench.store import aside, held
 from solverbench.store.cells import of_campaign
 from solverbench.store.database import Database
 from solverbench.store.queue import RUNS_LOCK
@@ -21,6 +21,7 @@ def delete(db: Database, campaign_id: int) -> None:
     with db.transaction():
         clear(db, campaign_id)
         aside.forget(db, campaign_id)
+        held.forget(db, campaign_id)
         db.write(sa.delete(documents).where(documents.c.campaign_id == campaign_id))
         db.write(sa.delete(campaigns).where(campaigns.c.id == campaign_id))
         if db.is_postgres:

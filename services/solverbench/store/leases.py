@@ -12,7 +12,7 @@ from solverbench_analysis.study.statuses import RunStatus
 c = cells.c
 CELL, TOKEN = sa.bindparam("cell", type_=sa.BigInteger), sa.bindparam("attempt", type_=sa.BigInteger)
 RUNNING = c.state + "" == CellState.RUNNING  # as an expression, so that the planner goes by the id
-HELD = sa.and_(c.id == CELL, c.token == TOKEN, RUNNING)
+OURS = sa.and_(c.id == CELL, c.token == TOKEN, RUNNING)
 CLAIM_WIDTH = len(ClaimRecord._fields)  # Postgres returns one column more
 RUN_FIELDS = [column for column in runs.c if column.name not in ("id", "void", "finished_at")]
 
@@ -51,12 +51,12 @@ class Leases:
             self._claim = self._claim.returning(
                 sa.literal_column("set_config('synchronous_commit', 'off', true)")
             )
-        self._renew = sa.update(cells).where(HELD).values(lease_until=db.now + seconds)
+        self._renew = sa.update(cells).where(OURS).values(lease_until=db.now + seconds)
         fields = {column.name: sa.bindparam(f"run_{column.name}", type_=column.type) for column in RUN_FIELDS}
         # A run that was only read again keeps the time at which it ran.
         finished_at = sa.func.coalesce(sa.bindparam("run_finished_at", type_=sa.Double), db.now)
         self._finish = (
-            sa.update(cells).where(HELD).values(state=CellState.DONE, status=fields["status"], run_id=c.id)
+            sa.update(cells).where(OURS).values(state=CellState.DONE, status=fields["status"], run_id=c.id)
         )
         self._record = sa.insert(runs).values(id=CELL, finished_at=finished_at, **fields)
         finished = self._finish.returning(c.id).cte("finished")
@@ -85,24 +85,38 @@ class Leases:
             if self.db.write(self._finish, {"cell": cell, "attempt": token, "run_status": run.result.status}):
                 self.db.write(self._record, values)
 
+    def hold(self, cell: int, token: int, run: NewRun) -> None:
+        """Store a failure that is not to count yet."""
+        with self.db.transaction():
+            holding = sa.update(cells).where(OURS).values(state=CellState.HELD, run_id=cell)
+            if self.db.write(holding, {"cell": cell, "attempt": token}):
+                self.db.write(self._record.values(void=True), self._parameters(run) | {"cell": cell})
+
+    def excuse_once(self, cell: int, token: int, fault: str) -> bool:
+        """Hand the cell back, unless this fault has struck it before. It uses up none of its attempts."""
+        excusing = sa.update(cells).where(OURS, c.fault.is_distinct_from(fault))
+        excusing = excusing.values(state=CellState.PENDING, fault=fault)
+        return self.db.write(excusing, {"cell": cell, "attempt": token}) == 1
+
     def shelve(self, cell: int, token: int, run: NewRun) -> None:
         """Hand the cell back with a run that could not be read, so that mending the reader reruns no solver."""
         with self.db.transaction():
-            shelved = sa.update(cells).where(HELD).values(state=CellState.PENDING, run_id=-cell)
+            shelved = sa.update(cells).where(OURS).values(state=CellState.PENDING, run_id=-cell)
             if self.db.write(shelved, {"cell": cell, "attempt": token}):
                 unread = self._parameters(run) | {"run_reading": b""}
-                self.db.write(self._record, unread | {"cell": -cell})
+                self.db.write(sa.delete(runs).where(runs.c.id == -cell))
+                self.db.write(self._record.values(void=True), unread | {"cell": -cell})
 
     def _parameters(self, run: NewRun) -> dict[str, object]:
         return {f"run_{name}": value for name, value in columns(run, self.hardware_class).items()}
 
     def hand_back(self, cell: int, token: int) -> None:
         self.db.write(
-            sa.update(cells).where(HELD).values(state=CellState.PENDING), {"cell": cell, "attempt": token}
+            sa.update(cells).where(OURS).values(state=CellState.PENDING), {"cell": cell, "attempt": token}
         )
 
     def give_up(self, cell: int, token: int, fault: str) -> None:
-        self.db.write(_faulted(HELD, fault, self.max_attempts), {"cell": cell, "attempt": token})
+        self.db.write(_faulted(OURS, fault, self.max_attempts), {"cell": cell, "attempt": token})
 
 
 def reap(db: Database, max_attempts: int, margin: float = 0.0) -> int:

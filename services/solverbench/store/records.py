@@ -158,6 +158,17 @@ class CellUnderWay(NamedTuple):
     faults: int
 
 
+class HeldCells(NamedTuple):
+    """One worker's held cells of one algorithm."""
+
+    worker_id: int
+    algorithm: str
+    cells: int
+    instances: int
+    setups: int
+    last: int  # a cell's id
+
+
 class RunningCellRecord(NamedTuple):
     id: int
     campaign_id: int
@@ -230,6 +241,7 @@ class StoredRun(NamedTuple):
 
     origin: RunOrigin
     execution: "Execution"
+    void: bool  # if it is a failure, that has not been shown to be the algorithm's own
 
 
 class NewRun(NamedTuple):

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from solverbench.store import counts
-from solverbench.store.cells import of_campaign
+from solverbench.store.cells import of_algorithm, of_campaign
 from solverbench.store.database import Database, Row, batches
 from solverbench.store.records import CellState, EndedCell, NewRun, RunOrigin, RunRecord, StoredRun
 from solverbench.store.schema import cells, runs
+from solverbench_analysis.study.statuses import RunStatus
 from solverbench_worker.records.execution import Execution
 
 c, r = cells.c, runs.c
@@ -30,12 +31,13 @@ MEASURED = (
 )
 # A cell that is still to be read again has a run_id, but no result yet.
 WITH_RUN = cells.outerjoin(runs, (r.id == c.run_id) & (c.state == CellState.DONE))
-TABLE = sa.select(
+COLUMNS = sa.select(
     *(c.id, c.setup_id, c.instance, c.seed, c.status, c.used, c.key, c.position, c.cap),
     *(r.id.label("run"), r.objective, *(r[name] for name in MEASURED), r.answer),
     sa.func.coalesce(r.detail, c.fault).label("detail"),
     *(r.measures, r.code_hash, r.git_commit, r.worker_id, r.hardware_class, r.finished_at),
-).select_from(WITH_RUN)
+)
+TABLE = COLUMNS.select_from(WITH_RUN)
 
 
 @dataclass(frozen=True)
@@ -77,14 +79,22 @@ def storable(text: str | None) -> str | None:
 
 
 def get(db: Database, run_id: int) -> StoredRun | None:
-    query = sa.select(r.execution, *(r[field] for field in RunOrigin._fields)).where(r.id == run_id)
+    query = sa.select(r.execution, r.void, *(r[field] for field in RunOrigin._fields)).where(r.id == run_id)
     row = db.row(query)
-    return StoredRun(RunOrigin._make(row[1:]), Execution.from_bytes(row.execution)) if row else None
+    if row is None:
+        return None
+    return StoredRun(RunOrigin._make(row[2:]), Execution.from_bytes(row.execution), row.void)
 
 
 def execution(db: Database, run_id: int) -> Execution | None:
     stored = db.scalar(sa.select(r.execution).where(r.id == run_id))
     return Execution.from_bytes(stored) if stored else None
+
+
+def outcome(db: Database, run_id: int) -> tuple[str, str | None]:
+    """Its status and detail."""
+    (row,) = db.rows(sa.select(r.status, r.detail).where(r.id == run_id))
+    return row.status, row.detail
 
 
 def of_cells(db: Database, ids: Iterable[int]) -> list[RunRecord]:
@@ -132,8 +142,8 @@ def count_before(db: Database, campaign_id: int, moment: float) -> int:
     return db.scalar(done.where(r.finished_at < moment))
 
 
-def void(db: Database, campaign_id: int) -> None:
-    """Keep a false start's runs from being reused as they are, and likewise the failures that they were read from."""
-    failed = (r.id == c.run_id) | r.void | (r.id < 0)
-    theirs = [of_campaign(campaign_id, [CellState.DONE]), r.key == c.key, failed]
-    db.write(sa.update(runs).where(*theirs).values(void=True, reading=c.reading))
+def void(db: Database, campaign_id: int, algorithm: str) -> None:
+    """Keep an algorithm's runs from being reused as they are, and likewise the crashes that they were read from."""
+    theirs = [of_campaign(campaign_id, [CellState.DONE]), of_algorithm(campaign_id, algorithm)]
+    failed = (r.id == c.run_id) | (r.status == RunStatus.CRASH)
+    db.write(sa.update(runs).where(*theirs, r.key == c.key, failed).values(void=True))

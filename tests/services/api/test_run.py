@@ -192,19 +192,22 @@ def test_an_interrupted_run_goes_on_where_it_was(project, how):
 
 
 def test_a_crash_is_a_result_and_retrying_it_is_exploratory(project):
-    project.write("bad.sh", "#!/bin/sh\nprintf 'out of \\033[2Jluck' >&2\nexit 3\n", executable=True)
+    script = "#!/bin/sh\ngrep -x 100 $1 | sed s/100/999/ | grep . && exit\nprintf 'out of \\033[2Jluck' >&2\nexit 3\n"
+    project.write("bad.sh", script, executable=True)
     project.spec["algorithms"]["b"] = {"command": "./bad.sh {instance}"}
     project.run()
-    assert {(run["algorithm"], run["status"]) for run in project.runs()} == {("a", "ok"), ("b", "crash")}
+    assert sorted(run["status"] for run in project.runs() if run["algorithm"] == "b") == ["crash"] * 5 + [
+        "ok"
+    ]
     assert project.report()["verdict"]["supported"] is True
     shown = project.invoke("logs", "--algorithm", "b", "--instance", "i2").stdout
     assert (
         "$ ./bad.sh" in shown and "i2.txt" in shown and "out of \\x1b[2Jluck" in shown and "\x1b" not in shown
     )
     assert "0 cell(s)" in project.invoke("retry").stderr
-    assert "6 cell(s)" in project.invoke("retry", "--status", "crash").stderr
+    assert "5 cell(s)" in project.invoke("retry", "--status", "crash").stderr
     assert new_calls(project) == 0 and exploratory(project)
-    assert [run["used"] for run in project.runs() if run["algorithm"] == "b"] == ["false"] * 6 + ["true"] * 6
+    assert [run["used"] for run in project.runs() if run["status"] == "crash"] == ["false"] * 5 + ["true"] * 5
 
 
 def test_disturbed_runs_are_run_again_and_both_kept(tmp_path):

@@ -10,7 +10,7 @@ from prometheus_client.registry import Collector
 from solverbench.monitor.web.snapshot import Snapshot
 
 CAMPAIGN, WORKER = ("campaign", "id"), ("worker", "id", "class")
-CELL_STATES = ("pending", "queued", "running", "done")
+CELL_STATES = ("pending", "queued", "running", "held", "done")
 
 
 def exposition(snapshot: Snapshot) -> bytes:
