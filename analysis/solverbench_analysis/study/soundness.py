@@ -12,6 +12,7 @@ from solverbench_analysis.study.statuses import RunStatus
 
 ALWAYS_SOUND = (RunStatus.OK, RunStatus.INVALID, RunStatus.MEMOUT)  # a wrong solution is a result too
 SOUND_IF_BUSY = (RunStatus.TIMEOUT, RunStatus.CAPPED)
+SOMETIMES_SOUND = (*SOUND_IF_BUSY, RunStatus.NO_RESULT)  # a search may find no feasible point, or no proof
 BUSY_SHARE = 0.25  # of the time that other work left to it; polling a server takes a few percent
 
 
@@ -30,9 +31,13 @@ class Clocks(Protocol):
 
 def is_sound(status: str, clocks: Clocks, found: Mapping[str, Any], required: Collection[str] = ()) -> bool:
     """`found` holds the run's objective and measures, and `required` names those that the metric needs."""
-    if status not in SOUND_IF_BUSY:
+    if status not in SOMETIMES_SOUND:
         return status in ALWAYS_SOUND
-    if _number(found.get("evaluations")) or any(_given(found.get(name)) for name in ("objective", *required)):
+    if _number(found.get("evaluations")) or _given(found.get("objective")):
+        return True
+    if status == RunStatus.NO_RESULT:
+        return False
+    if any(_given(found.get(name)) for name in required):
         return True
     own_time = _number(clocks.wall_time) - _number(clocks.wait_time) - _number(clocks.steal_time)
     return _number(clocks.cpu_time) >= BUSY_SHARE * own_time

@@ -53,7 +53,7 @@ class Referee:
 
             kept.races = kept.races or Races(self.db, campaign.id, kept.plan)
         races = kept.races if campaign.phase == Phase.TUNING else None
-        scout = races and functools.partial(races.scout, fence=self.fence)
+        scout = functools.partial(races.scout, fence=self.fence) if races else None
         held_failures.settle(self.db, campaign, kept.plan, scout)
         if message := no_worker_left.diagnose(self.db, campaign, kept.plan):
             self._stop(campaign.id, message)

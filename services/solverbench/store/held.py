@@ -76,7 +76,7 @@ def sound_runs(db: Database, campaign_id: int, algorithm: str, required: Collect
     done = stored_runs.TABLE.where(
         of_campaign(campaign_id, [CellState.DONE]), of_algorithm(campaign_id, algorithm), ~r.void
     )
-    for statuses in (soundness.ALWAYS_SOUND, soundness.SOUND_IF_BUSY):
+    for statuses in (soundness.ALWAYS_SOUND, soundness.SOMETIMES_SOUND):
         found = map(RunRecord._make, db.rows(done.where(c.status.in_(statuses)).limit(LOOKED_AT)))
         if sound := [run for run in found if is_sound(run, required)]:
             return sorted(sound, key=lambda run: run.wall_time or 0.0)
