@@ -212,7 +212,7 @@ def test_each_attempt_has_a_clean_folder_with_the_shipped_files(bench):
     assert seen == ["data", "solve", "shipped"]
     assert folder == temporary != first.stdout_text.split()[0]
     assert second.solution == b"s\n"
-    assert sorted(os.listdir(folder)) == sorted(os.listdir(program.folder))
+    assert os.listdir(folder) == ["solve"]
     assert sorted(os.listdir(program.folder)) == ["data", "solve"]
 
 
