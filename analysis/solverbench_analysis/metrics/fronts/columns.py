@@ -9,7 +9,8 @@ import pandas as pd
 
 from solverbench_analysis.metrics import outcomes
 from solverbench_analysis.metrics.catalogue import INDICATORS, REPORTED, indicator_column
-from solverbench_analysis.metrics.fronts.history import histories, non_dominated, signs
+from solverbench_analysis.metrics.fronts.costs import front_and_ends, is_flat, non_dominated, signs
+from solverbench_analysis.metrics.fronts.history import histories
 from solverbench_analysis.metrics.fronts.names import UNION
 from solverbench_analysis.metrics.fronts.reference import ReferenceFront
 from solverbench_analysis.protocol import Protocol
@@ -26,7 +27,10 @@ def standing(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_unions(runs: pd.DataFrame, problems: Problems, protocol: Protocol, load: Fronts) -> Problems:
-    """Give each task that has several objectives and no reference front the best points of all its runs."""
+    """Give each task that has several objectives what its reference lacks, from all its runs.
+
+    That is their best points for want of a front, and their range in an objective that is constant on the front.
+    """
     counted = standing(runs[runs["used"]] if "used" in runs else runs)
     completed = dict(problems)
     for instance, own in counted.groupby("instance", observed=True):
@@ -44,8 +48,25 @@ def with_unions(runs: pd.DataFrame, problems: Problems, protocol: Protocol, load
                 union, axis=0
             )  # sorted, whatever order the runs had
             tasks[number] = replace(tasks[number], front=front.tolist(), source=UNION)
-        completed[str(instance)] = tasks
+        completed[str(instance)] = _with_ranges(tasks, own["run"], protocol, load)
     return completed
+
+
+def _with_ranges(
+    tasks: list[TaskRecord], runs: pd.Series, protocol: Protocol, load: Fronts
+) -> list[TaskRecord]:
+    ends = {number: front_and_ends(task)[1:] for number, task in enumerate(tasks) if len(task.senses) > 1}
+    ends = {number: (ideal, nadir) for number, (ideal, nadir) in ends.items() if is_flat(ideal, nadir).any()}
+    reach = {number: np.zeros(len(tasks[number].senses)) for number in ends}
+    for _, found in histories(load, runs, tasks, protocol.points == "population") if ends else ():
+        for number, (ideal, _nadir) in ends.items():
+            points = found[number].front(protocol.at_evaluations, protocol.at_time)
+            reach[number] = np.vstack([reach[number], abs(points - ideal)]).max(axis=0)
+    tasks = list(tasks)
+    for number, (ideal, nadir) in ends.items():
+        worst = signs(tasks[number].senses) * np.where(is_flat(ideal, nadir), ideal + reach[number], nadir)
+        tasks[number] = replace(tasks[number], nadir=worst.tolist(), nadir_from_runs=True)
+    return tasks
 
 
 def with_indicator(runs: pd.DataFrame, problems: Problems, protocol: Protocol, load: Fronts) -> pd.DataFrame:

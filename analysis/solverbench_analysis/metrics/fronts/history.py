@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-import moocore
 import numpy as np
 import pandas as pd
 
+from solverbench_analysis.metrics.fronts.costs import non_dominated, signs
 from solverbench_analysis.stats.ties import Floats
 from solverbench_analysis.study.study import Fronts
 from solverbench_analysis.study.task_record import TaskRecord
@@ -14,18 +14,6 @@ from solverbench_analysis.study.task_record import TaskRecord
 COLUMNS = ("evaluations", "time", "feasible", "violation")  # of a row, before its costs
 EVALUATIONS, TIME, FEASIBLE, VIOLATION, COSTS = range(5)
 RUNS_AT_ONCE = 50
-
-
-def signs(senses: Sequence[str]) -> Floats:
-    """Objectives times these are costs, and the other way round."""
-    return np.array([-1.0 if sense == "maximize" else 1.0 for sense in senses])
-
-
-def non_dominated(costs: Floats) -> Floats:
-    """Each point once."""
-    if len(costs) < 2:
-        return costs
-    return costs.min(axis=0, keepdims=True) if costs.shape[1] == 1 else moocore.filter_dominated(costs)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ import numpy as np
 
 from solverbench_analysis.metrics.catalogue import INDICATORS
 from solverbench_analysis.metrics.fronts import indicators
-from solverbench_analysis.metrics.fronts.history import FrontHistory, signs
+from solverbench_analysis.metrics.fronts.costs import front_and_ends, is_flat, signs
+from solverbench_analysis.metrics.fronts.history import FrontHistory
 from solverbench_analysis.stats.ties import Floats
 from solverbench_analysis.study.task_record import TaskRecord
 
@@ -29,18 +30,10 @@ class ReferenceFront:
     @classmethod
     def of(cls, task: TaskRecord, normalise: bool) -> Self:
         sign = signs(task.senses)
-        front = sign * np.array(task.front or [], dtype=float).reshape(-1, len(sign))
-
-        def given(point: list[float] | None, otherwise: Floats) -> Floats:
-            return sign * np.array(point, dtype=float) if point else otherwise
-
-        unknown = np.full(len(sign), np.nan)
-        ideal = given(task.ideal, front.min(axis=0) if len(front) else unknown)
-        nadir = given(task.nadir, front.max(axis=0) if len(front) else unknown)
-        # Where the whole front has one value of an objective, its range is only a rounding error.
-        flat = nadir - ideal <= 1e-12 * np.fmax(abs(ideal), abs(nadir))
-        span = np.where(flat, 1.0, nadir - ideal)
-        corner = given(task.reference_point, nadir + MARGIN * span)
+        front, ideal, nadir = front_and_ends(task)
+        # An objective is still flat only if every run has the front's value in it, so its unit changes no score.
+        span = np.where(is_flat(ideal, nadir), 1.0, nadir - ideal)
+        corner = sign * task.reference_point if task.reference_point else nadir + MARGIN * span
         unit, zero = (span, ideal) if normalise else (np.ones(len(sign)), np.zeros(len(sign)))
         return cls(front, ideal, nadir, corner, unit, zero)
 

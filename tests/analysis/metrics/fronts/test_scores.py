@@ -74,6 +74,31 @@ def test_each_indicator_knows_its_direction_and_failures_rank_last(metric):
     assert analysis.algorithms == ("c_good", "b_bad", "a_crashed")
 
 
+@pytest.mark.parametrize("metric", INDICATORS)
+def test_dominated_and_repeated_rows_of_the_reference_change_nothing(metric):
+    points = [(0.1, 9.5, 0), (0.5, 7, 0), (0.6, 5, 0), (1, 1, 0)]
+    untidy = TASK | {"front": [[1, 0], [7, 70], [0, 10], [1, 0], [1, 0], [1, 3]]}
+    assert value(points, metric, untidy) == value(points, metric)
+
+
+@pytest.mark.parametrize("given", [True, False])
+@pytest.mark.parametrize("metric", ["hypervolume", "igd", "igd_plus", "epsilon"])
+def test_the_unit_of_an_objective_that_is_constant_on_the_front_changes_nothing(metric, given):
+    def scores(unit):
+        front = [[0, 1, 2 * unit], [1, 0, 2 * unit]]
+        task = TASK | {"senses": ["minimize"] * 3, "front": front if given else None}
+        sets = {
+            "best": [(*point, 0) for point in front],
+            "off": [(0, 1, 2.5 * unit, 0), (1, 0, 2.5 * unit, 0)],
+            "far": [(0.3, 1.3, 2.1 * unit, 0), (1.05, 0.3, 2.1 * unit, 0)],
+        }
+        made = study(sets, [task], metric=metric)
+        assert depends_on_runs(made.problems["p"][0], made.protocol)
+        return made.runs[metric].tolist()
+
+    assert scores(1000) == pytest.approx(scores(0.001)) and len(set(scores(1))) == 3
+
+
 def test_infeasible_points_earn_nothing():
     assert np.isnan(value([(0, 0, 1e-9)], "hypervolume"))
     assert value([(0, 0, 1e-9), (1, 10, 0)], "igd_plus") == 1
