@@ -23,6 +23,7 @@ class LimitsRecord:
     time: float | None = None
     cpu_time: float | None = None
     evaluations: int | None = None
+    pooled: bool | None = field(default=None, metadata=OPTIONAL)  # the evaluations, over a problem's tasks
     memory: int | None = None
     threads: int | None = None
     output: int | None = None

@@ -16,4 +16,9 @@ class TaskRecord:
     source: str | None = None  # of the front: "problem", "union" or a file's name
     ideal: list[float] | None = None
     nadir: list[float] | None = None
+    nadir_from_runs: bool | None = None  # in the objectives that are constant on the front
     reference_point: list[float] | None = None
+    optimum_at: list[float] | None = None  # in the unit cube
+    optimum_at_from_runs: bool | None = None  # it is only the best point that any run found
+    correlations: list[float | None] | None = None  # of ranks, with each task of its problem
+    correlation_samples: int | None = None

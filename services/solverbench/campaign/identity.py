@@ -32,7 +32,17 @@ CODE = (
 ALGORITHM = ("params", "grid", "space", "compare_default", "parse", "ok_exit_codes", "preset")
 INSTANCE = ("phase", "sha256", "best_known", "target", "features")
 TASK = ("name", "senses", "constraints", "optimum", "front", "ideal", "nadir", "reference_point")
-LIMITS = ("time", "cpu_time", "evaluations", "memory", "threads", "output", "grace", "stop_at_target")
+LIMITS = (
+    "time",
+    "cpu_time",
+    "evaluations",
+    "pooled",
+    "memory",
+    "threads",
+    "output",
+    "grace",
+    "stop_at_target",
+)
 POPULATIONS = ("frames", "points")
 READING = ("sense", "parse", "ok_exit_codes", "preset", "required", "tasks")
 PLAN = ("claim", "objective", "seeds", "seeds_by_instance", "seed", "required")

@@ -81,12 +81,16 @@ class Problem(Frozen):
     arguments: dict[str, Any]
     code: str  # a key of Plan.factories
     lineage: str  # a hash of the factory's name and all its arguments, which outlives an edit to its file
+    labels: dict[
+        str, str
+    ] = {}  # features that its suite gives it. They follow from the lineage, so are not hashed
 
 
 class PlannedTask(Frozen):
     name: str
     senses: tuple[Literal["minimize", "maximize"], ...]
     constraints: int
+    equalities: int | None = None  # among them
     variables: tuple[dict[str, Any], ...] = ()
     optimum: float | None = None
     front: list[list[float]] | None = None
@@ -94,6 +98,9 @@ class PlannedTask(Frozen):
     ideal: list[float] | None = None
     nadir: list[float] | None = None
     reference_point: list[float] | None = None
+    optimum_at: list[float] | None = None
+    correlations: list[float | None] | None = None
+    correlation_samples: int | None = None
 
     @property
     def shape(self) -> dict[str, Any]:
@@ -102,7 +109,7 @@ class PlannedTask(Frozen):
 
     def to_record(self) -> TaskRecord:
         """What the analysis is told of it."""
-        return TaskRecord(**{name: value for name, value in self if name != "variables"})
+        return TaskRecord(**{name: value for name, value in self if name not in ("variables", "equalities")})
 
 
 class Instance(Frozen):
@@ -124,6 +131,10 @@ class Instance(Frozen):
     def lineage(self) -> str:
         """What it is remembered by once its results have been reported."""
         return self.problem.lineage if self.problem else self.sha256
+
+    @property
+    def all_features(self) -> dict[str, float | str]:
+        return {**(self.problem.labels if self.problem else {}), **self.features}
 
     @property
     def is_plain(self) -> bool:
@@ -168,7 +179,7 @@ class Plan(Frozen):
 
     @cached_property
     def run_limits(self) -> Limits:
-        return Limits(**self.limits.model_dump(exclude={"stop_at_target"}))
+        return Limits(**self.limits.model_dump(exclude={"stop_at_target", "pooled"}))
 
     @cached_property
     def numbers_instances(self) -> bool:
@@ -240,7 +251,7 @@ class Plan(Frozen):
             evaluations=limits.evaluations,
             best_known={one.name: one.best_known for one in self.instances if one.best_known is not None},
             targets={one.name: one.target for one in self.instances if one.target is not None},
-            features={one.name: one.features for one in self.instances if one.features},
+            features={one.name: one.all_features for one in self.instances if one.all_features},
             instances=tuple(one.name for one in sorted(self.instances, key=_listed) if one.phase == "test"),
             seeds=self.seeds,
             look_order=tuple(self.instances[index].name for index in self.look_order()),

@@ -62,8 +62,9 @@ def on_problem(job: Job, plan: Plan, instance: Instance) -> Job:
     factories = (catalogue.factory_of(str(factory.python)) for factory in plan.factories.values())
     modules = sorted({factory.partition(":")[0] for factory in factories})
     frames = plan.populations.model_dump() if plan.populations else {"frames": 0, "points": 1}
+    made = {"factory": instance.problem.factory, "arguments": instance.problem.arguments}
     return replace(
         job,
         program=replace(job.program, preload=(CELL, *modules)),
-        problem={"factory": instance.problem.factory, "arguments": instance.problem.arguments, **frames},
+        problem={**made, **frames, "pooled": bool(plan.limits.pooled)},
     )

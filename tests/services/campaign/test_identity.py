@@ -58,7 +58,11 @@ def test_a_library_problem_keeps_its_lineage_and_names_none_of_our_modules(tmp_p
     [
         (plan.Code, identity.CODE, {"files", "stored_hash"}),
         (plan.Algorithm, identity.ALGORITHM, {"code"}),
-        (plan.PlannedTask, identity.TASK, {"variables", "source"}),
+        (
+            plan.PlannedTask,
+            identity.TASK,
+            {"variables", "source", "equalities", "optimum_at", "correlations", "correlation_samples"},
+        ),
         (
             plan.Instance,
             identity.INSTANCE,

@@ -1,4 +1,4 @@
-import importlib.util
+import functools
 import inspect
 import itertools
 
@@ -10,7 +10,9 @@ from pymoo.core import variable
 from pymoo.core.problem import ElementwiseProblem
 from pymoo.optimize import minimize
 from pymoo.problems import get_problem
+from pymoo.problems.many import cdtlz
 from pymoo.util.remote import Remote
+from scipy import optimize
 
 from solverbench_worker.problems import catalogue, factories
 from solverbench_worker.problems.describe import describe
@@ -18,7 +20,7 @@ from solverbench_worker.problems.variables import BadProblem
 from solverbench_worker.records import evaluation_log
 from support.problems import Harnessed
 
-KEYS = [key for key in catalogue.ALGORITHMS if key != "optuna:gp" or importlib.util.find_spec("torch")]
+KEYS = [key for key in catalogue.ALGORITHMS if key != "optuna:gp"]  # which is slow, and has a test of its own
 SPACES = {
     "float": [(-1, 2)] * 3,
     "binary": [{"type": "binary"}] * 12,
@@ -115,6 +117,12 @@ def test_parameters_take_effect(tmp_path, key, params):
     assert not np.array_equal(plain[:, evaluation_log.COSTS], changed[:, evaluation_log.COSTS])
 
 
+def test_optunas_gaussian_process_keeps_to_the_budget(tmp_path):
+    pytest.importorskip("torch")
+    run = solve(tmp_path, "optuna:gp", task("optuna:gp", "float"), 4, n_startup_trials=3)
+    assert run.problem.evaluations == 4
+
+
 def test_the_harness_does_not_change_what_nsga2_finds(tmp_path):
     seen, problem = [], get_problem("zdt1")
     problem.callback = lambda points, out: seen.append(out["F"])
@@ -170,6 +178,89 @@ def test_a_concave_front_of_wfg_reaches_its_ends(name, objectives):
     scaled = np.array(task["front"]) / (2 * np.arange(1, objectives + 1))
     assert (scaled**2).sum(axis=1) == pytest.approx(1)
     assert scaled.min(axis=0) == pytest.approx(0) and scaled.max(axis=0) == pytest.approx(1)
+
+
+def wfg_front(name, objectives):
+    return np.array(described("pymoo", name=name, n_obj=objectives, n_var=24)["tasks"][0]["front"])
+
+
+@pytest.mark.parametrize("name", ["wfg1", "wfg2"])
+@pytest.mark.parametrize("objectives", [2, 3, 5])
+def test_a_convex_front_of_wfg_reaches_its_ends(name, objectives):
+    front = wfg_front(name, objectives)
+    assert len(front) > 800 and front.min(axis=0) == pytest.approx(0, abs=1e-9)
+    assert front.max(axis=0) == pytest.approx(2 * np.arange(1, objectives + 1))
+
+
+@pytest.mark.parametrize("objectives", [2, 3])
+def test_no_point_of_wfg2_beats_its_front_or_lies_far_from_it(objectives):
+    problem, front = get_problem("wfg2", n_var=24, n_obj=objectives), wfg_front("wfg2", objectives)
+    positions = np.repeat(
+        np.random.default_rng(0).random((2000, objectives - 1)), 4 // (objectives - 1), axis=1
+    )
+    found = problem.evaluate(problem._positional_to_optimal(positions))
+    assert (front[:, None] - found).min(axis=2).max() < 1e-6
+    assert moocore.igd_plus(found, ref=front) < 0.02
+
+
+def test_wfg1s_front_is_what_its_optimal_points_give_where_rounding_spares_them():
+    problem = get_problem("wfg1", n_var=8, n_obj=2)
+    problem.xu = np.ones(8)  # so that 0.35 stays 0.35
+    positions = np.repeat(np.linspace(0, 1, 1000)[:, None], 4, axis=1) ** 50
+    found = problem.evaluate(problem._positional_to_optimal(positions))
+    assert moocore.avg_hausdorff_dist(found, ref=wfg_front("wfg1", 2)) < 1e-4
+
+
+@pytest.mark.parametrize("name", ["dc1dtlz1", "dc3dtlz3"])
+def test_a_front_that_constraints_cut_holds_only_feasible_points(name):
+    front = np.array(described("pymoo", name=name)["tasks"][0]["front"])
+    linear = name.endswith("1")
+    first = 1 - 2 * front[:, 2] if linear else np.arcsin(front[:, 2]) * 2 / np.pi
+    assert len(front) > 500 and np.cos(5 * np.pi * first).min() > (0.95 if linear else 0.5) - 1e-6
+
+
+def test_the_front_of_c3dtlz1_lies_on_its_constraints():
+    front = np.array(described("pymoo", name="c3dtlz1")["tasks"][0]["front"])
+    assert cdtlz.constraint_c3_linear(front).max(axis=1) == pytest.approx(0, abs=1e-12)
+    assert front.max(axis=0).tolist() == [1, 1, 1]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        *((f"g{number}", {}) for number in range(1, 25) if number not in (12, 17, 20)),
+        *(("g2", {"n_var": size}) for size in (2, 10)),
+        *((name, {}) for name in ("schwefel", "pressure_vessel", "cantilevered_beam", "himmelblau")),
+    ],
+)
+def test_polishing_pymoos_best_point_ends_at_the_stated_optimum(name, arguments):
+    problem = get_problem(name, **arguments)
+    start = np.atleast_2d(problem._calc_pareto_set())[0].astype(float)
+    scale, stated = (
+        np.maximum(abs(start), 0.01),
+        described("pymoo", name=name, **arguments)["tasks"][0]["optimum"],
+    )
+
+    @functools.cache
+    def values(point):
+        out = {}
+        problem._evaluate((point * scale)[None], out)
+        equalities = np.ravel(out.get("H", []))
+        slack = -np.r_[np.ravel(out.get("G", [-1])), equalities - 1e-4, -equalities - 1e-4]
+        return np.ravel(out["F"])[0], slack
+
+    end = optimize.minimize(
+        lambda point: values(tuple(point))[0] / max(abs(stated), 1),
+        start / scale,
+        method="SLSQP",
+        jac="3-point",
+        bounds=optimize.Bounds(problem.xl / scale, problem.xu / scale),
+        constraints={"type": "ineq", "fun": lambda point: values(tuple(point))[1]},
+        options={"ftol": 1e-15, "maxiter": 60},
+    )
+    value, slack = values(tuple(end.x))
+    assert slack.min() > -1e-6 and value == pytest.approx(stated, rel=1e-10, abs=2e-8)
 
 
 def test_ioh_gives_types_senses_and_optima(tmp_path):

@@ -15,7 +15,9 @@ ADAPTER_VERSIONS = {
     "scipy algorithms": 1,
     "cma algorithms": 1,
     "optuna algorithms": 1,
+    "scipy equalities": 1,  # for EXACT_EQUALITIES, and only in a campaign that has equalities
 }
+EXACT_EQUALITIES = ("scipy:slsqp", "scipy:cobyla")
 
 FACTORIES = {"pymoo": f"{_ADAPTERS}.pymoo_problems:problem", "ioh": f"{_ADAPTERS}.ioh_problems:problem"}
 

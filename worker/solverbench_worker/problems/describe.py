@@ -57,7 +57,8 @@ def _probe(task: Task) -> None:
     sizes = {len(task.variables), len(task.senses), task.constraints + task.equalities}
     count = min({2, 3, 4, 5} - sizes) if task.vectorised else 1
     drawn = np.random.default_rng(0).uniform(*task.variables.relaxed(), (count, len(task.variables)))
-    violations(*task.compute(task.variables.nearest(drawn)))
+    costs, signed = task.compute(task.variables.nearest(drawn))
+    violations(costs, task.as_inequalities(signed))
 
 
 def _task(task: Task, fronts: dict[str, str | None], arguments: dict[str, Any]) -> dict[str, Any]:
@@ -82,6 +83,7 @@ def _task(task: Task, fronts: dict[str, str | None], arguments: dict[str, Any]) 
         "name": task.name,
         "senses": task.senses,
         "constraints": task.constraints + task.equalities,
+        "equalities": task.equalities or None,
         "variables": variables,
         "front": front,
         "optimum": optimum,

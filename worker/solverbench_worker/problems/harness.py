@@ -6,14 +6,18 @@ import threading
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from time import monotonic
 from typing import Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from solverbench_worker.problems.budget import Account, Evaluations, accounts
 from solverbench_worker.problems.journal import Journal
+from solverbench_worker.problems.partial import PartlyKnown, Selection, selected
 from solverbench_worker.problems.populations import Populations
+from solverbench_worker.problems.recorder import Recorder
 from solverbench_worker.problems.task import Task, violations
 from solverbench_worker.problems.variables import BadProblem, Floats
 from solverbench_worker.records import evaluation_log
@@ -30,21 +34,24 @@ class HarnessRun:
     """What the tasks of one run share."""
 
     journal: Journal
-    budget: int | None = None  # for each task
+    budget: int | None = None  # for each task, or with `pooled` for all of them
     target: float | None = None  # a cost that ends the run
     frames: int = 0
     frame_points: int = 200
     together: bool = False  # the algorithm has all the tasks at once
+    pooled: bool = False
     leave: Callable[[], None] = lambda: None  # ends the process
     problems: list["Problem"] = field(default_factory=list)
     start: float = field(default_factory=monotonic)
     ended: str | None = None  # "target" or "fault"
     ignored: int = 0
+    itemised: bool = False  # the record holds counts, since the trail does not give them
     pid: int = field(default_factory=os.getpid)
     lock: threading.RLock = field(default_factory=threading.RLock)
 
     def harness(self, tasks: Sequence[Task]) -> list["Problem"]:
-        self.problems = [Problem(task, number, self) for number, task in enumerate(tasks)]
+        own = accounts(self.budget, len(tasks), self.pooled, self.together)
+        self.problems = [Problem(task, number, self, own[number]) for number, task in enumerate(tasks)]
         return self.problems
 
     def close(self) -> None:
@@ -59,40 +66,56 @@ class HarnessRun:
 class Problem:
     """One task. All objectives are minimised: a maximised one arrives negated."""
 
-    def __init__(self, task: Task, number: int, run: HarnessRun) -> None:
+    def __init__(self, task: Task, number: int, run: HarnessRun, account: Account) -> None:
         self.name = task.name
         self.variables = task.variables
         self.lower, self.upper = task.variables.lower.copy(), task.variables.upper.copy()
         self.dimension = len(task.variables)
         self.n_objectives = len(task.senses)
         self.n_constraints = task.constraints + task.equalities
-        self._task, self._number, self._run = task, number, run
-        self._count, self._feasible, self._best = 0, 0, math.inf
+        self.n_equalities = task.equalities  # the last of the constraints
+        self.pooled = run.pooled and run.together  # the budget is that of all the tasks
+        self._task, self._run, self._account = task, run, account
+        self._spent: Evaluations = 0
+        self._objective_values, self._constraint_values = 0, 0
+        self._partly_known: PartlyKnown | None = None
         # With one objective and no constraints, no metric looks at the population.
         wanted = self.n_objectives > 1 or self.n_constraints or run.frames
         self._populations = (
             Populations(run.journal, number, run.budget, run.frames, run.frame_points) if wanted else None
         )
+        self._recorder = Recorder(run.journal, number, self.n_objectives, self._populations)
 
     @property
     def budget(self) -> int | None:
-        return self._run.budget
+        return self._account.limit
 
     @property
     def evaluations(self) -> int:
-        return self._count
+        return math.ceil(self._spent)
 
     @property
     def remaining(self) -> float:
-        return math.inf if self._run.budget is None else self._run.budget - self._count
+        return self._account.remaining
 
     def __call__(self, points: ArrayLike) -> Any:
         """The objectives of a point, or of each row. With one objective, that is a number for each point."""
         costs = self.evaluate(points)[0]
         return costs[..., 0][()] if self.n_objectives == 1 else costs
 
-    def evaluate(self, points: ArrayLike) -> tuple[Floats, Floats]:
+    def evaluate(
+        self,
+        points: ArrayLike,
+        *,
+        objectives: Selection = True,
+        constraints: Selection = True,
+        signed: bool = False,
+        nearest: bool = False,
+    ) -> tuple[Floats, Floats]:
         """The objectives and the constraints of a point, or of each row. A constraint holds at or below 0.
+
+        `objectives` and `constraints` choose some by index, or none by False, at their share of an evaluation's
+        cost. With `signed`, an equality arrives as its own value. With `nearest`, points move as by `nearest`.
 
         The part of a batch that lies past the budget is not evaluated. That ends the algorithm's turn unless
         another of its tasks has evaluations left; then those rows are infinite.
@@ -105,16 +128,15 @@ class Problem:
             if run.ended:
                 self._stop()
             rows, single = self._as_rows(points)
-            allowed = rows[: int(min(len(rows), self.remaining))]
-            costs, constraints = self._measure(allowed)
-            if len(allowed) < len(rows):
-                others = run.together and any(problem.remaining for problem in run.problems)
-                if not others or run.ignored >= MOST_IGNORED:
-                    self._stop()
-                run.ignored += 1
-                cut = ((0, len(rows) - len(allowed)), (0, 0))
-                costs, constraints = (np.pad(a, cut, constant_values=np.inf) for a in (costs, constraints))
-        return (costs[0], constraints[0]) if single else (costs, constraints)
+            if nearest:
+                rows = self.variables.nearest(rows)
+            if objectives is True and constraints is True:
+                costs, limits = self._evaluate_all(rows, signed, nearest)
+            else:
+                costs, limits = self._evaluate_some(rows, objectives, constraints, signed)
+            if len(costs) < len(rows):
+                costs, limits = self._past_the_budget(costs, limits, len(rows))
+        return (costs[0], limits[0]) if single else (costs, limits)
 
     def nearest(self, points: ArrayLike) -> Floats:
         """The points, brought within the bounds and rounded where a variable is discrete."""
@@ -130,8 +152,9 @@ class Problem:
         Few populations are ever looked at, so a function that gives the points later saves gathering the rest.
         """
         with self._run.lock:
-            if self._populations and self._count and not self._run.ended:
-                state = np.array([self._count, monotonic() - self._run.start, self._feasible])
+            if self._populations and self._recorder.points and not self._run.ended:
+                clock = self._account.clock
+                state = np.array([clock, monotonic() - self._run.start, self._recorder.feasible_at(clock)])
                 if callable(points):
                     self._populations.hold(state, lambda: self._as_rows(points())[0])
                 elif len(rows := self._as_rows(points)[0]):
@@ -158,46 +181,107 @@ class Problem:
             self._fail(f"it gave the shape {array.shape} in place of points: ({size},) or (n, {size})")
         return array.reshape(-1, self.dimension), array.ndim == 1
 
-    def _measure(self, points: Floats) -> tuple[Floats, Floats]:
-        if not len(points):
+    def _evaluate_all(self, points: Floats, signed: bool, moved: bool) -> tuple[Floats, Floats]:
+        account = self._account
+        count = account.affordable(len(points), 1)
+        if not count:
             return np.empty((0, self.n_objectives)), np.empty((0, self.n_constraints))
+        points = points[:count]
+        if not moved or math.isnan(np.vdot(points, points)):
+            self._check(points)
+        costs, raw, violation = self._compute(points)
+        time = self._charge(count, count * self.n_objectives, count * self.n_constraints)
+        if count == 1:
+            self._recorder.add_one(points[0], costs[0].tolist(), float(violation[0]), account.clock, time)
+        else:
+            clocks = account.clock - account.pace * np.arange(count - 1.0, -1, -1)
+            self._recorder.add(points, costs, violation, clocks, time)
+        self._after_recording(time)
+        return costs, raw if signed else self._task.as_inequalities(raw)
+
+    def _evaluate_some(
+        self, points: Floats, objectives: Selection, constraints: Selection, signed: bool
+    ) -> tuple[Floats, Floats]:
+        try:
+            which_costs = selected(objectives, self.n_objectives, "objective")
+            which_limits = selected(constraints, self.n_constraints, "constraint")
+        except ValueError as error:
+            self._fail(str(error))
+        first, functions = self.n_objectives, self.n_objectives + self.n_constraints
+        columns = [*which_costs, *(first + index for index in which_limits)]
+        if not columns:
+            return np.empty((len(points), 0)), np.empty((len(points), 0))
+        price, account = Fraction(len(columns), functions), self._account
+        points = points[: account.affordable(len(points), price)]
+        if not (count := len(points)):
+            return np.empty((0, len(which_costs))), np.empty((0, len(which_limits)))
+        self._check(points)
+        self._partly_known = self._partly_known or PartlyKnown(functions)
+        rows, done = self._partly_known.reveal(
+            points, columns, lambda new: np.column_stack(self._compute(new))
+        )
+        clocks = np.array([math.ceil((account.spent + price * (place + 1)) * account.pace) for place in done])
+        time = self._charge(count * price, count * len(which_costs), count * len(which_limits))
+        if done:
+            self._recorder.add(points[done], rows[done, :first], rows[done, -1], clocks, time)
+        self._after_recording(time)
+        limits = rows[:, first:-1] if signed else self._task.as_inequalities(rows[:, first:-1])
+        return rows[:, which_costs], limits[:, which_limits]
+
+    def _past_the_budget(self, costs: Floats, limits: Floats, wanted: int) -> tuple[Floats, Floats]:
+        run = self._run
+        others = run.together and any(problem.remaining for problem in run.problems)
+        if not others or run.ignored >= MOST_IGNORED:
+            self._stop()
+        run.ignored += 1
+        cut = ((0, wanted - len(costs)), (0, 0))
+        return np.pad(costs, cut, constant_values=np.inf), np.pad(limits, cut, constant_values=np.inf)
+
+    def _check(self, points: Floats) -> None:
         if fault := self.variables.fault(points):
             self._fail(f"it asked for a point where {fault}")
+
+    def _compute(self, points: Floats) -> tuple[Floats, Floats, Floats]:
+        """Costs, signed constraints and violations."""
         try:
-            costs, constraints = self._task.compute(points)
-            violation = violations(costs, constraints)
+            costs, raw = self._task.compute(points)
+            return costs, raw, violations(costs, self._task.as_inequalities(raw))
         except BadProblem as error:
             self._fail(f"the problem is at fault: {error}")
         except Exception as error:
             traceback.print_exc()
             self._fail(f"the problem is at fault: {type(error).__name__}: {error}")
-        self._record(points, costs, violation)
-        return costs, constraints
 
-    def _record(self, points: Floats, costs: Floats, violation: Floats) -> None:
-        run, feasible = self._run, violation == 0
-        rows = np.empty((len(points), evaluation_log.COSTS + self.n_objectives))
-        rows[:, evaluation_log.EVALUATIONS] = np.arange(self._count + 1, self._count + len(points) + 1)
-        rows[:, evaluation_log.TIME] = monotonic() - run.start
-        rows[:, evaluation_log.FEASIBLE] = self._feasible + feasible.cumsum()
-        rows[:, evaluation_log.VIOLATION] = violation
-        rows[:, evaluation_log.COSTS :] = costs
-        self._count, self._feasible, run.ignored = (
-            self._count + len(rows),
-            int(rows[-1, evaluation_log.FEASIBLE]),
-            0,
+    def _charge(self, price: Evaluations, objective_values: int, constraint_values: int) -> float:
+        """Gives the time on the run's clock."""
+        self._account.spent += price
+        self._spent += price
+        self._objective_values += objective_values
+        self._constraint_values += constraint_values
+        self._run.ignored = 0
+        return monotonic() - self._run.start
+
+    def _after_recording(self, time: float) -> None:
+        run = self._run
+        if run.itemised:
+            self._record_counts(time)
+        elif run.pooled or self._partly_known:
+            run.itemised = True
+            for problem in run.problems:
+                problem._record_counts(time)
+        if run.target is not None and self._recorder.best <= run.target:
+            run.ended = "target"
+            self._stop()
+
+    def _record_counts(self, time: float) -> None:
+        run, recorder = self._run, self._recorder
+        in_turn = run.pooled and not run.together
+        charged = sum(problem._spent for problem in run.problems) if in_turn else self._account.spent
+        points = (recorder.points, recorder.feasible)
+        values = (self._objective_values, self._constraint_values)
+        recorder.add_counts(
+            evaluation_log.Counts(math.ceil(charged), time, self.evaluations, *points, *values)
         )
-        run.journal.add(evaluation_log.TRAIL, self._number, rows)
-        if self._populations:
-            self._populations.evaluated(rows, points)
-        if self.n_objectives == 1:
-            values = np.where(feasible, costs[:, 0], np.inf)
-            if values[best := values.argmin()] < self._best:
-                self._best = values[best]
-                run.journal.add(evaluation_log.BEST, self._number, np.append(rows[best], points[best])[None])
-                if run.target is not None and self._best <= run.target:
-                    run.ended = "target"
-                    self._stop()
 
     def _fail(self, fault: str) -> NoReturn:
         run = self._run

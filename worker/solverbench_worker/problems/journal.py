@@ -22,7 +22,12 @@ class Journal:
         self._replace(evaluation_log.MAGIC)
 
     def add(self, kind: int, task: int, rows: Floats) -> None:
-        self._write(Block(kind, task, rows.shape[1], rows.tobytes()))
+        self.write(Block(kind, task, rows.shape[1], rows.tobytes()).to_bytes())
+
+    def write(self, block: bytes) -> None:
+        if os.write(self._file, block) < len(block):
+            raise OSError(f"the disk of {self.path.parent} is full")
+        self._size += len(block)
         if self._size > self._sift_at:
             self.sift()
 
@@ -45,12 +50,6 @@ class Journal:
         os.close(self._file)
         self._file = -1
 
-    def _write(self, block: Block) -> None:
-        content = block.to_bytes()
-        if os.write(self._file, content) < len(content):
-            raise OSError(f"the disk of {self.path.parent} is full")
-        self._size += len(content)
-
     def _replace(self, content: bytes) -> None:
         fresh = self.path.with_suffix(".new")
         fresh.write_bytes(content)
@@ -66,7 +65,11 @@ class Journal:
         """The rows from which the front and the least violation follow, after any number of evaluations."""
         rows = np.frombuffer(block.data).reshape(-1, block.width)
         violation = rows[:, evaluation_log.VIOLATION]
-        keep = _records(violation) | np.isin(rows[:, evaluation_log.EVALUATIONS], self._checkpoints)
+        keep = _records(violation)
+        last_by_checkpoint = (
+            np.searchsorted(rows[:, evaluation_log.EVALUATIONS], self._checkpoints, "right") - 1
+        )
+        keep[last_by_checkpoint] = True
         keep[[0, -1]] = True
         feasible = np.flatnonzero(violation == 0)
         costs = rows[feasible, evaluation_log.COSTS :]

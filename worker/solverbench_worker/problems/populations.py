@@ -1,15 +1,25 @@
 """The populations that an algorithm says it holds. It names the points, and the harness knows their values."""
 
 import bisect
+import struct
 from array import array
 from collections import deque
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from solverbench_worker.problems.journal import Journal
 from solverbench_worker.problems.variables import Floats
 from solverbench_worker.records import evaluation_log
+
+_KEY = struct.Struct("q")
+
+
+class _Held(NamedTuple):
+    state: Floats  # the first columns of a row
+    points: Callable[[], Floats]
+    evaluated: int  # how many points had been evaluated by then
 
 
 class Populations:
@@ -23,9 +33,7 @@ class Populations:
         # For every evaluation, its point's hash and then its values. One array, which no SIGINT can misalign.
         self._known, self._width = array("d"), 1
         self._recent: deque[Floats] = deque(maxlen=most)  # rows with their points, since the last frame
-        self._held: tuple[Floats, Callable[[], Floats]] | None = (
-            None  # the first columns of a row, and the points
-        )
+        self._held: _Held | None = None
 
     def evaluated(self, rows: Floats, points: Floats) -> None:
         known = np.column_stack(
@@ -38,30 +46,38 @@ class Populations:
             if self._frames_due and rows[-1, evaluation_log.EVALUATIONS] >= self._frames_due[0]:
                 self._film_recent()
 
+    def evaluated_one(self, row: bytes, point: Floats) -> None:
+        if self._filming:
+            self.evaluated(np.frombuffer(row)[None], point[None])
+            return
+        known = _KEY.pack(hash((point + 0.0).tobytes())) + row[8 * evaluation_log.VIOLATION :]
+        self._width = len(known) // 8
+        self._known.frombytes(known)
+
     def hold(self, state: Floats, points: Callable[[], Floats]) -> None:
         count = state[evaluation_log.EVALUATIONS]
         if self._held is not None:
-            before = self._held[0][evaluation_log.EVALUATIONS]
+            before = self._held.state[evaluation_log.EVALUATIONS]
             if bisect.bisect_left(self._checkpoints, before) < bisect.bisect_left(self._checkpoints, count):
-                self._store(*self._held)
-        self._held = (state, points)
+                self._store(self._held)
+        self._held = _Held(state, points, len(self._known) // self._width)
         if self._frames_due and count >= self._frames_due[0]:
-            self._film_held(*self._held)
+            self._film_held(self._held)
 
     def close(self) -> None:
         if self._held is not None:
-            self._store(*self._held)
+            self._store(self._held)
             if self._filming:
-                self._film_held(*self._held)
+                self._film_held(self._held)
         elif self._recent:
             self._film_recent()
 
-    def _store(self, state: Floats, points: Callable[[], Floats]) -> None:
-        self._journal.add(evaluation_log.POPULATION, self._task, self._rows(state, points()))
+    def _store(self, held: _Held) -> None:
+        self._journal.add(evaluation_log.POPULATION, self._task, self._rows(held, held.points()))
 
-    def _film_held(self, state: Floats, points: Callable[[], Floats]) -> None:
-        held = points()
-        self._film(np.hstack([self._rows(state, held), held]))
+    def _film_held(self, held: _Held) -> None:
+        points = held.points()
+        self._film(np.hstack([self._rows(held, points), points]))
 
     def _film_recent(self) -> None:
         rows = np.array(self._recent)
@@ -77,10 +93,9 @@ class Populations:
             chosen = np.linspace(0, len(rows) - 1, min(len(rows), self._most)).round().astype(int)
             self._journal.add(evaluation_log.FRAME, self._task, rows[chosen])
 
-    def _rows(self, state: Floats, points: Floats) -> Floats:
-        """Each point's latest values as of `state`, or NaN for one that had not been evaluated."""
-        count = int(state[evaluation_log.EVALUATIONS])
-        table = np.frombuffer(self._known).reshape(-1, self._width)[:count]
+    def _rows(self, held: _Held, points: Floats) -> Floats:
+        """Each point's latest values when it was held, or NaN for one that had not been evaluated."""
+        table = np.frombuffer(self._known).reshape(-1, self._width)[: held.evaluated]
         known, values = table[:, 0].view(np.int64), table[:, 1:]
         wanted, inverse = np.unique(_keys(points), return_inverse=True)
         latest, end, reach = np.full(len(wanted), -1), len(known), 1024
@@ -91,7 +106,7 @@ class Populations:
             np.maximum.at(latest, places[hits], start + hits)
             end, reach = start, 2 * reach
         found = np.where(latest[:, None] >= 0, values[latest], np.nan)[inverse]
-        return np.hstack([np.tile(state, (len(points), 1)), found])
+        return np.hstack([np.tile(held.state, (len(points), 1)), found])
 
 
 def _keys(points: Floats) -> list[int]:

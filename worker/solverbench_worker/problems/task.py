@@ -1,5 +1,6 @@
 """A task as a factory defines it, and calling its function with every shape checked."""
 
+import math
 import numbers
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -29,7 +30,7 @@ class Task:
     optimum: Any = None  # a number, or a function that gives it
 
     def compute(self, points: Floats) -> tuple[Floats, Floats]:
-        """Costs, and constraints that hold where they are at most 0. Each has a row for every point."""
+        """Costs, and constraints with the equalities signed. Each has a row for every point."""
         given = self.variables.decoded(points)
         if self.vectorised:
             costs, constraints = self._split(self.function(given), len(points))
@@ -38,9 +39,15 @@ class Task:
             costs, constraints = rows[0] if len(rows) == 1 else map(np.vstack, zip(*rows, strict=True))
         if "maximize" in self.senses:
             costs *= [-1.0 if sense == "maximize" else 1.0 for sense in self.senses]
-        if self.equalities:
-            constraints[:, self.constraints :] = abs(constraints[:, self.constraints :]) - EQUALITY_TOLERANCE
         return costs, constraints
+
+    def as_inequalities(self, signed: Floats) -> Floats:
+        """The constraints, such that each holds where it is at most 0."""
+        if not self.equalities:
+            return signed
+        constraints = signed.copy()
+        constraints[:, self.constraints :] = abs(signed[:, self.constraints :]) - EQUALITY_TOLERANCE
+        return constraints
 
     def _split(self, value: Any, rows: int | None) -> tuple[Floats, Floats]:
         if not (width := self.constraints + self.equalities):
@@ -76,7 +83,8 @@ def _shaped(value: Any, rows: int | None, width: int, what: str) -> Floats:
 def violations(costs: Floats, constraints: Floats) -> Floats:
     """The sum by which each point breaks its constraints. An infinite cost marks a point as infeasible."""
     total = np.maximum(constraints, 0).sum(axis=1) if constraints.size else np.zeros(len(costs))
-    if np.isfinite(costs).all() and not (constraints.size and np.isnan(total).any()):
+    # One product is the quickest test that all are finite; where it overflows, the slow one below decides.
+    if math.isfinite(np.vdot(costs, costs)) and not (constraints.size and np.isnan(total).any()):
         return total
     if np.isnan(total).any():
         raise BadProblem("a constraint is nan")

@@ -24,6 +24,17 @@ OURS = ("objective", "evaluations", POINTS, FEASIBLE_POINTS, POPULATION, *trajec
 class _Tally:
     measures: dict[str, float] = field(default_factory=dict)
     improvements: list[Point] = field(default_factory=list)  # of the cost, if there is one objective
+    counts: evaluation_log.Counts | None = (
+        None  # where the budget was not spent on this task's points one by one
+    )
+
+    @property
+    def spent(self) -> float:
+        return self.counts.spent if self.counts else self.measures.get(POINTS, 0.0)
+
+    @property
+    def charged(self) -> float:
+        return self.counts.charged if self.counts else self.spent
 
 
 def read_problem(execution: Execution, reading: Reading, limits: Limits, plain: Result) -> Result:
@@ -39,9 +50,12 @@ def read_problem(execution: Execution, reading: Reading, limits: Limits, plain: 
     for name in (POINTS, FEASIBLE_POINTS, POPULATION):
         if all(tally.measures.get(name) for tally in tallies):
             measures[name] = sum(tally.measures[name] for tally in tallies)
-    counts = [tally.measures.get(POINTS, 0.0) for tally in tallies]
+    counts = [tally.spent for tally in tallies]
     if harnessed:
-        measures["evaluations"] = max(counts)
+        measures["evaluations"] = max(tally.charged for tally in tallies)
+    if counted := [tally.counts for tally in tallies if tally.counts]:
+        measures["objective_values"] = sum(one.objective_values for one in counted)
+        measures["constraint_values"] = sum(one.constraint_values for one in counted)
     points = _mean_course(tallies, -1 if reading.tasks[0]["senses"][0] == "maximize" else 1)
     if len({tuple(task["senses"]) for task in reading.tasks}) > 1:
         points = []
@@ -59,7 +73,9 @@ def read_problem(execution: Execution, reading: Reading, limits: Limits, plain: 
         return Result("invalid", detail=printable(faults[0]))
     if plain.status != "ok":
         return result
-    if harnessed and min(counts) == limits.evaluations and execution.ended == "exit":
+    pooled = measures.get("evaluations", 0.0) > max(counts)
+    used = sum(counts) if pooled else min(counts)
+    if harnessed and used == limits.evaluations and execution.ended == "exit":
         result = replace(result, detail="used up its evaluations")
     if not harnessed and limits.evaluations and _claimed(execution, reading) > limits.evaluations:
         return Result("invalid", detail=f"its front came after the limit of {limits.evaluations} evaluations")
@@ -85,6 +101,9 @@ def _tally(found: list[Block], task: int, objectives: int) -> _Tally:
         violations = violations[counts.index(counts[-1]) :] if counts else violations
     else:
         tally.measures = {POINTS: float(len(violations)), FEASIBLE_POINTS: float(violations.count(0))}
+    if evaluation_log.COUNTS in own:
+        tally.counts = evaluation_log.Counts(*own[evaluation_log.COUNTS])
+        tally.measures = {POINTS: tally.counts.points, FEASIBLE_POINTS: tally.counts.feasible_points}
     if not any(map(math.isnan, violations)):
         tally.measures[POPULATION] = float(len(violations))
     rows, best = trail or held, math.inf

@@ -10,12 +10,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 MAGIC = b"SBF1"
-EVALUATIONS, TIME, FEASIBLE, VIOLATION, COSTS = range(5)  # FEASIBLE counts the feasible evaluations so far
+# EVALUATIONS is the budget spent so far, and FEASIBLE is that times the share of feasible points.
+EVALUATIONS, TIME, FEASIBLE, VIOLATION, COSTS = range(5)
 
 # TRAIL: every evaluation that was the best, on the front or the least infeasible at its time, and some others.
 # POPULATION: what the algorithm held, at CHECKPOINTS even steps through the budget and at the end.
 # FRAME: a population with its points. BEST: the best point of one objective. FAULT: why the run is invalid.
+# COUNTS: one row of `Counts`, where a pooled budget or partial evaluations keep the trail from giving them.
 TRAIL, POPULATION, FRAME, BEST, FAULT = range(5)
+COUNTS = 16
 CHECKPOINTS = 20
 
 _HEAD = struct.Struct("<HHII")  # kind, task, width, bytes
@@ -28,7 +31,25 @@ class Block(NamedTuple):
     data: bytes  # doubles, row by row; for a fault, text
 
     def to_bytes(self) -> bytes:
-        return _HEAD.pack(self.kind, self.task, self.width, len(self.data)) + self.data
+        return head(self.kind, self.task, self.width, len(self.data)) + self.data
+
+
+class Counts(NamedTuple):
+    charged: float  # to the budget that the task draws on: by all the tasks, if it is pooled
+    time: float
+    spent: float  # by this task
+    points: float  # that were evaluated in full
+    feasible_points: float
+    objective_values: float  # how many single values the algorithm was given
+    constraint_values: float
+
+    def to_block(self, task: int) -> Block:
+        return Block(COUNTS, task, len(self), array("d", self).tobytes())
+
+
+def head(kind: int, task: int, width: int, size: int) -> bytes:
+    """What precedes a block's data, which are `size` bytes."""
+    return _HEAD.pack(kind, task, width, size)
 
 
 def is_record(content: bytes | None) -> bool:
@@ -46,11 +67,11 @@ def blocks(content: bytes) -> Iterator[Block]:
 
 
 def joined(content: bytes) -> list[Block]:
-    """One block for each kind and task. Of the best points only the last is kept, and of faults the first."""
+    """One block for each kind and task. Of best points and counts the last is kept, and of faults the first."""
     parts: dict[tuple[int, int, int], list[bytes]] = {}
     for kind, task, width, data in blocks(content):
         parts.setdefault((kind, task, width), []).append(data)
-    kept = {BEST: slice(-1, None), FAULT: slice(1)}
+    kept = {BEST: slice(-1, None), COUNTS: slice(-1, None), FAULT: slice(1)}
     return [Block(*key, b"".join(data[kept.get(key[0], slice(None))])) for key, data in parts.items()]
 
 

@@ -31,6 +31,7 @@ def solve(
         frames=wanted["frames"],
         frame_points=wanted["points"],
         together="tasks" in names,
+        pooled=bool(wanted.get("pooled")),
     )
 
     def finish() -> None:

@@ -20,7 +20,8 @@ from solverbench_analysis.metrics.builtin.fronts import Indicator
 from solverbench_analysis.metrics.catalogue import INDICATORS
 from solverbench_analysis.metrics.fronts import history
 from solverbench_analysis.metrics.fronts.columns import standing
-from solverbench_analysis.metrics.fronts.history import FrontHistory, signs
+from solverbench_analysis.metrics.fronts.costs import signs
+from solverbench_analysis.metrics.fronts.history import FrontHistory
 from solverbench_analysis.metrics.fronts.names import UNION
 from solverbench_analysis.metrics.fronts.reference import ReferenceFront
 from solverbench_analysis.report.figures.context import MOST_PANELS, FigureContext, ReportFigure

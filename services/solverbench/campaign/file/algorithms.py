@@ -8,7 +8,7 @@ from typing import Any
 from solverbench.campaign.file import spec
 from solverbench.campaign.file.quantities import shown
 from solverbench.campaign.file.text import at
-from solverbench.campaign.plan import Algorithm, Code
+from solverbench.campaign.plan import Algorithm, Code, Instance
 from solverbench.campaign.problems import libraries
 from solverbench.campaign.programs.code import find_code
 from solverbench.errors import InputError
@@ -26,7 +26,11 @@ RESERVED = ("instance", "seed", "report", "time_limit", "solution", "params")
 
 
 def build_algorithm(
-    table: spec.AlgorithmSection, file: spec.CampaignFile, path: Path, data: set[str]
+    table: spec.AlgorithmSection,
+    file: spec.CampaignFile,
+    path: Path,
+    data: set[str],
+    instances: tuple[Instance, ...],
 ) -> tuple[Algorithm, dict[str, Path]]:
     if table.preset is not None:
         if table.preset not in presets.PRESETS:
@@ -41,7 +45,7 @@ def build_algorithm(
     for name, value in [*table.params.items(), *table.grid.items()]:
         check_value(name, value)
     with at("library"):
-        library = None if table.library is None else libraries.algorithm_code(table, bool(file.problems))
+        library = None if table.library is None else libraries.algorithm_code(table, instances)
     texts = _texts([values, space.to_json() if space else None])
     code, sources = find_code(table, texts, path, data, names, library)
     if file.problems:

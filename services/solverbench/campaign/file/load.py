@@ -47,7 +47,7 @@ def load_campaign(given: Path, text: str | None = None) -> Campaign:
         algorithms, validator = {}, None
         for name, table in sorted(file.algorithms.items()):
             with at(f"algorithms.{name}"):
-                algorithms[name], shipped = build_algorithm(table, file, path, data)
+                algorithms[name], shipped = build_algorithm(table, file, path, data, instances)
             sources |= shipped
         if file.validator:
             with at("validator"):

@@ -123,6 +123,13 @@ class ReferenceFrontSection(Section):
     """Of the hypervolume; by default a tenth of the range past the nadir."""
 
 
+ProblemValues = Annotated[
+    list[Any],
+    BeforeValidator(_listed, json_schema_input_type=str | int | list[Any]),
+    AfterValidator(_distinct),
+]
+
+
 class ProblemSection(ReferenceFrontSection):
     library: Texts = []
     """Such as "pymoo:zdt1" or "ioh:bbob"."""
@@ -131,13 +138,15 @@ class ProblemSection(ReferenceFrontSection):
     files: Texts = []
     """Globs of further files that the factory needs."""
     params: dict[str, Any] = {}
-    grid: dict[str, Annotated[list[Any], AfterValidator(_distinct)]] = {}
-    """Each combination of these arguments is a problem."""
+    grid: dict[str, ProblemValues] = {}
+    """Each combination of these arguments is a problem. The suites of COCO and ioh take ranges, like "1-24"."""
     phase: Annotated[Literal["tuning", "test"], BeforeValidator(_lowered)] = "test"
     precision: Annotated[float, Field(ge=0)] = 1e-8
     """The target lies this far from the optimum."""
     probe: bool = True
     """Evaluate a few points beforehand, to check the shapes."""
+    similarity: Annotated[int, Field(ge=0, le=1_000_000)] | None = None
+    """Points evaluated beforehand, to correlate the tasks: by default 2,000 for a library's problem, else none."""
 
 
 class PopulationsSection(Section):
@@ -173,6 +182,8 @@ class LimitsSection(Section):
     cpu_time: Duration | None = None
     """CPU time of one run's whole process tree."""
     evaluations: Count | None = None
+    pooled: Annotated[bool | None, AfterValidator(lambda value: value or None)] = None
+    """The tasks of a problem share the evaluations, in place of having that many each."""
     memory: Annotated[Size, AfterValidator(_memory)] | None = None
     threads: Count = 1
     """Physical cores for each run."""

@@ -8,7 +8,7 @@ from solverbench.campaign.plan import Instance, Plan, PlannedTask
 from solverbench.errors import InputError
 from solverbench_analysis.metrics.builtin.fronts import Indicator
 from solverbench_analysis.metrics.catalogue import BUILTIN, INDICATORS, indicator_named
-from solverbench_analysis.metrics.fronts.names import depends_on_runs
+from solverbench_analysis.metrics.fronts.names import depends_on_runs, has_flat_objective
 from solverbench_analysis.metrics.metric import Metric
 from solverbench_worker.problems import catalogue
 from solverbench_worker.reading import problem_result
@@ -83,6 +83,13 @@ def _check_limits(plan: Plan) -> None:
         raise InputError("limits.evaluations: give each run a budget, in evaluations or in time")
     if limits.stop_at_target and not all(instance.is_plain for instance in plan.instances):
         raise InputError("limits.stop_at_target: this needs problems of one task and one objective")
+    if limits.pooled and not (plan.factories and limits.evaluations):
+        raise InputError("limits.pooled: this shares limits.evaluations among the tasks of [problems.NAME]")
+    most_tasks = max(len(instance.tasks) for instance in plan.instances)
+    if limits.pooled and (limits.evaluations or 0) < most_tasks:
+        raise InputError(
+            f"limits.evaluations: a pool of {limits.evaluations} is too small for {most_tasks} tasks"
+        )
     if plan.populations is None:
         return
     if not plan.factories or not limits.evaluations:
@@ -149,7 +156,13 @@ def _check_race(plan: Plan) -> None:
     protocol = plan.protocol()
     for index in plan.indices("tuning") if entrants.races(plan) else ():
         instance = plan.instances[index]
-        if any(depends_on_runs(task.to_record(), protocol) for task in instance.tasks):
+        lacking = [task for task in instance.tasks if depends_on_runs(task.to_record(), protocol)]
+        if lacking and lacking[0].front and has_flat_objective(lacking[0].to_record()):
+            raise InputError(
+                f"race: an objective of {instance.name} has one value on the whole reference front, which so "
+                "gives it no scale; give the problem's nadir"
+            )
+        if lacking:
             enough = (
                 "front" if INDICATORS[protocol.metric].needs == "front" else "front, or its ideal and nadir"
             )

@@ -3,13 +3,13 @@
 import functools
 import importlib.util
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from solverbench.campaign import digests
 from solverbench.campaign.file import spec
-from solverbench.campaign.plan import Code
+from solverbench.campaign.plan import Code, Instance
 from solverbench.errors import InputError
 from solverbench_analysis.wording import suggestion
 from solverbench_worker.errors import SetupError
@@ -51,11 +51,11 @@ def factory_code(library: str) -> Code:
     return _library_code(library, packages, _adapter(f"{library} problems"))
 
 
-def algorithm_code(table: spec.AlgorithmSection, has_problems: bool) -> Code:
+def algorithm_code(table: spec.AlgorithmSection, problems: Sequence[Instance]) -> Code:
     assert table.library is not None
     if table.python or table.command:
         raise InputError("give only one of library, python and command")
-    if not has_problems:
+    if not any(instance.problem for instance in problems):
         raise InputError("a library's algorithm needs [problems.NAME] to solve, not instance files")
     if (key := catalogue.normal(table.library)) not in catalogue.ALGORITHMS:
         raise InputError(f'"{key}" is unknown; {suggestion(key, catalogue.ALGORITHMS)}')
@@ -66,7 +66,10 @@ def algorithm_code(table: spec.AlgorithmSection, has_problems: bool) -> Code:
         if importlib.util.find_spec("torch") is None:
             raise InputError("optuna:gp needs PyTorch; install it with pip install torch")
         packages |= _versions("torch")
-    return _library_code(key, packages, _adapter(f"{library} algorithms"))
+    adapters = _adapter(f"{library} algorithms")
+    if key in catalogue.EXACT_EQUALITIES and any(task.equalities for one in problems for task in one.tasks):
+        adapters |= _adapter("scipy equalities")
+    return _library_code(key, packages, adapters)
 
 
 def harnessed(algorithm: Code) -> Code:

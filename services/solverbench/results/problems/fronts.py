@@ -10,7 +10,8 @@ from solverbench.campaign.plan import Instance, Plan
 from solverbench.store import runs
 from solverbench.store.database import Database
 from solverbench_analysis.metrics.fronts.columns import with_indicator, with_unions
-from solverbench_analysis.metrics.fronts.history import COLUMNS, signs
+from solverbench_analysis.metrics.fronts.costs import signs
+from solverbench_analysis.metrics.fronts.history import COLUMNS
 from solverbench_analysis.study.study import Fronts, Study
 from solverbench_analysis.study.task_record import TaskRecord
 from solverbench_worker.reading.returned_front import blocks_of

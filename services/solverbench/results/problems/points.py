@@ -14,7 +14,7 @@ from solverbench.store import cells, runs
 from solverbench.store.database import Database
 from solverbench.store.records import Phase
 from solverbench_analysis.metrics.fronts.columns import standing
-from solverbench_analysis.metrics.fronts.history import signs
+from solverbench_analysis.metrics.fronts.costs import signs
 from solverbench_analysis.wording import suggestion
 
 

@@ -14,8 +14,9 @@ from pymoo.operators.mutation.bitflip import BitflipMutation
 from pymoo.operators.sampling.rnd import BinaryRandomSampling
 from pymoo.optimize import minimize
 
-from solverbench_worker.problems.adapters.pymoo_problems import directions
+from solverbench_worker.problems.adapters.pymoo_fronts import directions
 from solverbench_worker.problems.adapters.signatures import names_of, source_of, with_signature
+from solverbench_worker.problems.adapters.unseeded import seeded_generators
 from solverbench_worker.problems.harness import Problem
 
 Config.warnings["not_compiled"] = False
@@ -94,7 +95,8 @@ def run(name: str, kind: type, problem: Problem, seed: int, params: dict[str, An
     # RVEA turns evaluations into generations without counting the first, and would stop one short.
     spare = algorithm.n_offsprings if name == "rvea" else 0
     termination = ("n_eval", problem.budget + spare) if problem.budget else NoTermination()
-    return minimize(wrapped, algorithm, termination, seed=seed, callback=hold)
+    with seeded_generators(seed):  # the evolution strategies repair points with an unseeded one
+        return minimize(wrapped, algorithm, termination, seed=seed, callback=hold)
 
 
 def __getattr__(name: str) -> Callable[..., None]:

@@ -24,21 +24,29 @@ _OPTIONS = {  # of the methods of `minimize`
 }
 
 
-def _functions(problem: Problem) -> tuple[Callable[[Any], float], list[Any]]:
+def _functions(problem: Problem, exact: bool) -> tuple[Callable[[Any], float], list[Any]]:
+    """With `exact`, an equality is given as one. Otherwise it is the band in which the harness takes it to hold."""
     if not problem.n_constraints:
         return lambda point: problem(problem.nearest(point)), []
 
     # SciPy asks for the objective and the constraints apart, and a point is one evaluation.
     @functools.lru_cache(maxsize=4096)
     def both(point: tuple[float, ...]) -> Any:
-        return problem.evaluate(problem.nearest(point))
+        return problem.evaluate(problem.nearest(point), signed=exact)
 
-    constraint = optimize.NonlinearConstraint(lambda point: both(tuple(point))[1], -np.inf, 0)
-    return lambda point: both(tuple(point))[0][0], [constraint]
+    first = problem.n_constraints - (problem.n_equalities if exact else 0)  # equality
+    constraints = []
+    if first:
+        constraints.append(
+            optimize.NonlinearConstraint(lambda point: both(tuple(point))[1][:first], -np.inf, 0)
+        )
+    if first < problem.n_constraints:
+        constraints.append(optimize.NonlinearConstraint(lambda point: both(tuple(point))[1][first:], 0, 0))
+    return lambda point: both(tuple(point))[0][0], constraints
 
 
 def _once(source: str, problem: Problem, rng: np.random.Generator, params: dict[str, Any]) -> None:
-    objective, constraints = _functions(problem)
+    objective, constraints = _functions(problem, exact=source != "differential_evolution")
     bounds = optimize.Bounds(*problem.variables.relaxed())
     most = problem.budget or UNLIMITED
     if source == "differential_evolution":
