@@ -6,7 +6,7 @@ from pathlib import Path
 
 from solverbench_analysis.analysis.result import Analysis
 from solverbench_analysis.report.folder import Folder
-from solverbench_analysis.report.formats.csv_files import runs_csv
+from solverbench_analysis.report.formats.csv_files import runs_csv, to_csv
 from solverbench_analysis.report.view import View
 from solverbench_analysis.study.study import Study
 
@@ -29,29 +29,40 @@ def write_report(
     tell = progress or (lambda step: None)
     tell("runs.csv and report.json")
     write_data(study, analysis, out)
+    folder = Folder(out)
+    for name, content in report_files(study, analysis, tell):
+        folder.write(name, content)
 
+
+def report_files(
+    study: Study, analysis: Analysis, tell: Callable[[str], None] = lambda step: None
+) -> Iterator[tuple[str, str | bytes]]:
+    """The paths and contents of tables/ and figures/, and last of report.html, which leads to them."""
     from solverbench_analysis.report.figures import report_figures
+    from solverbench_analysis.report.formats import paper
     from solverbench_analysis.report.formats.page import EmbeddedFigure, page
-    from solverbench_analysis.report.formats.paper import captions, table_files
+    from solverbench_analysis.report.tables.registry import report_tables
 
-    view, folder = View(analysis.study if study.protocol.look_order else study, analysis), Folder(out)
+    view = _view(study, analysis)
     tell("tables")
-    for name, content in table_files(view):
-        folder.write(f"tables/{name}", content)
+    tables = report_tables(view)
+    for name, content in paper.table_files(view, tables):
+        yield f"tables/{name}", content
 
-    def drawn() -> Iterator[EmbeddedFigure]:
-        for figure in report_figures(view):
-            tell(f"figure {figure.name}")
-            files = {kind: figure.plot.to_bytes(kind) for kind in ("svg", "pdf", "png")}
-            for kind, content in files.items():
-                folder.write(f"figures/{figure.name}.{kind}", content)
-            yield EmbeddedFigure.of(figure, files["svg"])
-
-    figures = list(drawn())
+    figures = []
+    for figure in report_figures(view):
+        tell(f"figure {figure.name}")
+        drawn = {kind: figure.plot.to_bytes(kind) for kind in ("svg", "pdf", "png")}
+        figures.append(EmbeddedFigure.of(figure, drawn["svg"]))
+        for kind, picture in drawn.items():
+            yield f"figures/{figure.name}.{kind}", picture
+        yield f"figures/{figure.name}.tex", paper.captions(figures[-1:])
+        if figure.plot.data is not None:
+            yield f"figures/{figure.name}.csv", to_csv(figure.plot.data)
     if figures:
-        folder.write("figures/figures.tex", captions(figures))
+        yield "figures/figures.tex", paper.captions(figures)
     tell("report.html")
-    folder.write("report.html", page(view, figures))
+    yield "report.html", page(view, figures, tables)
 
 
 def render_html(study: Study, analysis: Analysis) -> str:
@@ -59,7 +70,12 @@ def render_html(study: Study, analysis: Analysis) -> str:
     from solverbench_analysis.report.figures import report_figures
     from solverbench_analysis.report.formats.page import EmbeddedFigure, page
 
-    view = View(analysis.study if study.protocol.look_order else study, analysis)
+    view = _view(study, analysis)
     return page(
         view, [EmbeddedFigure.of(figure, figure.plot.to_bytes("svg")) for figure in report_figures(view)]
     )
+
+
+def _view(study: Study, analysis: Analysis) -> View:
+    """A sequential analysis is of the instances up to its last look, which its own study holds."""
+    return View(analysis.study if study.protocol.look_order else study, analysis)

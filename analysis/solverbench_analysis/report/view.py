@@ -56,7 +56,7 @@ class View:
 
     @property
     def title(self) -> str:
-        return self.study.record.name if self.study.record else self.scope
+        return self.study.record.name if self.study.record else self.study.file or self.scope
 
     @property
     def scope(self) -> str:

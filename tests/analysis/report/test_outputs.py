@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -117,3 +118,14 @@ def test_text_cannot_be_a_formula_and_floats_are_exact(name, value):
     (row,) = rows(runs_csv(pd.DataFrame({"algorithm": [name], "instance": ["i"], "objective": [value]})))
     assert row["algorithm"] == ("'" + name if name[0] in "=+-@\t\r" else name)
     assert float(row["objective"]) == value
+
+
+def test_each_table_and_figure_leads_to_files_with_its_numbers(tmp_path):
+    write(table_study({"=A": [1 / 3, 2, 5], "B": [2, 1, None]}), tmp_path)
+    html, written = (tmp_path / "report.html").read_text(), files(tmp_path)
+    for kind, name, body in re.findall(r'id="(table|figure)-([^"]+)">(.*?)</figure>', html, re.DOTALL):
+        links = set(re.findall(r'href="([^"]+)"', body))
+        assert links <= set(written) and f"{kind}s/{name}.tex" in links
+        assert {Path(link).suffix for link in links} >= ({".csv", ".pdf"} if kind == "figure" else {".csv"})
+    for name in ("tables/instances-wide.csv", "figures/scatter.csv"):
+        assert [float(row["'=A"]) for row in rows(written[name].decode())] == [1 / 3, 2, 5]

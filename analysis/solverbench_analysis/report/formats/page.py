@@ -1,36 +1,28 @@
 """report.html: one file that needs nothing else."""
 
 import base64
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from importlib.resources import files
 
 import jinja2
+from jinja2.utils import htmlsafe_json_dumps
+from markupsafe import Markup
 
+from solverbench_analysis.report import facts
 from solverbench_analysis.report.checklist import checklist
+from solverbench_analysis.report.explorer import explorer_data
+from solverbench_analysis.report.explorer.lines import line_numbers
 from solverbench_analysis.report.figures.context import FigureContext, ReportFigure
+from solverbench_analysis.report.formats.page_tables import PageTable, sort_key
 from solverbench_analysis.report.methods import methods, moment, topics
 from solverbench_analysis.report.references import REFERENCES, cited
-from solverbench_analysis.report.tables.comparison_tables import declared_table, further_tables
-from solverbench_analysis.report.tables.problem_tables import problem_tables
-from solverbench_analysis.report.tables.race_tables import race_tables
-from solverbench_analysis.report.tables.score_tables import (
-    class_tables,
-    instance_tables,
-    left_out_table,
-    status_table,
-    summary_table,  # fmt: skip
-)
-from solverbench_analysis.report.tables.table import Entry, Table, fixed, interval, probability
+from solverbench_analysis.report.tables.registry import PlacedTable, report_tables
 from solverbench_analysis.report.view import View
-from solverbench_analysis.wording import NO_VALUE, count, significant
+from solverbench_analysis.wording import count
 
-MOST_ROWS = 500
-MOST_CELLS = 12_000  # of one table
-MOST_OPEN_ROWS = 30  # a longer table of tests starts folded
-PRINTED_CHARACTERS = {"portrait": 125, "landscape": 185}  # that fit across A4 or Letter
+OPEN_FIGURES = 3  # the others start folded
 
 
 @dataclass(frozen=True)
@@ -40,44 +32,16 @@ class EmbeddedFigure:
     caption: str
     section: str
     source: str  # a data URL: as an image, the SVG can run nothing and share no id with another
+    files: Mapping[str, str]  # kind -> path in the report's folder
 
     @classmethod
     def of(cls, figure: ReportFigure, svg: bytes) -> "EmbeddedFigure":
         source = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
-        return cls(figure.name, figure.title, figure.caption, figure.section, source)
-
-
-class Fact(NamedTuple):
-    name: str
-    value: str
-    detail: str
-
-
-def _facts(view: View) -> Iterator[Fact]:
-    if (comparison := view.headline) is None:
-        return
-    pair, unit = comparison.pair, view.difference_unit
-    corrected = (
-        "Holm-adjusted" if len(view.analysis.comparisons) > 1 else "exact" if pair.exact else "approximate"
-    )
-    yield Fact(
-        "p-value", probability(comparison.adjusted).text, f"{corrected}; α = {view.study.protocol.alpha:g}"
-    )
-    lead, ends = view.lead(pair)
-    if math.isinf(lead):
-        yield Fact("Typical lead", NO_VALUE, "decided mostly by failures")
-    else:
-        yield Fact(
-            "Typical lead" + f" ({unit.replace('percentage', '%')})" * bool(unit),
-            significant(lead),
-            f"{view.level} interval {interval(ends).text}",
-        )
-    yield Fact("Effect size", fixed(pair.rank_biserial).text, f"rank-biserial; A12 = {fixed(pair.a12).text}")
-    yield Fact(
-        "Won / tied / lost",
-        f"{pair.wins:,} / {pair.ties:,} / {pair.losses:,}",
-        f"of {count(view.analysis.n_instances, 'instance')}",
-    )
+        suffixes = {"LaTeX": "tex", "CSV": "csv", "PDF": "pdf", "PNG": "png"}
+        paths = {kind: f"figures/{figure.name}.{suffix}" for kind, suffix in suffixes.items()}
+        if figure.plot.data is None:
+            paths["CSV"] = "tables/instances.csv"
+        return cls(figure.name, figure.title, figure.caption, figure.section, source, paths)
 
 
 def _standing(view: View) -> tuple[str, str]:
@@ -94,18 +58,14 @@ def _standing(view: View) -> tuple[str, str]:
     return "Claim supported", "for"
 
 
-def _sort_key(cell: Entry) -> str:
-    key = cell.value if cell.order is None else cell.order
-    if key is None or math.isnan(key):
-        return ""
-    return f"{key:.15g}" if math.isfinite(key) else "Infinity" if key > 0 else "-Infinity"
+def _verbatim(name: str) -> Markup:
+    """One of our own styles or scripts."""
+    return Markup(files(__package__).joinpath("templates", name).read_text(encoding="utf-8"))
 
 
-def _print_layout(table: Table) -> tuple[str, float]:
-    """The paper's orientation for a table, and how much it must shrink to fit."""
-    width = sum(min(max(w, 6), 30) + 2.5 for w in table.widths())
-    way = "landscape" if width > 1.3 * PRINTED_CHARACTERS["portrait"] else "portrait"
-    return way, round(min(1, PRINTED_CHARACTERS[way] / width), 2)
+def _embedded(data: object) -> Markup:
+    """As JSON that cannot end the element which holds it."""
+    return htmlsafe_json_dumps(data, separators=(",", ":"), allow_nan=False)
 
 
 @cache
@@ -118,47 +78,38 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "sort_key": _sort_key,
-        "print_layout": _print_layout,
+        "sort_key": sort_key,
         "moment": moment,
         "counted": count,
+        "verbatim": _verbatim,
+        "embedded": _embedded,
     }
     return environment.get_template("report.html")
 
 
-def page(view: View, figures: Sequence[EmbeddedFigure]) -> str:
-    analysis = view.analysis
-    most_rows = max(10, min(MOST_ROWS, MOST_CELLS // max(len(view.columns), 1)))
+def page(view: View, figures: Sequence[EmbeddedFigure], tables: Sequence[PlacedTable] | None = None) -> str:
+    """The page. `tables` spares making them again."""
+    context, headline = FigureContext(view), view.headline
     protocol, paragraph = list(topics(view)), methods(view)
-    instances = next(instance_tables(view, most_rows))
     texts = [paragraph, *(line for topic in protocol for line in topic.lines), *(p.caption for p in figures)]
-    looks = FigureContext(view).looks
+    sections: dict[str, list[PageTable]] = {}
+    for table, section in report_tables(view) if tables is None else tables:
+        sections.setdefault(section, []).append(PageTable(table))
+    labels = {line_style.label: view.name(a) for a, line_style in context.looks.items()}
     return _template().render(
         view=view,
-        analysis=analysis,
+        analysis=view.analysis,
         record=view.study.record,
         standing=_standing(view),
-        facts=list(_facts(view)),
+        facts=[facts.declared_p(view, headline), *facts.effects(view, headline.pair)] if headline else [],
         topics=protocol,
         references=[REFERENCES[key].text for key in cited(texts)],
-        summary=summary_table(view),
-        declared=declared_table(view),
-        statuses=status_table(view),
-        left_out=left_out_table(view, most_rows),
-        instances=instances,
-        classes=[*problem_tables(view, most_rows), *class_tables(view)],
-        further=list(further_tables(view)),
-        tuning=list(race_tables(view)),
+        tables=sections,
         figures=figures,
-        colours={view.name(a): line_style.colour for a, line_style in looks.items()},
-        shortened={
-            line_style.label: view.name(a)
-            for a, line_style in looks.items()
-            if line_style.label != view.name(a)
-        },
+        open_figures=OPEN_FIGURES,
+        data=explorer_data(context),
+        lines={view.name(a): number for a, number in line_numbers(context).items()},
+        shortened={label: name for label, name in labels.items() if label != name},
         checklist=checklist(view),
         methods=paragraph,
-        most_rows=MOST_ROWS,
-        most_cells=MOST_CELLS,
-        most_open_rows=MOST_OPEN_ROWS,
     )

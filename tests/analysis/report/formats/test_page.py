@@ -9,30 +9,11 @@ from solverbench_analysis.report.figures import report_figures
 from solverbench_analysis.report.formats import page as report_page
 from solverbench_analysis.report.formats.paper import table_files
 from solverbench_analysis.report.formats.text import summary
+from solverbench_analysis.report.tables.score_tables import instance_tables
 from solverbench_analysis.report.view import View
 from solverbench_analysis.tables import TableOptions, read_study
-from support.browser import open_page
+from support.report_page import SCRIPT, show, without_figures
 from support.studies import HOSTILE, campaign_study, table_study, timed_study
-
-SCRIPT = "</td><script>document.title = 'run'</script><img src=x>"
-
-
-@pytest.fixture(scope="module")
-def tab():
-    with open_page() as opened:
-        yield opened
-
-
-def without_figures(study):
-    return report_page.page(View(study, analyze(study)), [])
-
-
-def show(tab, tmp_path, html):
-    (tmp_path / "report.html").write_text(html, encoding="utf-8")
-    tab.emulate_media(media="screen")
-    tab.set_viewport_size({"width": 1200, "height": 900})
-    tab.requested.clear()
-    tab.goto((tmp_path / "report.html").as_uri())
 
 
 def test_the_page_is_whole_offline_and_keeps_names_as_text(tab, tmp_path):
@@ -42,12 +23,13 @@ def test_the_page_is_whole_offline_and_keeps_names_as_text(tab, tmp_path):
     analysis = analyze(study)
     show(tab, tmp_path, report.render_html(study, analysis))
     assert tab.eval_on_selector_all("section", "all => all.map(one => one.id)") == [
-        "verdict", "protocol", "results", "figures", "tuning", "reproducibility",
+        "verdict", "protocol", "results", "compare", "instances", "curves", "failures", "figures", "tuning",
+        "reproducibility",
     ]  # fmt: skip
     assert tab.text_content(".verdict") == analysis.verdict.text
     assert tab.text_content("h1") == tab.text_content("q") == SCRIPT
     assert tab.locator("#table-summary tbody td:first-child").all_text_contents() == list(analysis.algorithms)
-    assert tab.locator("script").count() == 1
+    assert tab.locator("script").count() == 4
     assert tab.evaluate("document.images.length > 5 && [...document.images].every(i => i.naturalWidth > 0)")
     assert [url for url in tab.requested if not url.startswith("data:")] == [tab.url]
     assert not tab.faults
@@ -83,10 +65,15 @@ def test_a_printed_table_fits_its_paper(tab, tmp_path, count):
         assert tab.eval_on_selector_all(f".{way} .scroll", spills) == []
 
 
-def test_a_long_table_is_cut_on_the_page_and_whole_in_its_file():
+def test_every_row_of_a_long_table_can_be_reached(tab, tmp_path):
     study = timed_study(["A", "B"], 600)
     html = without_figures(study)
     assert "first 500 of 600 rows" in html and ">i499<" in html and ">i500<" not in html
+    show(tab, tmp_path, html)
+    tab.click("#instances summary:has-text('Per instance')")
+    tab.click("#table-instances .pager >> text=Next")
+    shown = tab.locator("#table-instances tbody tr:last-child td").all_text_contents()
+    assert shown == [cell.plain for cell in next(instance_tables(View(study, analyze(study)))).rows[599]]
     assert "| i599 |" in dict(table_files(View(study, analyze(study))))["instances.md"]
 
 
@@ -160,5 +147,6 @@ def test_each_kind_of_metric_is_reported_under_its_own_name(metric):
 def test_the_page_of_a_sat_competition_stays_small(public):
     study = read_study(public / "aslib" / "SAT16-MAIN" / "algorithm_runs.arff", TableOptions(cutoff=5000))
     html = report.render_html(study, analyze(study))
-    assert len(html.encode()) < 5_000_000
+    assert len(html.encode()) < 3_000_000
+    assert "<h1>SAT16-MAIN/algorithm_runs.arff</h1>" in html
     assert all(f">{instance}<" in html for instance in study.runs["instance"].unique())

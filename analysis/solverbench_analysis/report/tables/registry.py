@@ -1,0 +1,42 @@
+"""The tables of a report, in their order. One that is listed here reaches the page, the files and the workbook."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from solverbench_analysis.report.tables.comparison_tables import declared_table, further_tables
+from solverbench_analysis.report.tables.failure_table import failure_table
+from solverbench_analysis.report.tables.problem_tables import problem_tables
+from solverbench_analysis.report.tables.race_tables import race_tables
+from solverbench_analysis.report.tables.score_tables import (
+    class_tables,
+    instance_tables,
+    left_out_table,
+    status_table,
+    summary_table,
+)
+from solverbench_analysis.report.tables.table import Table
+from solverbench_analysis.report.view import View
+
+Section = Literal["results", "further", "instances", "failures", "tuning"]
+
+
+class PlacedTable(NamedTuple):
+    table: Table
+    section: Section  # of the page
+
+
+def report_tables(view: View) -> list[PlacedTable]:
+    """Those that have rows."""
+    sections: dict[Section, Iterable[Table | None]] = {
+        "results": [summary_table(view), declared_table(view)],
+        "instances": [*instance_tables(view), *problem_tables(view), *class_tables(view)],
+        "failures": [failure_table(view), status_table(view), left_out_table(view)],
+        "further": further_tables(view),
+        "tuning": race_tables(view),
+    }
+    return [
+        PlacedTable(table, section)
+        for section, tables in sections.items()
+        for table in tables
+        if table and table.rows
+    ]
