@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# The tests drive real solvers, a browser and LaTeX. This installs whichever of them are missing, from Debian.
+# The tests drive real solvers, two browsers and LaTeX. This installs whichever of them are missing, from Debian.
 set -euo pipefail
 
 declare -A packages=(
   [gcc]="gcc libc6-dev" [git]=git [chromium]=chromium [pdflatex]="texlive-latex-base texlive-latex-recommended"
   [minisat]=minisat [cadical]=cadical [picosat]=picosat [cryptominisat5]=cryptominisat
   [ffmpeg]=ffmpeg [cbc]=coinor-cbc [glpsol]=glpk-utils [shellcheck]=shellcheck [systemd-analyze]=systemd
+  [firefox-esr]=firefox-esr [pdftotext]=poppler-utils
 )
 missing=()
 for program in "${!packages[@]}"; do

@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import shutil
+import tempfile
 from contextlib import contextmanager
 
 from marionette_driver import By
@@ -68,11 +69,13 @@ class FirefoxPage:
 
 @contextmanager
 def open_firefox():
-    driver = Marionette(
-        bin=firefox(), port=0, headless=True, prefs=OFFLINE, gecko_log=os.devnull, startup_timeout=180
-    )
-    try:
-        driver.start_session()
-        yield FirefoxPage(driver)
-    finally:
-        driver.cleanup()
+    with tempfile.TemporaryDirectory() as folder:
+        log = os.path.join(folder, "gecko.log")  # Marionette deletes whatever is at this path, even /dev/null
+        driver = Marionette(
+            bin=firefox(), port=0, headless=True, prefs=OFFLINE, gecko_log=log, startup_timeout=180
+        )
+        try:
+            driver.start_session()
+            yield FirefoxPage(driver)
+        finally:
+            driver.cleanup()

@@ -125,7 +125,7 @@ def _draw_page(db: Database, campaign_id: int) -> None:
     from solverbench.results.study import load_study
     from solverbench.store import plans
     from solverbench_analysis.analysis.pipeline import analyze
-    from solverbench_analysis.report import render_html
+    from solverbench_analysis.report import report_files
 
     campaign = campaigns.get(db, campaign_id)
     if campaign.state != CampaignState.DONE:
@@ -133,7 +133,7 @@ def _draw_page(db: Database, campaign_id: int) -> None:
     unchanged = campaigns.Expected(state=CampaignState.DONE, finished_at=campaign.finished_at)
     try:
         study = load_study(db, campaign, plans.load(db, campaign_id))
-        page = render_html(study, analyze(study))
+        files = dict(report_files(study, analyze(study)))
     except Outage:
         raise
     except Exception as error:
@@ -141,7 +141,7 @@ def _draw_page(db: Database, campaign_id: int) -> None:
         raise
     with db.transaction():
         if campaigns.update(db, campaign_id, unchanged, finished_at=campaign.finished_at):  # which locks it
-            campaigns.save_document(db, campaign_id, "report.html", page)
+            campaigns.save_report(db, campaign_id, files)
 
 
 def _blame(db: Database, campaign_id: int, error: Exception) -> None:

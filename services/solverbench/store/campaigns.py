@@ -1,6 +1,7 @@
 """Campaigns, their documents and their races."""
 
-from collections.abc import Collection
+import base64
+from collections.abc import Collection, Mapping
 from typing import TypedDict, Unpack
 
 import sqlalchemy as sa
@@ -153,6 +154,21 @@ def written(db: Database, path: str) -> str | None:
 
 def mark_written(db: Database, path: str, stand_in: str) -> None:
     save_document(db, OF_THE_STORE, f"written {path}", stand_in)
+
+
+def save_report(db: Database, campaign_id: int, files: Mapping[str, str | bytes]) -> None:
+    """The page, and by their paths the files that it leads to."""
+    for path, content in files.items():
+        data = content.encode() if isinstance(content, str) else content
+        if path == "report.html":
+            save_document(db, campaign_id, path, data.decode())
+        else:
+            save_document(db, campaign_id, f"report {path}", base64.b64encode(data).decode())
+
+
+def report_file(db: Database, campaign_id: int, path: str) -> bytes | None:
+    text = document(db, campaign_id, f"report {path}")
+    return None if text is None else base64.b64decode(text)
 
 
 def discard_report(db: Database, campaign_id: int) -> None:

@@ -247,4 +247,11 @@ def test_the_page_in_a_browser(lab, page):
     assert page.evaluate("document.documentElement.scrollWidth") <= 380
     page.click("text=Report")
     assert f"a is better than {MARKUP}" in page.inner_text("#verdict")
+    assert page.locator("#scatter circle").count() == 7
+    for name, start in (("tables/summary.tex", b"% Needs"), ("figures/scatter.pdf", b"%PDF")):
+        with page.expect_download() as download:
+            page.click(f"a[href='{name}']:visible")
+        assert download.value.suggested_filename == name.partition("/")[2]
+        assert download.value.path().read_bytes().startswith(start)
+    assert get(lab, f"/campaigns/{HALF}/tables/summary.tex")[0] == 404
     assert not page.faults and all(url.startswith((origin, "data:")) for url in page.requested)

@@ -12,7 +12,7 @@ MOST_ROWS = 500
 MOST_CELLS = 12_000
 MOST_EMBEDDED_CELLS = 250_000
 MOST_OPEN_ROWS = 30  # a longer table starts folded
-PRINTED_CHARACTERS = {"portrait": 125, "landscape": 185}  # that fit across A4 or Letter
+PRINTED_CHARACTERS = {"portrait": 120, "landscape": 172}  # that fit across A4 or Letter
 
 
 @dataclass(frozen=True)

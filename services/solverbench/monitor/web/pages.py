@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import jinja2
@@ -51,6 +52,9 @@ class Pages:
             Route("/", self.overview),
             Route("/campaigns/{campaign:int}", self.campaign),
             Route("/campaigns/{campaign:int}/report", self.report),
+            # The report's links are relative, as in its folder.
+            Route("/campaigns/{campaign:int}/tables/{name}", partial(self.report_file, "tables")),
+            Route("/campaigns/{campaign:int}/figures/{name}", partial(self.report_file, "figures")),
             Route("/campaigns/{campaign:int}/runs", self.runs),
             Route("/campaigns/{campaign:int}/runs/{run:int}", self.run),
             Route("/status.json", self.status),
@@ -83,6 +87,15 @@ class Pages:
                 404, f"{row.name} has no report yet. It is written once the grid is complete."
             )
         return HTMLResponse(page, headers={"Content-Security-Policy": REPORT_POLICY})
+
+    def report_file(self, folder: str, request: Request) -> Response:
+        row, path = self._campaign(request), f"{folder}/{request.path_params['name']}"
+        known = row.state == CampaignState.DONE and path.isprintable()
+        if (content := campaigns.report_file(self.db, row.id, path) if known else None) is None:
+            raise HTTPException(404, f"The report of {row.name} has no such file.")
+        return Response(
+            content, media_type="application/octet-stream", headers={"Content-Disposition": "attachment"}
+        )
 
     def runs(self, request: Request) -> Response:
         row = self._campaign(request)

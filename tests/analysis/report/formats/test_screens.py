@@ -14,7 +14,6 @@ from support.firefox import open_firefox
 from support.studies import timed_study
 
 NAMES = [f"a_solver_with_a_long_name_{letter}" for letter in "ABCDEFGH"]
-LUMINANCE = "(c => c.match(/[\\d.]+/g).slice(0, 3).reduce((sum, v) => sum + v / 765, 0))"
 
 
 @pytest.fixture(scope="module")
@@ -60,16 +59,18 @@ def test_on_a_phone_nothing_is_hidden_tiny_or_apart_from_its_labels(browser, add
 
     slips = browser.evaluate("""(box => {
         box.scrollTo(200, 300);
-        const frame = box.getBoundingClientRect(), at = (selector) => box.querySelector(selector).getBoundingClientRect();
-        const label = at('tbody tr:last-child td'), corner = at('th');
-        return [box.scrollLeft - 200, box.scrollTop - 300, label.left - frame.left, corner.left - frame.left, corner.top - frame.top];
+        const frame = box.getBoundingClientRect();
+        const [label, corner] = ['tbody tr:last-child td', 'th'].map(s => box.querySelector(s).getBoundingClientRect());
+        const apart = [label.left - frame.left, corner.left - frame.left, corner.top - frame.top];
+        return [box.scrollLeft - 200, box.scrollTop - 300, ...apart];
     })(document.querySelector('#differences .scroll'))""")
     assert slips == pytest.approx([0] * 5, abs=2)
 
 
 def test_it_follows_a_dark_screen(browser, address):
-    colours = f"""[getComputedStyle(document.body).backgroundColor, getComputedStyle(document.querySelector('td')).backgroundColor,
-        getComputedStyle(document.querySelector('td')).color, getComputedStyle(document.querySelector('.curve-3 path')).stroke].map({LUMINANCE})"""
+    colours = """[['body', 'backgroundColor'], ['td', 'backgroundColor'], ['td', 'color'], ['.curve-3 path', 'stroke']]
+        .map(([selector, property]) => getComputedStyle(document.querySelector(selector))[property])
+        .map(colour => d3.lab(colour).l / 100)"""
     visit(browser, address)
     assert [value > 0.5 for value in browser.evaluate(colours)] == [True, True, False, False]
     visit(browser, address, scheme="dark")
