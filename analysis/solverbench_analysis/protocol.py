@@ -36,6 +36,10 @@ class Protocol:
     changes: tuple[str, ...] = ()  # why a confirmatory plan now counts as exploratory
     tolerance: float = 1e-9  # relative; closer values are tied
     seed: int = 0
+    anytime: bool | None = (
+        None  # whether a run stopped at a limit scores what it had; None: the metric's rule
+    )
+    common_scale: bool = False  # a problem's tasks are on one scale, so that their values can be averaged
 
     cutoff: float | None = None  # seconds
     par: float = 10  # a failed run's time is this many cutoffs

@@ -1,34 +1,31 @@
 """What a reader should check before trusting a verdict."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from solverbench_analysis.analysis.parts import Flag
+from solverbench_analysis.analysis.withholding import mixes_scales
 from solverbench_analysis.metrics import outcomes
-from solverbench_analysis.metrics.catalogue import REPORTED
-from solverbench_analysis.metrics.formulas import NEAR_ZERO
+from solverbench_analysis.metrics.catalogue import REPORTED, how_to_declare, scales_refusal
+from solverbench_analysis.metrics.formulas import NEAR_ZERO, Batch
 from solverbench_analysis.metrics.metric import Metric
+from solverbench_analysis.scoring.contradictions import Review, review
 from solverbench_analysis.scoring.scoring import ScoredGrid
 from solverbench_analysis.stats.ties import slack
+from solverbench_analysis.study.carried import judged_runs
 from solverbench_analysis.study.statuses import STOPPED
 from solverbench_analysis.study.study import Study
 from solverbench_analysis.wording import count, listing
-
-# Answers that cannot both be right on one instance. Others, such as "unknown", claim nothing.
-_YES = ("sat", "satisfiable", "feasible", "optimal", "optimum", "optimum found", "true", "yes")
-_NO = ("unsat", "unsatisfiable", "infeasible", "false", "no")
-_OPTIMAL = ("optimal", "optimum", "optimum found")
-# Solvers stop at a relative gap of their own, commonly this one, and still say "optimal".
-_OPTIMALITY_GAP = 1e-4
 
 
 def inspect(study: Study, metric: Metric, scored: ScoredGrid) -> tuple[Flag, ...]:
     runs = scored.scores.runs
     if study.protocol.quoted:
         runs = runs[~runs["algorithm"].isin(study.protocol.quoted)]
-    checks = (_contradictions, _references, _failures, _seeds, _disturbed, _hidden_column)
+    checks = (_references, _failures, _scales, _seeds, _disturbed, _hidden_column)
     return tuple(flag for check in checks for flag in check(runs, study, metric, scored))
 
 
@@ -44,21 +41,38 @@ def _about(kind: str, runs: pd.DataFrame, study: Study, text: str) -> Iterator[F
         yield Flag(kind, words, len(runs), algorithms, instances)
 
 
-def _contradictions(runs: pd.DataFrame, study: Study, metric: Metric, scored: ScoredGrid) -> Iterator[Flag]:
-    if "answer" not in runs:
+def of_answers(study: Study, metric: Metric, answers: Review) -> Iterator[Flag]:
+    """Wrong and disputed answers, in the tests and in the tuning."""
+    yield from _answers(answers, study, "wrong_answer", "contradiction", "")
+    runs = study.runs
+    if "phase" in runs and (tuning := runs["phase"].isin(["tuning"])).any():
+        raced = review(judged_runs(replace(study, runs=runs[tuning])), study.protocol, metric)
+        yield from _answers(raced, study, "tuning_answer", "tuning_answer", " in the tuning")
+
+
+def _answers(answers: Review, study: Study, wrong: str, disputed: str, phase: str) -> Iterator[Flag]:
+    text = (
+        f"A validated solution contradicts the answer or bound of {{runs}} of {{algorithms}}{phase}, "
+        "on {instances}. Such a run has failed."
+    )
+    yield from _about(wrong, answers.wrong, study, text)
+    if not answers.disputes:
         return
-    runs = runs[runs["answer"].notna().to_numpy() & outcomes.has_status(runs, "ok", *STOPPED)]
-    answer = runs["answer"].astype(str).str.strip().str.lower()
-    instance = runs["instance"]
-    disputed = instance.isin(instance[answer.isin(_YES)]) & instance.isin(instance[answer.isin(_NO)])
-    text = "The answers of {algorithms} contradict each other on {instances}, so some are wrong."
-    yield from _about("contradiction", runs[disputed & answer.isin(_YES + _NO)], study, text)
-    if study.protocol.sense and len(runs):
-        cost = outcomes.column(runs, "objective") * (1 if study.protocol.sense == "minimize" else -1)
-        best = pd.Series(cost).groupby(instance.to_numpy()).transform("min").to_numpy()
-        beaten = cost > best + np.maximum(_OPTIMALITY_GAP * np.abs(cost), NEAR_ZERO)
-        text = "In {runs} of {algorithms}, a value called optimal is beaten by another run, on {instances}."
-        yield from _about("contradiction", runs[answer.isin(_OPTIMAL).to_numpy() & beaten], study, text)
+    algorithms = tuple(sorted(frozenset[str]().union(*answers.disputes)))
+    instances = tuple(dict.fromkeys(name for names in answers.disputes.values() for name in names))
+    who = listing([study.style.names.get(name, name) for name in algorithms])
+    known = " or a best-known value" if study.protocol.best_known else ""
+    if words := [f'"{word}"' for word in answers.own_words]:
+        text = (
+            f"The answers of {who}{phase} differ on {listing(instances)}, and may contradict each other: "
+            f"say in the algorithm's `answers` what is meant by {listing(words)}."
+        )
+    else:
+        text = (
+            f"The answers or bounds of {who}{phase} contradict each other{known} on {listing(instances)}, "
+            "and no validated solution settles which are wrong."
+        )
+    yield Flag(disputed, text, len(instances), algorithms, instances)
 
 
 def _references(runs: pd.DataFrame, study: Study, metric: Metric, scored: ScoredGrid) -> Iterator[Flag]:
@@ -96,15 +110,16 @@ def _failures(runs: pd.DataFrame, study: Study, metric: Metric, scored: ScoredGr
         text = "An infinite value counts as a failure, in {runs} of {algorithms}."
         yield from _about("infinite", runs[infinite], study, text)
     if metric.stopped_runs_fail:
-        text = "A limit stopped {runs} of {algorithms} before the count was complete, which is a failure."
+        text = "A limit stopped {runs} of {algorithms}. Under this metric, such a run has failed."
         yield from _about("stopped", runs[outcomes.has_status(runs, *STOPPED)], study, text)
-    elif not metric.builtin or metric.column == "peak_memory":
-        stopped = outcomes.has_status(runs, *STOPPED) & ~runs["failed"].to_numpy()
-        text = (
-            "A limit stopped {runs} of {algorithms}, scored by what they had reported: "
-            "if the metric grows as a run goes on, that flatters them."
-        )
-        yield from _about("stopped", runs[stopped], study, text)
+    text = "A limit stopped {runs} of {algorithms}, and no claim rests on their values until you say if they count."
+    for flag in _about("undeclared", runs[Batch(runs, study.protocol, metric).undeclared()], study, text):
+        yield replace(flag, text=f"{flag.text} {how_to_declare(metric)}")
+
+
+def _scales(runs: pd.DataFrame, study: Study, metric: Metric, scored: ScoredGrid) -> Iterator[Flag]:
+    if mixes_scales(study, metric):
+        yield Flag("task_scales", f"No claim is made: {scales_refusal(metric)}", 1)
 
 
 def _seeds(runs: pd.DataFrame, study: Study, metric: Metric, scored: ScoredGrid) -> Iterator[Flag]:

@@ -10,7 +10,8 @@ Outcome = Literal[
     "below_relevant",  # significant, but smaller than the difference that matters
     "equivalent",  # shown to differ by less than the difference that matters
     "conflicting",  # significant, but the aggregate or the count of failures points the other way
-    "confounded",  # significant, but not with equally many runs, or not on all the instances that both ran
+    "confounded",  # significant, but the winner had more time, or unequal or missing runs could explain it
+    "unsettled",  # significant, but it rests on answers in dispute or on something that is not declared
     "inconclusive",
     "too_few",  # no data on so few instances could have reached alpha
 ]
@@ -67,6 +68,7 @@ class Comparison:
     outcome: Outcome
     significant: bool  # `adjusted` is at most alpha, and the omnibus test let it through
     vanishes: str = ""  # where a confounded difference does not show, such as "with equally many runs"
+    reason: str = ""  # otherwise, why a significant difference is confounded or unsettled
 
 
 @dataclass(frozen=True)

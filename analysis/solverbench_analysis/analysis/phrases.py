@@ -74,6 +74,8 @@ class Phrases:
             )
         if test.outcome == "conflicting":
             return f"{side} by the test, but not in aggregate, than"
+        if test.reason:
+            return f"{side} by the test, but with no claim since {test.reason}, than"
         if test.outcome == "confounded":
             return f"{side} by the test, but not {test.vanishes}, than"
         if test.outcome == "equivalent":
@@ -103,9 +105,9 @@ class Phrases:
                 f"the test finds {a} {side} than {b} but the aggregate finds it {opposite}, "
                 f"so neither is shown to be better {figures}"
             )
-        if test.outcome == "confounded":
+        if test.outcome in ("confounded", "unsettled"):
             return (
-                f"the test finds {a} {side} than {b}, but not {test.vanishes}, "
+                f"the test finds {a} {side} than {b}, but {test.reason or f'not {test.vanishes}'}, "
                 f"so neither is shown to be better {figures}"
             )
         text = f"{a} is {self.verb(test)} {b} {figures}"

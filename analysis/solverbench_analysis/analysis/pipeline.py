@@ -1,20 +1,31 @@
 """From a study to its analysis: lay out the grid, score it, and make the tests that its design calls for."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from solverbench_analysis.analysis import comparisons, confounding, flags, looks, missing_runs
+from solverbench_analysis.analysis import (
+    comparisons,
+    confounding,
+    flags,
+    looks,
+    missing_runs,
+    overtime,
+    withholding,
+)
 from solverbench_analysis.analysis.design import choose, omnibus_test
 from solverbench_analysis.analysis.pairs import compare_all
 from solverbench_analysis.analysis.parts import Pair
 from solverbench_analysis.analysis.result import Analysis
 from solverbench_analysis.metrics import catalogue
 from solverbench_analysis.protocol import Protocol
+from solverbench_analysis.scoring.contradictions import review
 from solverbench_analysis.scoring.grid import lay_out
 from solverbench_analysis.scoring.scoring import score
 from solverbench_analysis.stats.omnibus import friedman, iman_davenport
+from solverbench_analysis.study.carried import exploratory_reasons, judged_runs
 from solverbench_analysis.study.study import Study
 
 
@@ -61,7 +72,9 @@ def stopped_early(study: Study) -> Analysis | None:
 def _analyze_fixed(study: Study) -> Analysis:
     protocol = study.protocol
     metric = catalogue.resolve(protocol, study.runs.columns)
-    grid = lay_out(study.runs, protocol, metric)
+    grid = lay_out(judged_runs(study), protocol, metric)
+    answers = review(grid.runs, protocol, metric)
+    grid = replace(grid, runs=answers.runs)
     scored = score(study, metric, grid)
 
     tested = np.flatnonzero(grid.tested)
@@ -85,10 +98,13 @@ def _analyze_fixed(study: Study) -> Analysis:
     gate = omnibus is None or omnibus.p_value <= protocol.alpha
     tests = comparisons.decide(family, names, standings, gate, protocol, metric)
     tests = confounding.recheck(tests, scored, protocol, metric)
+    doubts = tuple(withholding.doubts(study, metric, answers))
+    tests = withholding.withhold(tests, doubts)
 
     quoted = list(dict.fromkeys(protocol.quoted))
     scores = scored.scores_of(algorithms + quoted)
-    declared = ("The analysis was declared exploratory.",) if protocol.mode == "exploratory" else ()
+    past_limit = overtime.by_algorithm(scores.runs, study)
+    tests = overtime.recheck(tests, past_limit, study, metric)
     return Analysis(
         study=study,
         metric=metric,
@@ -103,10 +119,17 @@ def _analyze_fixed(study: Study) -> Analysis:
         omnibus=omnibus,
         pairs=pairs,
         comparisons=tests,
-        exploratory=declared + tuple(protocol.changes),
+        exploratory=exploratory_reasons(study),
         provisional=missing_runs.worst_case(scored, tests, protocol, metric),
         left_out=grid.left_out,
-        flags=(*flags.inspect(study, metric, scored), *confounding.left_out_flag(tests, scored, study)),
+        flags=(
+            *flags.of_answers(study, metric, answers),
+            *flags.inspect(study, metric, scored),
+            *confounding.left_out_flag(tests, scored, study),
+            *overtime.flag(tests, study),
+        ),
+        overtime=past_limit,
+        _doubts=doubts,
         _scored=scored,
         _standings=scored.standings.select(grid.complete, tested[order]),
     )

@@ -10,11 +10,13 @@ import pandas as pd
 
 from solverbench_analysis.analysis import features, sample_size, summaries, verdict
 from solverbench_analysis.analysis.comparisons import doubt
+from solverbench_analysis.analysis.overtime import advantage
 from solverbench_analysis.analysis.pairs import turned
 from solverbench_analysis.analysis.parts import Comparison, Design, Flag, Pair, Provisional, Verdict
 from solverbench_analysis.analysis.per_instance import correction, mark
 from solverbench_analysis.analysis.phrases import Phrases
 from solverbench_analysis.analysis.to_json import report_json
+from solverbench_analysis.analysis.withholding import Doubt
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.protocol import Protocol
@@ -51,6 +53,8 @@ class Analysis:
     provisional: Provisional | None
     left_out: LeftOut
     flags: tuple[Flag, ...]
+    overtime: pd.DataFrame  # by algorithm: see `overtime.by_algorithm`
+    _doubts: tuple[Doubt, ...] = field(kw_only=True)
     _scored: ScoredGrid = field(kw_only=True)
     _standings: Standings = field(kw_only=True)  # in the order of `instances` and `algorithms`
 
@@ -195,7 +199,11 @@ class Analysis:
                 a, b = map(self.algorithms.index, pair.leader_first)
                 outcome = declared.get(frozenset((pair.a, pair.b)))
                 outcome = outcome or doubt(self._standings, a, b, self.protocol, self.metric)
-                table[a, b] = table[b, a] = outcome in ("conflicting", "confounded")
+                table[a, b] = table[b, a] = (
+                    outcome in ("conflicting", "confounded", "unsettled")
+                    or any(one.concerns(pair.a, pair.b) for one in self._doubts)
+                    or advantage(self.overtime, *pair.leader_first, self.study, self.metric) > 0
+                )
         return self._square(table)
 
     @cached_property

@@ -56,12 +56,14 @@ def report_json(analysis: "Analysis") -> dict[str, Any]:
                     "benjamini_hochberg": test.benjamini_hochberg,
                     "significant": test.significant,
                     "outcome": test.outcome,
+                    "reason": test.reason or (f"not {test.vanishes}" if test.vanishes else None),
                 }
                 for test in analysis.comparisons
             ],
             "pairs": analysis.pairs,
             "summary": analysis.summary.to_dict("index"),
             "statuses": analysis.statuses.to_dict("index"),
+            "overtime": analysis.overtime.to_dict("index"),
             "left_out": {
                 "runs": missing.to_dict("records"),
                 "instances": left_out.instances,

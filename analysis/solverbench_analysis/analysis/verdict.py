@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from solverbench_analysis.analysis.parts import Comparison, Verdict
 from solverbench_analysis.analysis.phrases import Phrases
+from solverbench_analysis.analysis.withholding import CONTRADICTED
 from solverbench_analysis.stats.power import fewest_instances
 from solverbench_analysis.wording import count, distinguishing, listing, number, p_is
 
@@ -38,8 +39,7 @@ def judge(analysis: "Analysis") -> Verdict:
         text = f"{say.opening}, {(_partial_order if control is None else _against_rivals)(analysis, say)}"
     if outcomes != {"conflicting"}:
         text += _best_aggregate(analysis, say)
-    if any(flag.kind == "contradiction" for flag in analysis.flags):
-        text += "; but some answers contradict each other"
+    text += _caveats(analysis)
     if (stop := analysis.protocol.stop) and stop.is_early:
         text += (
             f"; the test stopped at a planned look, after {stop.instances:,} of {stop.looks[-1]:,} instances"
@@ -59,6 +59,19 @@ def judge(analysis: "Analysis") -> Verdict:
     if control is None and order and len(tests) > 1:
         return Verdict(text, supported, "partial_order", order)
     return Verdict(text, supported, tests[0].outcome if len(outcomes) == 1 else "mixed", order)
+
+
+def _caveats(analysis: "Analysis") -> str:
+    flags = {flag.kind: flag for flag in analysis.flags}
+    text = ""
+    if wrong := flags.get("wrong_answer"):
+        text += f"; {count(wrong.count, 'run')} failed by a wrong answer"
+    # Only where a rival is named has its reason been given.
+    detailed = len(analysis.comparisons) == 1 or analysis.protocol.control is not None
+    said = {test.reason for test in analysis.comparisons if detailed and analysis.n_instances > 1}
+    if "contradiction" in flags and CONTRADICTED not in said:
+        text += f"; but {CONTRADICTED}"
+    return text
 
 
 def _best_aggregate(analysis: "Analysis", say: Phrases) -> str:
@@ -200,7 +213,8 @@ def _partial_order(analysis: "Analysis", say: Phrases) -> str:
         )
     others = {
         "conflicting": "significant but contradicted by the aggregate",
-        "confounded": "significant but confounded by unequal or missing runs",
+        "confounded": "significant but confounded by unequal runs, instances or time",
+        "unsettled": "significant but unsettled",
         "below_relevant": f"significant but below {say.margin}",
         "equivalent": f"equivalent within {say.margin}",
     }

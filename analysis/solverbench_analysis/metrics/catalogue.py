@@ -15,10 +15,6 @@ from solverbench_analysis.protocol import Direction, Protocol
 
 # Before a column's name, for one that a built-in metric would hide: "reported.gap" is a solver's own gap.
 REPORTED = "reported."
-# A measure named so counts the work of a search. Stopped early, it has done less work, not needed less.
-_EFFORT = re.compile(
-    r"(.*[\W_])?(nodes|expansions|evaluations|iterations|decisions|propagations|backtracks)", re.IGNORECASE
-)
 
 
 # The catalogue, in two parts: a table of results is enough for the first, and the second needs each run's points.
@@ -47,6 +43,29 @@ def reads_cpu_time(name: str) -> bool:
     return name in BUILTIN and BUILTIN[name].column == "cpu_time"
 
 
+def how_to_declare(metric: Metric, section: str = "analysis") -> str:
+    """The question that a stopped run raises under a metric that does not answer it."""
+    return (
+        f'If "{metric.label}" holds whenever a run is stopped, as the quality of a solution does, write '
+        f"{section}.anytime = true (for a table, --anytime). If it counts work that was cut short, write false "
+        "(--no-anytime), and such runs fail."
+    )
+
+
+def scales_refusal(metric: Metric) -> str:
+    """Why a metric that `mixes_scales` will not do on a multitask problem, and the ways out."""
+    if isinstance(metric, fronts.Indicator):
+        instead = 'Use "feasible_rate"' if metric.needs == "constraints" else "Leave normalise on"
+    else:
+        instead = (
+            'Use "rank", "wins", "standard_score" or "zemel" at the full budget, which score each task apart'
+        )
+    return (
+        f'"{metric.name}" averages values over a problem\'s tasks, so the task with the largest would decide. '
+        f"{instead}; or, if the tasks are on one scale, write analysis.common_scale = true (--common-scale)."
+    )
+
+
 def penalty(protocol: Protocol) -> float:
     """The k of PAR-k, which a metric named like "par2" sets itself."""
     named = re.fullmatch(r"par(\d+)", protocol.metric)
@@ -64,8 +83,12 @@ def resolve(protocol: Protocol, columns: Collection[str] | None = None) -> Metri
     metric = replace(metric, direction=_direction(metric, protocol))
     metric = _with_budget(metric, protocol, finished=columns is not None)
     metric = replace(metric, par=penalty(protocol), shift=protocol.shift, over_seeds=protocol.over_seeds)
-    if not metric.builtin and metric.direction == "minimize" and _EFFORT.fullmatch(metric.label):
-        metric = replace(metric, stopped_runs_fail=True)
+    if protocol.anytime is not None:
+        if metric.penalised:
+            raise InputError(
+                f'analysis.anytime: "{metric.name}" has its own rule for a stopped run; leave it out'
+            )
+        metric = replace(metric, stopped_runs_fail=not protocol.anytime)
     if metric.uses_targets:
         metric = replace(metric, needs_best_known=not protocol.targets)
     if metric.charges_par and metric.budget is not None:
@@ -87,7 +110,7 @@ def _look_up(protocol: Protocol, columns: Collection[str] | None) -> Metric:
         return replace(indicator, column=protocol.column or indicator_column(protocol))
     label = name.removeprefix(REPORTED)
     column = protocol.column or (name if columns is not None and name in columns else label)
-    return Metric(name, label, column=column, builtin=False)
+    return Metric(name, label, column=column, builtin=False, stopped_runs_fail=None)
 
 
 def _direction(metric: Metric, protocol: Protocol) -> Direction:

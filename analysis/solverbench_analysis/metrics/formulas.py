@@ -12,6 +12,7 @@ from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.metrics.run_ranks import Duels
 from solverbench_analysis.protocol import Direction, Protocol
 from solverbench_analysis.stats.ties import Floats, size, slack
+from solverbench_analysis.study.statuses import STOPPED
 from solverbench_analysis.study.study import Trajectories
 
 # A reference no larger than this cannot be divided by.
@@ -56,11 +57,18 @@ class Batch:
     def values(self) -> Floats:
         """The reported value behind a quality metric, at the declared budget; NaN for a failed run."""
         if self.metric.needs_trajectories:
-            return anytime.best_by(self.table, self.protocol, self.trajectories)
-        found = outcomes.reported(self.table, self.metric.column)
+            found = anytime.best_by(self.table, self.protocol, self.trajectories)
+        else:
+            found = outcomes.reported(self.table, self.metric.column)
         if self.metric.stopped_runs_fail:
             return np.where(outcomes.has_status(self.table, "ok"), found, np.nan)
         return found
+
+    def undeclared(self) -> NDArray[np.bool_]:
+        """The stopped runs that have a value, where nothing says whether it counts."""
+        if self.metric.stopped_runs_fail is not None:
+            return np.zeros(len(self.table), dtype=bool)
+        return outcomes.has_status(self.table, *STOPPED) & np.isfinite(self.column())
 
     def costs(self) -> Floats:
         """The same, to be minimised."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 
-from solverbench_analysis.protocol import Direction
+from solverbench_analysis.protocol import Direction, Protocol
 
 if TYPE_CHECKING:
     from solverbench_analysis.metrics.formulas import Batch, RunScores
@@ -37,7 +37,9 @@ class Metric:
     builtin: bool = True
     needs_best_known: bool = False
     needs_trajectories: bool = False
-    stopped_runs_fail: bool = False  # otherwise a run stopped at a limit scores what it had reported
+    # Otherwise a run stopped at a limit scores what it had reported. So it does for None, which says that
+    # nobody has declared whether it should; no claim may then rest on such a run.
+    stopped_runs_fail: bool | None = False
     limit: Literal["time", "evaluations"] | None = None  # the budget that the formula reads
 
     # From the protocol; `catalogue.resolve` fills these in.
@@ -50,6 +52,7 @@ class Metric:
     needs_limit: ClassVar[bool] = True  # where there is a `limit`, a failed run has no score without it
     derived: ClassVar[bool] = False  # the score is not the column's own value
     relative: ClassVar[bool] = False  # the score depends on the other runs on the instance
+    scale_free: ClassVar[bool] = False  # no scaling of an instance's objective changes a score
     # The score already charges for a failed run, so the share of failures does not rank instances too.
     penalised: ClassVar[bool] = False
     charges_par: ClassVar[bool] = False  # a failed run scores `par` times the budget
@@ -89,6 +92,10 @@ class Metric:
     def curve(self, runs: Batch, objectives: Floats) -> Curve | None:
         """What a convergence plot shows of an objective value for each row; None for the value itself."""
         return None
+
+    def mixes_scales(self, protocol: Protocol) -> bool:
+        """Whether scaling one task of a multitask problem could change who is ahead."""
+        return self.needs_sense and (self.needs_trajectories or not self.scale_free)
 
     @property
     def bounds(self) -> Bounds | None:

@@ -36,7 +36,8 @@ class Ledger:
         if observation is None or reach < _reach(cap):
             return None
         if cap is not None and (observation.capped or not observation.cost <= cap):
-            return Observation(cap, min(observation.cpu_time, cap), capped=True)
+            broken = observation.broken and observation.cpu_time <= cap
+            return Observation(cap, min(observation.cpu_time, cap), capped=True, broken=broken)
         return observation
 
     def need(self, variant: Variant, block: int, cap: float | None = None) -> Observation | None:

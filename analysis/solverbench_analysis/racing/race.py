@@ -8,6 +8,7 @@ import numpy as np
 
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.racing import capping, record, rules
+from solverbench_analysis.racing.block import as_reported, awaits_check, settled
 from solverbench_analysis.racing.heat import Heat
 from solverbench_analysis.racing.ledger import Ledger
 from solverbench_analysis.racing.settings import Observation, RaceSettings, Request, Variant
@@ -64,6 +65,7 @@ class Race:
         self._live = list(range(len(variants)))  # best first
         self._costs = np.empty((0, len(variants)))
         self._cpu = np.zeros(len(variants))
+        self._reported: list[list[str]] = [[] for _ in variants]
         self._awaited: set[tuple[str, int]] = set()
         self._advance()
 
@@ -167,7 +169,7 @@ class Race:
                 for j, cap, left, reason in limits
                 if self._charge(outcomes[j]) > left or (outcomes[j].capped and cap == left)
             }
-        self._decide(block, outcomes, behind)
+        self._decide(block, settled(outcomes), behind)
         return True
 
     def _limits(
@@ -185,8 +187,9 @@ class Race:
         differences = self._costs[:, followers] - self._costs[:, [pacer]]
         margin = capping.margin(differences, mean, horizon, self.settings)
         reason = EliminationReason("capping", pacer, {"margin": margin, "pace": pace})
+        unchecked = any(awaits_check(outcomes[j]) for j in heat.leaders)
         for j in followers:
-            if j in self._elites:
+            if j in self._elites or unchecked:
                 yield j, None, math.inf, reason
             else:
                 left = max(pace + margin - totals[j], cost)
@@ -206,8 +209,9 @@ class Race:
         for j, outcome in sorted(outcomes.items()):
             row[j] = self._charge(outcome)
             cost = outcome.cost if outcome.capped else float(row[j])
-            self.candidates[j].add(step, block, cost, outcome.cpu_time, outcome.capped)
+            self.candidates[j].add(step, block, cost, outcome.cpu_time, outcome.capped, outcome.broken)
             self.used.add((self._variants[j].name, block))
+            self._reported[j].append(as_reported(outcome))
             self._cpu[j] += outcome.cpu_time
             self.cpu_used += outcome.cpu_time
         self._costs = np.vstack([self._costs, row])
@@ -221,11 +225,17 @@ class Race:
                 heat.remove(set(rejected))
             if decision := heat.judge(self._costs):
                 dropped = {j: proof for j, proof in decision.dropped.items() if j not in self._elites}
+                if decision.test == "dominance" and self._only_tied(*heat.live):
+                    dropped = {}
                 heat.remove(set(dropped))
                 rival = heat.leaders[-1]
                 gone |= {j: EliminationReason(decision.test, rival, proof) for j, proof in dropped.items()}
                 tests.append(decision)
         self._record(step, block, gone, tests[0] if tests else None)
+
+    def _only_tied(self, a: int, b: int) -> bool:
+        """F-Race drops one of two duplicates. Two whose results differ, but count as equal, are no duplicates."""
+        return bool((self._costs[:, a] == self._costs[:, b]).all()) and self._reported[a] != self._reported[b]
 
     def _record(
         self, step: int, block: int, gone: Mapping[int, EliminationReason], test: rules.Decision | None
@@ -239,7 +249,7 @@ class Race:
             self.candidates[j].places.append(place)
         for j, (rule, rival, evidence) in sorted(gone.items()):
             rival_name = None if rival is None else names[rival]
-            self.eliminations.append(record.elimination(names[j], step, step, rule, rival_name, evidence))
+            self.eliminations.append(record.elimination(self.candidates[j], step, rule, rival_name, evidence))
         self._ledger.withdraw({names[j] for j in gone})
         self.steps.append(
             RaceStep(

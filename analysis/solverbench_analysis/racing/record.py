@@ -37,10 +37,15 @@ REASONS = {
 
 
 def elimination(
-    variant: str, block: int, step: int, test: str, rival: str | None, evidence: Mapping[str, Any]
+    candidate: "CandidateHistory", step: int, test: str, rival: str | None, evidence: Mapping[str, Any]
 ) -> Elimination:
-    """`block` is how many blocks the variant had seen, and `step` how many the whole race had."""
+    """`step` is how many blocks the whole race had seen."""
+    variant, block, broken = candidate.variant.name, len(candidate.blocks), len(candidate.broken)
     why = _EVIDENCE[test].format(rival=rival, **evidence)
+    if broken == block > 0:
+        why = "every run crashed or gave no valid result"
+    elif broken:
+        why = f"{broken} of its {block} runs crashed or gave no valid result; {why}"
     return Elimination(
         variant=variant,
         block=block,
@@ -63,14 +68,17 @@ class CandidateHistory:
     cpu_times: list[float] = field(default_factory=list)
     places: list[int] = field(default_factory=list)  # in the standings after that step; 1 leads
     capped: set[int] = field(default_factory=set)  # the blocks on which the cost is only a lower bound
+    broken: set[int] = field(default_factory=set)  # those on which it crashed, gave no result or was wrong
 
-    def add(self, step: int, block: int, cost: float, cpu_time: float, capped: bool) -> None:
+    def add(self, step: int, block: int, cost: float, cpu_time: float, capped: bool, broken: bool) -> None:
         self.steps.append(step)
         self.blocks.append(block)
         self.costs.append(cost)
         self.cpu_times.append(cpu_time)
         if capped:
             self.capped.add(block)
+        if broken:
+            self.broken.add(block)
 
     def to_record(self) -> CandidateRecord:
         return CandidateRecord(

@@ -11,11 +11,13 @@ from solverbench_analysis.errors import InputError
 from solverbench_analysis.metrics import catalogue, outcomes
 from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.racing import rules
+from solverbench_analysis.racing.block import observed, settled
 from solverbench_analysis.racing.race import Race
 from solverbench_analysis.racing.screening import Screening
 from solverbench_analysis.racing.settings import Observation, RaceSettings, Request, Variant, check_budget
 from solverbench_analysis.scoring import grid
-from solverbench_analysis.scoring.race_costs import run_costs
+from solverbench_analysis.scoring.race_costs import RaceRuns
+from solverbench_analysis.scoring.tasks import is_multitask
 from solverbench_analysis.study.study import Study
 
 
@@ -25,6 +27,8 @@ class ReplayTable:
 
     names: list[str]
     blocks: pd.MultiIndex  # instance and repetition, in the table's order
+    runs: RaceRuns
+    rows: np.ndarray  # of `runs`
     costs: np.ndarray
     seconds: np.ndarray | None  # what each run took, if the table says
     left_out: int  # blocks on which some algorithm has no run
@@ -36,6 +40,8 @@ class ReplayTable:
     def of(cls, study: Study) -> "ReplayTable":
         protocol = study.protocol
         metric = catalogue.resolve(protocol, study.runs.columns)
+        if metric.mixes_scales(protocol) and not protocol.common_scale and is_multitask(study, metric):
+            raise InputError(f"analysis.metric: {catalogue.scales_refusal(metric)}")
         runs = grid.lay_out(study.runs, protocol, metric).runs.reset_index(drop=True)
         present = set(runs["algorithm"])
         names = [name for name in protocol.algorithms or runs["algorithm"].unique() if name in present]
@@ -51,7 +57,8 @@ class ReplayTable:
         if complete.empty:
             raise InputError("no instance has a run of every algorithm; choose algorithms with --only")
         where = complete.to_numpy(dtype=int)
-        costs = run_costs(runs, protocol, study.trajectories).to_numpy()[where]
+        raced = RaceRuns.of(runs, protocol, study.trajectories)
+        costs = raced.cost[where]
         timed = (
             metric.is_time and metric.column in runs and metric.unit == "s" and not metric.needs_best_known
         )
@@ -63,7 +70,16 @@ class ReplayTable:
         cutoff = protocol.cutoff if metric.can_cap else None
         left_out = len(index) - len(complete)
         return cls(
-            names, complete.index, costs, seconds, left_out, metric, cutoff, catalogue.penalty(protocol)
+            names,
+            complete.index,
+            raced,
+            where,
+            costs,
+            seconds,
+            left_out,
+            metric,
+            cutoff,
+            catalogue.penalty(protocol),
         )
 
     def order(self, seed: int | None) -> np.ndarray:
@@ -84,8 +100,8 @@ class ReplayTable:
 
         def run(request: Request) -> Observation:
             spot = order[request.block], columns[request.variant.name]
-            return Observation(
-                float(self.costs[spot]), 0.0 if self.seconds is None else float(self.seconds[spot])
+            return observed(
+                self.runs, self.rows[spot], 0.0 if self.seconds is None else float(self.seconds[spot])
             )
 
         settings = replace(settings, cutoff=self.cutoff, par=self.par, look_ahead=False)
@@ -100,7 +116,11 @@ class ReplayTable:
 
     def savings(self, race: Race) -> dict[str, Any]:
         """The race's cost beside the table's, and its winner beside the best by the race's statistic."""
-        costs = np.where(np.isfinite(self.costs), self.costs, np.inf)
+        blocks = (
+            settled({j: observed(self.runs, row, 0.0) for j, row in enumerate(rows)}) for rows in self.rows
+        )
+        costs = np.array([[outcome.cost for outcome in block.values()] for block in blocks])
+        costs = np.where(np.isfinite(costs), costs, np.inf)
         order, scores = rules.standings(costs, race.settings.test)
         winner = self.names.index(race.survivors[0].name)
         means = self.metric.sign * costs.mean(axis=0)

@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from solverbench_analysis.errors import InputError
+
+if TYPE_CHECKING:
+    from solverbench_analysis.scoring.race_costs import RaceRuns
 
 # A tuning run must afford a first test of this many configurations.
 FEWEST_CONFIGURATIONS = 6
@@ -50,6 +53,9 @@ class Observation:
     cost: float  # minimised; NaN is a failed run, which ranks last, and inf rejects the variant at once
     cpu_time: float = 0.0
     capped: bool = False
+    broken: bool = False  # it crashed, gave no result or was wrong
+    # A table and the run's row in it, for what can only be judged beside the other runs of its block.
+    run: "tuple[RaceRuns, int] | None" = field(default=None, compare=False, repr=False)
 
 
 def variant_name(algorithm: str, params: Mapping[str, Any]) -> str:

@@ -132,6 +132,7 @@ def _recorded(view: View, provenance: Provenance) -> Iterator[Item]:
     yield _item(
         "Solutions checked",
         flags.get("contradiction")
+        or flags.get("wrong_answer")
         or flags.get("better_than_best_known")
         or (
             not provenance.validator

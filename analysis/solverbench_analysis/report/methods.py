@@ -117,10 +117,11 @@ def limit_phrases(view: View) -> list[str]:
     )
     clock = " of wall time" if provenance else ""
     multitask = any(len(tasks) > 1 for tasks in view.study.problems.values())
+    per_task = " over all its tasks" if limits.pooled else " of each task"
     phrases = (
         limits.time and f"{exact(limits.time)} s{clock}",
         limits.cpu_time and f"{exact(limits.cpu_time)} s of CPU time",
-        limits.evaluations and count(limits.evaluations, "evaluation") + " of each task" * multitask,
+        limits.evaluations and count(limits.evaluations, "evaluation") + per_task * multitask,
         limits.memory and f"{byte_size(limits.memory)} of memory",
         limits.threads and count(limits.threads, "thread"),
     )
@@ -170,6 +171,7 @@ def tuning_text(view: View) -> str:
     if not (held := races(view)):
         return ""
     first = next(iter(held.values()))
+    own_metric = view.study.record and view.study.record.race and view.study.record.race.metric
     budgets = [
         count(first.budget, "run") if first.budget else "",
         f"{exact(first.cpu_budget)} CPU seconds" if first.cpu_budget else "",
@@ -179,7 +181,7 @@ def tuning_text(view: View) -> str:
     spent = [f"{race.runs_used:,} for {race_name(view, name)}" for name, race in held.items()]
     return sentences(
         f"Parameters were chosen on {count(_tuning_instances(view), 'separate tuning instance')}",
-        f"by racing {cite('birattari2002')}, with the",
+        f"by racing {cite('birattari2002')}{f' on the metric {own_metric}' if own_metric else ''}, with the",
         f"{RACE_TESTS[first.test]} at alpha = {first.alpha:g} from block {first.first_test} on"
         + (f" and a budget of {' and '.join(filter(None, budgets))} for each race." if any(budgets) else "."),
         modelled and f"For {listing(modelled, 8)}, a model of earlier runs proposed and selected candidates.",

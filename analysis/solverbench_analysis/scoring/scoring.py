@@ -17,6 +17,7 @@ from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.scoring.grid import Grid
 from solverbench_analysis.scoring.scores import Scores
 from solverbench_analysis.scoring.standings import Standings
+from solverbench_analysis.scoring.tasks import is_multitask, score_by_task, scored_by_task
 from solverbench_analysis.stats.ties import Floats, size, tolerances
 from solverbench_analysis.study.study import Study
 
@@ -92,10 +93,14 @@ class ScoredGrid:
 
 def score(study: Study, metric: Metric, grid: Grid) -> ScoredGrid:
     protocol, shape = study.protocol, grid.counts.shape
-    run_scores = metric.score(Batch(grid.runs, protocol, metric, study.trajectories))
+    by_task = scored_by_task(protocol, metric) and is_multitask(study, metric)
+    if by_task:
+        run_scores = score_by_task(study, grid.runs, metric)
+    else:
+        run_scores = metric.score(Batch(grid.runs, protocol, metric, study.trajectories))
     value = np.where(np.isfinite(run_scores.score), run_scores.score, np.nan)
     tolerance = np.full(len(value), protocol.tolerance)
-    if not metric.penalised:
+    if not metric.penalised and not by_task:
         tolerance = tolerances(outcomes.column(grid.runs, metric.column), protocol.tolerance)
     by_cell = ScoresByCell(
         grid.cell, value, run_scores.failed, np.zeros_like(value) + run_scores.origin, tolerance

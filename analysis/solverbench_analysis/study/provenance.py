@@ -40,6 +40,7 @@ class AlgorithmRecord:
     space: Mapping[str, Any] | None = None  # as `Space.to_json` gives it
     compare_default: bool = False
     parse: Mapping[str, str] = field(default_factory=dict)
+    answers: Mapping[str, str] | None = field(default=None, metadata=OPTIONAL)
     ok_exit_codes: Sequence[int] | None = None
     preset: str | None = None
     command: Sequence[str] | None = None
@@ -73,6 +74,9 @@ class InstanceRecord:
 class RaceSettingsRecord:
     """The campaign's [race] section, with all that it left open filled in."""
 
+    metric: str | None = field(default=None, metadata=OPTIONAL)  # if not the analysis's
+    direction: Literal["minimize", "maximize"] | None = field(default=None, metadata=OPTIONAL)
+    anytime: bool | None = field(default=None, metadata=OPTIONAL)
     budget: int | None = None
     cpu_budget: float | None = None
     test: str = "friedman"

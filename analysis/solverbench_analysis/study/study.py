@@ -15,10 +15,12 @@ RUN_COLUMNS = (
     "algorithm", "instance", "seed", "phase", "status", "objective",
     "wall_time", "cpu_time", "peak_memory", "params", "worker", "used",
 )  # fmt: skip
+# What runs.csv says of its campaign, where that applies; see `carried`.
+CARRIED_COLUMNS = ("validated", "sense", "exploratory")
 # What our own runs add, before one column for each parsed measure.
 RECORD_COLUMNS = (
     "variant", "run", "answer", "detail", "exit_code", "disturbed", "wait_time", "steal_time", "swapped",
-    "finished_at", "cell", "code_hash", "git_commit", "hardware", "solver_seed",
+    "finished_at", "cell", "code_hash", "git_commit", "hardware", "solver_seed", *CARRIED_COLUMNS,
 )  # fmt: skip
 
 # Run ids -> a row for each improvement: run, time, evaluations, objective. Ask for a few thousand at a time.

@@ -68,7 +68,9 @@ class TuningHistory:
         if (part.variant.name, block) not in self.used:
             self.used.add((part.variant.name, block))
             self.cpu_used += part.cpu_times[i]
-            candidate.add(step, block, part.costs[i], part.cpu_times[i], block in part.capped)
+            candidate.add(
+                step, block, part.costs[i], part.cpu_times[i], block in part.capped, block in part.broken
+            )
             candidate.places.append(part.places[i])
         elif block in candidate.capped - part.capped:  # it has become an elite, and was run again in full
             self.cpu_used += part.cpu_times[i]
@@ -81,8 +83,9 @@ class TuningHistory:
             self._drop(variant.name, "model", ranking[0].name, {"place": place, "of": len(ranking)})
 
     def _drop(self, name: str, test: str, rival: str | None, evidence: Mapping[str, Any]) -> None:
-        seen = len(self.candidates[name].blocks)
-        self.eliminations.append(record.elimination(name, seen, len(self.steps), test, rival, evidence))
+        self.eliminations.append(
+            record.elimination(self.candidates[name], len(self.steps), test, rival, evidence)
+        )
 
     def used_runs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """For each used run: its configuration's number, its block, its cohort and its cost."""

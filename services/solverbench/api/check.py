@@ -16,6 +16,7 @@ from solverbench.campaign import entrants
 from solverbench.campaign.cells import make_setup
 from solverbench.campaign.file.load import Campaign
 from solverbench.campaign.plan import Plan
+from solverbench.campaign.problems.checks import check_scales
 from solverbench.errors import InputError, argument
 from solverbench.lifecycle.evidence import SCRATCH_HINT
 from solverbench_analysis.racing.settings import Variant, variant_name
@@ -126,6 +127,7 @@ def check(
     if not isinstance(seconds, numbers.Real) or math.isnan(seconds) or seconds <= 0:
         raise InputError(argument("seconds"), f"{seconds!r:.80} is not a number above 0")
     loaded = loading.load(campaign)
+    check_scales(loaded.plan)
     found = Check(loaded.plan, size(loaded.plan))
     if on_step:
         on_step(found)

@@ -12,6 +12,7 @@ from solverbench.results.bundle.contents import write_bundle
 from solverbench.store import plans
 from solverbench_analysis.analysis.result import Analysis
 from solverbench_analysis.report.formats.csv_files import runs_csv
+from solverbench_analysis.study.carried import exported_runs
 
 SUFFIXES = {"bundle": ".zip", "csv": ".csv", "parquet": ".parquet", "aslib": "-aslib"}
 
@@ -74,7 +75,7 @@ def _write_table(analysis: Analysis, kind: str, out: Path) -> None:
         return
     with replacing(out) as partial:
         if kind == "csv":
-            partial.write_bytes(runs_csv(analysis.study.runs).encode())
+            partial.write_bytes(runs_csv(exported_runs(analysis.study)).encode())
             return
         try:
             analysis.study.runs.to_parquet(partial, engine="pyarrow", index=False)

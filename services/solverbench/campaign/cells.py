@@ -58,7 +58,7 @@ def make_setup(plan: Plan, variant: Variant, name: str, space: Space | None = No
 def new_cell(
     keys: CellKeys, setup_id: int, instance: int, seed: int, position: int, cap: float | None = None
 ) -> NewCell:
-    key, reading = keys.key(setup_id, instance, seed), keys.reading(setup_id)
+    key, reading = keys.key(setup_id, instance, seed), keys.reading(setup_id, instance)
     return NewCell(setup_id, instance, seed, key, reading, position, cap)
 
 

@@ -52,10 +52,12 @@ def races(plan: Plan) -> list[RaceEntry]:
 
 def race_settings(plan: Plan, across: bool = False) -> RaceSettings:
     assert plan.race is not None
-    protocol = plan.protocol()
+    protocol = plan.for_race.protocol()
     is_time = catalogue.resolve(protocol).is_time
     return RaceSettings(
-        **plan.race.model_dump(exclude={"test", "scope", "finalists", "more_seeds"}),
+        **plan.race.model_dump(
+            exclude={"test", "scope", "finalists", "more_seeds", "metric", "direction", "anytime"}
+        ),
         test=plan.race.test or ("t" if is_time else "friedman"),
         finalists=(plan.race.finalists or 2) if across else _finalists_alone(plan),
         cutoff=protocol.cutoff if is_time else None,

@@ -13,7 +13,7 @@ from solverbench.campaign import digests
 
 if TYPE_CHECKING:
     from solverbench.campaign.cells import Setup
-    from solverbench.campaign.plan import Algorithm, Code, Instance, Plan
+    from solverbench.campaign.plan import Algorithm, Code, Instance, Phase, Plan
 
 KEY_BYTES = 16
 READING_BYTES = 8
@@ -29,7 +29,7 @@ CODE = (
     "outside",
     "harness",
 )
-ALGORITHM = ("params", "grid", "space", "compare_default", "parse", "ok_exit_codes", "preset")
+ALGORITHM = ("params", "grid", "space", "compare_default", "parse", "ok_exit_codes", "preset", "answers")
 INSTANCE = ("phase", "sha256", "best_known", "target", "features")
 TASK = ("name", "senses", "constraints", "optimum", "front", "ideal", "nadir", "reference_point")
 LIMITS = (
@@ -44,15 +44,16 @@ LIMITS = (
     "stop_at_target",
 )
 POPULATIONS = ("frames", "points")
-READING = ("sense", "parse", "ok_exit_codes", "preset", "required", "tasks")
-PLAN = ("claim", "objective", "seeds", "seeds_by_instance", "seed", "required")
+READING = ("sense", "parse", "ok_exit_codes", "preset", "required", "tasks", "answers")
+PLAN = ("claim", "objective", "seeds", "seeds_by_instance", "seed", "required", "race_required")
 RACE = (
     "budget", "cpu_budget", "test", "first_test", "alpha", "scope", "finalists", "round_size", "look_ahead",
-    "capping", "slack", "more_seeds",
+    "capping", "slack", "more_seeds", "metric", "direction", "anytime",
 )  # fmt: skip
 ANALYSIS = (
     "metric", "direction", "control", "over_seeds", "alpha", "alternative", "relevant", "mode", "tolerance", "par",
     "shift", "at_time", "at_evaluations", "normalise", "points", "target_gap", "sequential",
+    "anytime", "common_scale",
 )  # fmt: skip
 
 # What stands for a library in its problems' lineages. Stores remember reported instances by lineage, so these
@@ -106,10 +107,14 @@ class CellKeys:
     def __init__(self, plan: "Plan") -> None:
         self._plan = plan
         self._instances = [self._of_instance(instance) for instance in plan.instances]
-        self._setups: dict[int, tuple[str, bytes]] = {}
+        self._setups: dict[int, tuple[str, dict[str, bytes]]] = {}
 
     def add(self, setup_id: int, setup: "Setup") -> None:
-        self._setups[setup_id] = (self._of_setup(setup), self._of_reading(setup.algorithm))
+        readings: dict[str, bytes] = {
+            "tuning": self._of_reading(setup.algorithm, "tuning"),
+            "test": self._of_reading(setup.algorithm, "test"),
+        }
+        self._setups[setup_id] = (self._of_setup(setup), readings)
 
     def key(self, setup_id: int, instance: int, seed: int) -> bytes:
         text = (
@@ -117,8 +122,9 @@ class CellKeys:
         )
         return hashlib.sha256(text.encode()).digest()[:KEY_BYTES]
 
-    def reading(self, setup_id: int) -> bytes:
-        return self._setups[setup_id][1]
+    def reading(self, setup_id: int, instance: int | None = None) -> bytes:
+        """On a tuning instance, a run must report what the race compares."""
+        return self._setups[setup_id][1]["test" if instance is None else self._plan.instances[instance].phase]
 
     def _of_instance(self, instance: "Instance") -> str:
         target = instance.target if self._plan.limits.stop_at_target else None
@@ -146,9 +152,9 @@ class CellKeys:
             return counts_in_json_lines or None
         return None
 
-    def _of_reading(self, algorithm: str) -> bytes:
+    def _of_reading(self, algorithm: str, phase: "Phase") -> bytes:
         plan = self._plan
-        parts = [_fields(plan.reading(algorithm), READING), plan.validator and of_code(plan.validator)]
+        parts = [_fields(plan.reading(algorithm, phase), READING), plan.validator and of_code(plan.validator)]
         return bytes.fromhex(digests.of_value(parts))[:READING_BYTES]
 
 

@@ -10,10 +10,11 @@ from pydantic import BaseModel, ConfigDict
 from solverbench.campaign import digests, identity
 from solverbench.campaign.file import spec
 from solverbench.campaign.seeds import seed_of_instance
-from solverbench_analysis.metrics.catalogue import reads_cpu_time
+from solverbench_analysis.metrics.catalogue import BUILTIN, REPORTED, reads_cpu_time
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.racing.settings import Variant, variant_name
 from solverbench_analysis.study.task_record import TaskRecord
+from solverbench_worker.reading import presets
 from solverbench_worker.records.job import Limits, Reading
 
 Phase = Literal["tuning", "test"]
@@ -68,6 +69,7 @@ class Algorithm(Frozen):
     parse: dict[str, str]
     ok_exit_codes: tuple[int, ...] | None
     preset: str | None
+    answers: dict[str, str] | None = None
 
     @property
     def grid_size(self) -> int:
@@ -165,6 +167,7 @@ class Plan(Frozen):
     race: spec.RaceSection | None
     analysis: spec.AnalysisSection
     required: tuple[str, ...]  # what each run must report for the metric
+    race_required: tuple[str, ...] | None = None  # the same for the race's, if it has its own
     factories: dict[str, Code] = {}  # of the problems
     populations: spec.PopulationsSection | None = None
 
@@ -217,14 +220,15 @@ class Plan(Frozen):
 
         return sorted(self.indices("test"), key=place) if self.analysis.sequential else []
 
-    def reading(self, algorithm: str) -> Reading:
+    def reading(self, algorithm: str, phase: Phase = "test") -> Reading:
         one = self.algorithms[algorithm]
         return Reading(
             sense=self.objective,
             parse=one.parse,
             ok_exit_codes=one.ok_exit_codes,
             preset=one.preset,
-            required=self.required,
+            required=self.for_race.required if phase == "tuning" else self.required,
+            answers=one.answers,
             # A problem's tasks are its own, and instance files all have the same.
             tasks=(self.instances[0].tasks[0].shape,) if self.has_tasks and not self.factories else (),
         )
@@ -239,11 +243,29 @@ class Plan(Frozen):
         points = (dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values()))
         return [Variant(variant_name(algorithm, point), algorithm, point) for point in points]
 
+    @property
+    def for_race(self) -> "Plan":
+        """The plan with the race's metric in place of the analysis's."""
+        race = self.race
+        if race is None or race.metric is None:
+            return self
+        own = {"metric": race.metric, "direction": race.direction, "anytime": race.anytime}
+        # A smaller budget belongs to the analysis's metric.
+        analysis = self.analysis.model_copy(
+            update=own | {"at_time": None, "at_evaluations": None, "over_seeds": "mean"}
+        )
+        return self.model_copy(update={"analysis": analysis, "required": self.race_required or ()})
+
     def protocol(self) -> Protocol:
         limits, analysis = self.limits, self.analysis
         most_cpu = limits.cpu_time or (limits.time and limits.time * limits.threads)
         return Protocol(
-            **analysis.model_dump(exclude={"sequential", "target_gap"}, exclude_none=True),
+            **analysis.model_dump(
+                exclude={"sequential", "target_gap", "anytime", "common_scale"}, exclude_none=True
+            ),
+            anytime=self._anytime_by_presets() if analysis.anytime is None else analysis.anytime,
+            # 0.1.0 asked for tasks on one scale, and averaged them.
+            common_scale=bool(analysis.common_scale or self.stored_hash),
             sense=self.objective,
             claim=self.claim,
             seed=self.seed,
@@ -256,6 +278,15 @@ class Plan(Frozen):
             seeds=self.seeds,
             look_order=tuple(self.instances[index].name for index in self.look_order()),
         )
+
+    def _anytime_by_presets(self) -> bool | None:
+        """What the algorithms' presets declare of a solver's own measure, if they agree."""
+        if self.analysis.metric in BUILTIN:
+            return None
+        measure = self.analysis.metric.removeprefix(REPORTED)
+        known = [presets.get(algorithm.preset) for algorithm in self.algorithms.values()]
+        declared = {measure in one.anytime for one in known if measure in (*one.anytime, *one.effort)}
+        return declared.pop() if len(declared) == 1 else None
 
 
 def _listed(instance: Instance) -> int:

@@ -50,6 +50,14 @@ _OPTIONS: list[Callable[[Any], Any]] = [
     ),
     click.option("--par", type=Finite(1), default=10, metavar="K", help="A failed run costs K cutoffs (10)."),
     click.option(
+        "--anytime/--no-anytime",
+        default=None,
+        help="Whether a run stopped at a limit scores the value that it had, or has failed.",
+    ),
+    click.option(
+        "--common-scale", is_flag=True, help="A problem's tasks are on one scale, and can be averaged."
+    ),
+    click.option(
         "--alpha",
         type=Finite(0, 0.5, min_open=True, max_open=True),
         default=0.05,

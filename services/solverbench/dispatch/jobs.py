@@ -45,7 +45,7 @@ class Jobs:
                 instance=path,
                 seed=plan.solver_seed(index, seed),
                 limits=limits,
-                reading=plan.reading(setup.algorithm),
+                reading=plan.reading(setup.algorithm, instance.phase),
                 params=setup.params,
                 switches=setup.switches,
                 fields=plan.instance_fields(instance)
@@ -53,7 +53,7 @@ class Jobs:
                 | _irace_fields(setup, limits.time or limits.cpu_time),
                 target=instance.target if plan.limits.stop_at_target else None,
                 cap=cap,
-                cap_clock="cpu_time" if reads_cpu_time(plan.analysis.metric) else "time",
+                cap_clock="cpu_time" if reads_cpu_time(plan.for_race.analysis.metric) else "time",
             )
             yield problem_jobs.on_problem(job, plan, instance)
 

@@ -9,6 +9,7 @@ from solverbench.campaign.cells import Setup, confirmation_grid, make_setup, new
 from solverbench.campaign.file.load import Campaign, load_campaign
 from solverbench.campaign.identity import CellKeys
 from solverbench.campaign.plan import Plan
+from solverbench.campaign.problems.checks import check_scales
 from solverbench.campaign.programs import outside
 from solverbench.campaign.upgrade import as_continuation
 from solverbench.errors import InputError, argument
@@ -69,6 +70,7 @@ def submit(
 ) -> int:
     """Returns the campaign's id. The same plan again is the same campaign, and goes on where it was."""
     plan = recognise(db, campaign.plan)
+    check_scales(plan)
     shipped = campaign.sources | (_instance_files(plan) if ship_instances and not plan.shared else {})
     files.upload(db, shipped)
     origin = digests.of_value([socket.gethostname(), str(campaign.path)])[:16]

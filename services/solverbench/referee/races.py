@@ -18,10 +18,12 @@ from solverbench.results.problems import fronts
 from solverbench.store import campaigns, cells, queue, runs
 from solverbench.store.database import Database
 from solverbench.store.records import Phase
+from solverbench_analysis.racing.block import observed
 from solverbench_analysis.racing.race import Race
 from solverbench_analysis.racing.screening import Screening
 from solverbench_analysis.racing.settings import Observation, Request
-from solverbench_analysis.scoring.race_costs import run_costs
+from solverbench_analysis.scoring.race_costs import RaceRuns
+from solverbench_analysis.study import carried
 
 SAVE_EVERY = 1.0
 RunKey = tuple[str, int]  # a variant's name and a block
@@ -64,7 +66,8 @@ class Races:
 
     def __init__(self, db: Database, campaign_id: int, plan: Plan) -> None:
         self.db, self.campaign_id, self.plan = db, campaign_id, plan
-        self.protocol, self.blocks, self.keys = plan.protocol(), Blocks(plan), CellKeys(plan)
+        self.section = "analysis" if plan.for_race is plan else "race"  # which names the metric
+        self.protocol, self.blocks, self.keys = plan.for_race.protocol(), Blocks(plan), CellKeys(plan)
         self.races = [RunningRace(entry, _screening(plan, entry)) for entry in entrants.races(plan)]
         self.setups: dict[int, Setup] = {}
         self.setup_ids: dict[str, int] = {}
@@ -152,13 +155,14 @@ class Races:
         """Score the cells that have finished. Returns whether there were any."""
         if not finished:
             return False
-        table = study.scoring_table(self.plan, self.setups, runs.of_cells(self.db, finished))
-        table = fronts.scored(self.db, self.plan, table)
-        costs = run_costs(table, self.protocol, study.trajectory_reader(self.db))
-        for cell_id, status, cpu_time, cost in zip(
-            table["id"], table["status"], table["cpu_time"], costs, strict=True
+        plan = self.plan.for_race
+        table = study.scoring_table(plan, self.setups, runs.of_cells(self.db, finished))
+        table = carried.of_campaign(fronts.scored(self.db, plan, table), bool(plan.validator), plan.objective)
+        raced = RaceRuns.of(table, self.protocol, study.trajectory_reader(self.db), self.section)
+        for row, (cell_id, status, cpu_time) in enumerate(
+            zip(table["id"], table["status"], table["cpu_time"], strict=True)
         ):
-            seen = Observation(cost, 0.0 if math.isnan(cpu_time) else cpu_time, status == "capped")
+            seen = observed(raced, row, 0.0 if math.isnan(cpu_time) else cpu_time, status == "capped")
             next(cell for cell in self.cells[self.open.pop(cell_id)] if cell.id == cell_id).seen = seen
         return True
 

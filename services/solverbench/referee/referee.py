@@ -11,6 +11,7 @@ from solverbench.referee import false_start, held_failures, no_worker_left
 from solverbench.store import campaigns, cells, held, plans, runs
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, Phase
+from solverbench_analysis.errors import InputError
 
 if TYPE_CHECKING:
     from solverbench.referee.looks import PlannedLooks
@@ -63,7 +64,10 @@ class Referee:
             self._stop(campaign.id, found.message, afresh=found.algorithms)
             return False
         if races:
-            races.advance(slots, campaign.hardware_class, self.fence)
+            try:
+                races.advance(slots, campaign.hardware_class, self.fence)
+            except InputError as question:  # something that the race cannot decide without
+                self._stop(campaign.id, str(question))
         return complete
 
     def _false_start(

@@ -27,13 +27,20 @@ from solverbench_analysis.study.provenance import (
     Provenance,
     RaceSettingsRecord,
 )
-from solverbench_analysis.study.study import RECORD_COLUMNS, RUN_COLUMNS, Study, Style, Trajectories
+from solverbench_analysis.study.study import (
+    CARRIED_COLUMNS,
+    RECORD_COLUMNS,
+    RUN_COLUMNS,
+    Study,
+    Style,
+    Trajectories,
+)
 from solverbench_worker.machine.hardware import outliers
 
-COLUMNS = (*RUN_COLUMNS, *RECORD_COLUMNS)
+COLUMNS = tuple(name for name in (*RUN_COLUMNS, *RECORD_COLUMNS) if name not in CARRIED_COLUMNS)
 FLOATS = ("objective", "wall_time", "cpu_time", "wait_time", "steal_time")
 WHOLE = ("peak_memory", "exit_code", "run", "worker_id")
-TAKEN = {*COLUMNS, *RunRecord._fields}
+TAKEN = {*COLUMNS, *CARRIED_COLUMNS, *RunRecord._fields}
 
 
 def load_study(db: Database, row: CampaignRecord, plan: Plan, finished_at: float | None = None) -> Study:
@@ -149,7 +156,9 @@ def _instance(instance: Instance) -> InstanceRecord:
         phase=instance.phase,
         sha256=instance.sha256,
         size=instance.size,
-        problem=ProblemRecord(**instance.problem.model_dump()) if instance.problem else None,
+        problem=ProblemRecord(**instance.problem.model_dump(exclude={"labels"}))
+        if instance.problem
+        else None,
     )
 
 

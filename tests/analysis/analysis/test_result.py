@@ -169,7 +169,7 @@ def test_contradicting_answers():
     assert flags(table)["contradiction"].instances == ("i0",)
     assert "contradict" in compare(table, sense="minimize").verdict.text
     beaten = runs(a=[10], b=[9]).assign(answer=["OPTIMAL", "FEASIBLE"])
-    assert flags(beaten)["contradiction"].algorithms == ("a",)
+    assert flags(beaten)["contradiction"].algorithms == ("a", "b")
 
 
 def test_other_flags():
@@ -181,7 +181,7 @@ def test_other_flags():
         "disturbed": (("a",), 1),
     }
     stopped = runs("nodes", a=[5], b=[9]).assign(status=["memout", "ok"])
-    assert flags(stopped, metric="nodes", direction="minimize")["stopped"].algorithms == ("a",)
+    assert flags(stopped, metric="nodes", direction="minimize", anytime=False)["stopped"].algorithms == ("a",)
     assert flags(runs(a=[[1, 2]] * 3, b=[3] * 3))["unequal_seeds"].count == 3
     # Finding the best result on every seed is no sign that seeds are ignored.
     assert flags(runs(a=[[1, 1]] * 2, b=[[1, 2]] * 2)) == {}

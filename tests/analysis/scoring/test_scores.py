@@ -198,14 +198,6 @@ def test_one_short_of_a_large_target_has_not_reached_it():
     assert [flag.count for flag in result.flags if flag.kind == "better_than_best_known"] == [1]
 
 
-@pytest.mark.parametrize(
-    ("name", "outcome"), [("nodes", "worse"), ("n_expansions", "worse"), ("cut", "better")]
-)
-def test_a_search_that_was_stopped_does_not_win_by_having_done_less(name, outcome):
-    table = runs(name, a=[5] * 8, b=[9] * 8).assign(status=["timeout"] * 8 + ["ok"] * 8)
-    assert compare(table, metric=name, direction="minimize", control="a").verdict.outcome == outcome
-
-
 def test_a_notebook_may_give_a_series_numbers_as_names_and_one_quoted_name():
     table = pd.DataFrame(
         {"algorithm": [1, 1, "old", "old"], "instance": [7, 8] * 2, "objective": [3, 6, 2, 4]}

@@ -41,6 +41,8 @@ def collect(execution: Execution, reading: Reading, limits: Limits) -> Findings:
     preset = presets.get(reading.preset)
     if found.answer is not None:
         found.answer = preset.answers.get(found.answer, found.answer)
+        declared = {own.strip().casefold(): meant for own, meant in (reading.answers or {}).items()}
+        found.answer = declared.get(found.answer.strip().casefold(), found.answer)
     if preset.solved and found.last is not None and "objective" not in reading.parse:
         # An exact solver's log is rounded, and its last word is what holds.
         found.trajectory = trajectory.ending_at(found.trajectory, found.last, reading.sense)

@@ -51,6 +51,7 @@ class Reading:
     tasks: tuple[
         Mapping[str, Any], ...
     ] = ()  # name, senses, constrained: the solution is their record or front
+    answers: Mapping[str, str] | None = None  # the solver's own answer -> the one that it means
 
 
 @dataclass(frozen=True)

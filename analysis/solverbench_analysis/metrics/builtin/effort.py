@@ -142,7 +142,7 @@ METRICS = (
     ParTime("reported_time", "reported time", "s", column="reported_time", limit="time"),
     ShiftedGeometricMean("sgm", "shifted geometric mean of time", "s", column="wall_time", limit="time"),
     Solved("solved", "share solved", "%", "maximize", column="wall_time", limit="time"),
-    Metric("peak_memory", "peak memory", "bytes", column="peak_memory"),
+    Metric("peak_memory", "peak memory", "bytes", column="peak_memory", stopped_runs_fail=True),
     PrimalIntegral("primal_integral", "primal integral", "s", limit="time"),
     ToTarget("time_to_target", "time to target", "s", limit="time"),
     ToTarget("evaluations_to_target", "evaluations to target", "evaluations", limit="evaluations"),

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from solverbench_analysis.metrics.metric import Metric
+from solverbench_analysis.protocol import Protocol
 
 if TYPE_CHECKING:
     from solverbench_analysis.metrics.fronts.reference import FoundFront
@@ -26,6 +27,9 @@ class Indicator(Metric, ABC):
     @abstractmethod
     def measure(self, found: FoundFront) -> float:
         """The value of one run on one task. It is asked for only when what it `needs` is there."""
+
+    def mixes_scales(self, protocol: Protocol) -> bool:
+        return not protocol.normalise
 
     def work_per_point(self, objectives: int, reference_points: int) -> int:
         """About how many arithmetic operations each point of a run adds."""
@@ -100,12 +104,18 @@ class FeasibleRate(Indicator):
     def measure(self, found: FoundFront) -> float:
         return found.history.feasible_rate(found.evaluations, found.time)
 
+    def mixes_scales(self, protocol: Protocol) -> bool:
+        return False
+
 
 class ConstraintViolation(Indicator):
     needs = "constraints"
 
     def measure(self, found: FoundFront) -> float:
         return found.history.least_violation(found.evaluations, found.time)
+
+    def mixes_scales(self, protocol: Protocol) -> bool:
+        return True
 
 
 METRICS = (

@@ -63,6 +63,7 @@ class Zemel(FromObjective):
     """Zemel's error, which no shift or rescaling of the objective changes: 0 is best, 1 worst."""
 
     relative = True
+    scale_free = True
 
     def score(self, runs: Batch) -> RunScores:
         import numpy as np
@@ -74,6 +75,7 @@ class Zemel(FromObjective):
 
 class StandardScore(FromObjective):
     relative = True
+    scale_free = True
 
     def score(self, runs: Batch) -> RunScores:
         cost = runs.costs()
@@ -82,6 +84,7 @@ class StandardScore(FromObjective):
 
 class Rank(FromObjective):
     relative = True
+    scale_free = True
 
     def score(self, runs: Batch) -> RunScores:
         beaten_by, _ = runs.beaten_by()
@@ -90,6 +93,7 @@ class Rank(FromObjective):
 
 class Wins(FromObjective):
     relative = True
+    scale_free = True
 
     def score(self, runs: Batch) -> RunScores:
         beaten_by, rivals = runs.beaten_by()

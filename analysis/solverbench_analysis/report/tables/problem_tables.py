@@ -10,6 +10,7 @@ from solverbench_analysis.metrics.fronts.columns import references
 from solverbench_analysis.metrics.fronts.names import UNION
 from solverbench_analysis.report.tables.table import Entry, Table, whole
 from solverbench_analysis.report.view import View, sentences
+from solverbench_analysis.scoring.tasks import scored_by_task
 from solverbench_analysis.wording import NO_VALUE, distinguishing, listing, significant
 
 
@@ -100,10 +101,12 @@ def problems_text(view: View) -> str:
     problems, protocol, metric = view.study.problems, view.study.protocol, view.analysis.metric
     tasks = [(name, task) for name in view.analysis.instances for task in problems.get(name, ())]
     several = any(len(problems[name]) > 1 for name, _ in tasks)
-    whole_problem = several and (
-        "Each task had its own budget, and a run's value is the mean over its tasks,"
-        " so that the problem is the unit of the tests."
+    mean = (
+        "score is the mean of its scores on the"
+        if scored_by_task(protocol, metric)
+        else "value is the mean over its"
     )
+    whole_problem = several and (f"A run's {mean} tasks, so that the problem is the unit of the tests.")
     if not tasks or not isinstance(metric, Indicator):
         return sentences(whole_problem, tasks and metric.target_sentence)
     measured = (

@@ -123,18 +123,31 @@ def status_table(view: View) -> Table:
             table[title] = (
                 runs.loc[~marked.to_numpy(), "algorithm"].value_counts().reindex(order, fill_value=0)
             )
+    overtime = view.analysis.overtime.reindex(order)
+    late = bool(overtime["runs"].any())
+    if late:
+        table["Past the limit"] = overtime["runs"].fillna(0)
     caption = sentences(
         "Test runs by the reason that they ended.",
         {"timeout", "memout", "capped"} & set(shown) and view.analysis.metric.stopped_sentence,
         {"lost", "cancelled", "never run"} & set(shown)
         and "Lost, cancelled and never-run cells are not failures of their algorithm.",
         "Disturbed" in table and "A disturbed run competed for its cores or was swapped; it still counts.",
+        "invalid" in table
+        and any(flag.kind == "wrong_answer" for flag in view.analysis.flags)
+        and "Invalid runs include those whose answer a validated solution contradicts.",
+        late and "The time past the limit is given as the mean over all runs, and the most.",
     )
     rows = [
         [Entry(view.name(str(a))), *map(whole, row)]
         for a, row in zip(order, table.to_numpy(float), strict=True)
     ]
-    return Table("statuses", "Runs by status", caption, ["Algorithm", *table.columns], rows)
+    header = ["Algorithm", *table.columns]
+    if late:
+        header += ["Mean past (s)", "Most past (s)"]
+        for row, seconds in zip(rows, overtime[["mean", "most"]].to_numpy(float), strict=True):
+            row += map(figure, seconds)
+    return Table("statuses", "Runs by status", caption, header, rows)
 
 
 def instance_tables(view: View, most_rows: int | None = None) -> Iterator[Table]:

@@ -75,6 +75,7 @@ def build_algorithm(
         space=space.to_json() if space else None,
         compare_default=table.compare_default,
         parse=table.parse,
+        answers=table.answers or None,
         ok_exit_codes=None if table.ok_exit_codes is None else tuple(sorted(table.ok_exit_codes)),
         preset=table.preset,
     )

@@ -1,6 +1,7 @@
 """Campaign file -> Campaign. Whatever can be refused before a run is refused here."""
 
 import os
+import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from solverbench.campaign.problems import checks, reference_fronts
 from solverbench.campaign.problems.problems import Found, find_problems
 from solverbench.campaign.programs.code import find_code
 from solverbench.errors import InputError
+from solverbench_analysis.errors import InputError as AnalysisInputError
 from solverbench_analysis.metrics import catalogue
 from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.racing.settings import check_budget
@@ -79,11 +81,11 @@ def load_campaign(given: Path, text: str | None = None) -> Campaign:
         )
         _check_file_names(plan)
         metric = _check_metric(plan, file.instances)
-        _check_race(plan, metric)
-        required = checks.required(plan, metric)
+        required = {"required": checks.required(plan, metric), "race_required": _race_required(plan, file)}
+        _check_race(plan.for_race)
         _check_names(plan)
         _check_size(plan)
-    return Campaign(path, plan.model_copy(update={"required": required}), sources)
+    return Campaign(path, plan.model_copy(update=required), sources)
 
 
 def _check_file_names(plan: Plan) -> None:
@@ -126,8 +128,22 @@ def _check_metric(plan: Plan, table: spec.InstancesSection) -> Metric:
     return metric
 
 
-def _check_race(plan: Plan, metric: Metric) -> None:
-    races = entrants.races(plan)
+def _race_required(plan: Plan, file: spec.CampaignFile) -> tuple[str, ...] | None:
+    """A race's own metric is checked as the analysis's is."""
+    if plan.race is None:
+        return None
+    if plan.race.metric is None:
+        if plan.race.direction is not None or plan.race.anytime is not None:
+            raise InputError("race.metric: direction and anytime describe the race's own metric; name it")
+        return None
+    try:
+        return checks.required(plan.for_race, _check_metric(plan.for_race, file.instances))
+    except (InputError, AnalysisInputError) as error:
+        raise InputError(re.sub(r"analysis\.(metric|direction|anytime)", r"race.\1", str(error))) from None
+
+
+def _check_race(plan: Plan) -> None:
+    races, metric = entrants.races(plan), catalogue.resolve(plan.protocol())
     if not plan.indices("test") and not races:
         raise InputError("instances.test: name the instances that the algorithms are compared on")
     if plan.race is None or not races:

@@ -13,6 +13,7 @@ from pydantic import (
 )
 
 from solverbench.campaign.file import quantities
+from solverbench_analysis.study.answers import Answer, meaning
 
 MAX_SEED = 2**31 - 1
 MAX_SEEDS = 1_000_000
@@ -61,6 +62,12 @@ def _memory(amount: int) -> int:
     if amount < 1_000_000:
         raise ValueError(f'{amount} bytes is too little for any program; give a unit, as in "{amount}MB"')
     return amount
+
+
+def _answer(text: str) -> str:
+    if (known := meaning(text)) is None:
+        raise ValueError(f"{quantities.shown(text)} is not one of {', '.join(Answer)}")
+    return known.value
 
 
 def _instance_source(value: object) -> object:
@@ -220,12 +227,18 @@ class AlgorithmSection(ProgramSection):
     compare_default: bool = False
     """Confirm the default configuration beside the tuned one."""
     parse: dict[str, str] = {}
+    answers: dict[str, Annotated[str, AfterValidator(_answer)]] | None = None
+    """What the solver's own answers mean, such as { "no plan" = "INFEASIBLE" }."""
     ok_exit_codes: (
         Annotated[list[int], BeforeValidator(_listed, json_schema_input_type=int | list[int])] | None
     ) = None
 
 
 class RaceSection(Section):
+    metric: str | None = None
+    """What the race compares; by default the analysis's metric, with its direction and `anytime`."""
+    direction: Sense | None = None
+    anytime: bool | None = None
     budget: Count | None = None
     """Runs for each algorithm that is tuned."""
     cpu_budget: Duration | None = None
@@ -249,6 +262,10 @@ class AnalysisSection(Section):
     metric: str = "objective"
     direction: Sense | None = None
     control: str | None = None
+    anytime: bool | None = None
+    """Whether a run that was stopped at a limit scores the value that it had, or has failed."""
+    common_scale: bool | None = None
+    """The tasks of a multitask problem are on one scale, so that their values can be averaged."""
     over_seeds: Annotated[Literal["mean", "median", "best"], BeforeValidator(_lowered)] = "mean"
     alpha: Probability = 0.05
     alternative: Literal["two-sided", "better", "worse"] = "two-sided"

@@ -7,7 +7,13 @@ from solverbench.campaign.file import spec
 from solverbench.campaign.plan import Instance, Plan, PlannedTask
 from solverbench.errors import InputError
 from solverbench_analysis.metrics.builtin.fronts import Indicator
-from solverbench_analysis.metrics.catalogue import BUILTIN, INDICATORS, indicator_named
+from solverbench_analysis.metrics.catalogue import (
+    BUILTIN,
+    INDICATORS,
+    indicator_named,
+    resolve,
+    scales_refusal,
+)
 from solverbench_analysis.metrics.fronts.names import depends_on_runs, has_flat_objective
 from solverbench_analysis.metrics.metric import Metric
 from solverbench_worker.problems import catalogue
@@ -22,6 +28,11 @@ def with_defaults(file: spec.CampaignFile, instances: tuple[Instance, ...]) -> s
     if instances and instances[0].tasks:
         metric = indicator_named(file.analysis.metric) or file.analysis.metric
         file = file.model_copy(update={"analysis": file.analysis.model_copy(update={"metric": metric})})
+        if file.race and file.race.metric:
+            race = file.race.model_copy(
+                update={"metric": indicator_named(file.race.metric) or file.race.metric}
+            )
+            file = file.model_copy(update={"race": race})
     if not file.problems:
         return file
     senses = {task.senses for instance in instances for task in instance.tasks}
@@ -65,9 +76,20 @@ def required(plan: Plan, metric: Metric) -> tuple[str, ...]:
             f'analysis.metric: "{metric.name}" measures fronts, and {found[0]} has one objective'
         )
     _check_points(plan)
-    _check_race(plan)
+    if plan.for_race.analysis.metric == plan.analysis.metric:
+        _check_race(plan)
     needed = (problem_result.POINTS if indicator.needs == "constraints" else problem_result.FEASIBLE_POINTS,)
     return (*needed, problem_result.POPULATION) if plan.analysis.points == "population" else needed
+
+
+def check_scales(plan: Plan) -> None:
+    """Refuse a metric by which one task could outweigh the others. For a plan as the store knows it."""
+    if not any(len(instance.tasks) > 1 for instance in plan.instances):
+        return
+    for section, protocol in (("analysis", plan.protocol()), ("race", plan.for_race.protocol())):
+        metric = resolve(protocol)
+        if metric.mixes_scales(protocol) and not protocol.common_scale:
+            raise InputError(f"{section}.metric: {scales_refusal(metric)}")
 
 
 def _tasks(plan: Plan, several: bool | None = None) -> Iterator[tuple[str, PlannedTask]]:

@@ -28,6 +28,7 @@ from solverbench_analysis.study.task_record import TaskRecord
 ROWS_A_PART = 50_000
 RUNS_A_PART = 500
 MAX_VALUES_BY_RUN = 8_000_000
+PROTOCOL_OF_0_1_0 = {"common_scale": True}  # what it did without saying so
 
 ByRun = Callable[[Sequence[int]], pd.DataFrame]
 BY_RUN = ("trajectories", "fronts")  # the fields of a Study that load a table for some runs
@@ -123,7 +124,7 @@ def read_bundle(path: Path) -> Bundle:
         ]
         study = Study(
             runs=pd.concat(parts, ignore_index=True),
-            protocol=TypeAdapter(Protocol).validate_python(reader.json("protocol.json")),
+            protocol=TypeAdapter(Protocol).validate_python(PROTOCOL_OF_0_1_0 | reader.json("protocol.json")),
             record=from_json(Provenance, reader.json("record.json")),
             style=TypeAdapter(Style).validate_python(reader.json("style.json")),
             problems=from_json(dict[str, list[TaskRecord]], reader.json("problems.json")),

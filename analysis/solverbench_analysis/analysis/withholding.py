@@ -1,0 +1,51 @@
+"""Claims that the tests would make, but that rest on something which nobody has settled."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from solverbench_analysis.analysis.parts import Comparison
+from solverbench_analysis.metrics.formulas import Batch
+from solverbench_analysis.metrics.metric import Metric
+from solverbench_analysis.scoring.contradictions import Review
+from solverbench_analysis.scoring.tasks import is_multitask
+from solverbench_analysis.study.study import Study
+
+CONTRADICTED = "some answers contradict each other"
+
+
+@dataclass(frozen=True)
+class Doubt:
+    algorithms: Collection[
+        str
+    ]  # it holds for each pair that has all of these, so for every pair if it is empty
+    reason: str  # follows "the test finds A better than B, but"
+
+    def concerns(self, a: str, b: str) -> bool:
+        return {a, b}.issuperset(self.algorithms)
+
+
+def doubts(study: Study, metric: Metric, review: Review) -> Iterator[Doubt]:
+    yield from (Doubt(algorithms, CONTRADICTED) for algorithms in review.disputes)
+    undeclared = Batch(review.runs, study.protocol, metric).undeclared()
+    for algorithm in review.runs["algorithm"][undeclared].unique():
+        yield Doubt([algorithm], "nothing declares whether a stopped run's value counts")
+    if mixes_scales(study, metric):
+        yield Doubt([], "the scales of the tasks could decide that")
+
+
+def mixes_scales(study: Study, metric: Metric) -> bool:
+    protocol = study.protocol
+    return metric.mixes_scales(protocol) and not protocol.common_scale and is_multitask(study, metric)
+
+
+def withhold(tests: Sequence[Comparison], found: Sequence[Doubt]) -> tuple[Comparison, ...]:
+    return tuple(_withheld(test, found) for test in tests)
+
+
+def _withheld(test: Comparison, found: Sequence[Doubt]) -> Comparison:
+    reason = next((doubt.reason for doubt in found if doubt.concerns(test.pair.a, test.pair.b)), "")
+    if reason and test.outcome == "equivalent":
+        return replace(test, outcome="inconclusive")
+    if reason and test.outcome in ("better", "worse", "below_relevant"):
+        return replace(test, outcome="unsettled", reason=reason)
+    return test
