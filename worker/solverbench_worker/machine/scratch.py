@@ -22,7 +22,7 @@ class Scratch:
         self._copies: dict[str, PrivateCopy] = {}  # by source; the most recently used is last
 
     def take(self, shipped: str | os.PathLike[str]) -> PrivateCopy:
-        """Call its `clean` after the attempt."""
+        """Call its `clean` after an attempt that may have written to it."""
         source = os.path.abspath(shipped)
         self._count += 1
         top = f"{self._parent}/{self._count}"

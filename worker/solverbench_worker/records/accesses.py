@@ -49,6 +49,12 @@ EXPLANATIONS = {
 }
 
 
+class Seen(NamedTuple):
+    trouble: int
+    log: bytes  # encoded accesses
+    wrote: bool  # whether any call of the run could have changed a file or a folder
+
+
 class Access(NamedTuple):
     use: Use
     path: str  # absolute, but as the program spelled it
@@ -59,7 +65,7 @@ class Access(NamedTuple):
 def encode(use: int, path: bytes, status: os.stat_result | None) -> bytes:
     if status is None:
         return b"%d 0\0%b\0" % (use, path)
-    if use in (Use.LOOK, Use.FOLLOW) and stat.S_ISDIR(status.st_mode):
+    if stat.S_ISDIR(status.st_mode) and use not in (Use.LIST, Use.SEARCH):
         return b"%d %d\0%b\0" % (use, status.st_mode, path)
     stamp = status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
     return b"%d %d %d %d %d %d %d\0%b\0" % (use, status.st_mode, *stamp, path)

@@ -18,6 +18,7 @@ from solverbench_worker.errors import SetupError, SlotError
 from solverbench_worker.machine import private_copy, scratch
 from solverbench_worker.machine.instance_copy import InstanceCopy
 from solverbench_worker.records import wire
+from solverbench_worker.records.accesses import Seen
 from solverbench_worker.records.job import Program
 from solverbench_worker.slot.observing.observer import Observer
 from solverbench_worker.slot.observing.places import Places
@@ -46,6 +47,8 @@ class Connection:
         self.observer = Observer(None if observe else NOT_ASKED)
         self.import_copy: private_copy.PrivateCopy | None = None  # where a template's modules lie
         self._env = env
+        self._import_wrote = False  # if so, a run may write through a file that is still open
+        self._intact = True
         self.signature: dict[str, list[str]] = {}
         if parent is not None:
             parent.mkdir(parents=True, exist_ok=True)
@@ -81,7 +84,7 @@ class Connection:
     def usable(self) -> bool:
         """An idle supervisor says nothing, so anything to read means that it has gone."""
         alive = self._process.poll() is None and not self._poll.poll(0) and os.path.isdir(self.folder)
-        return alive and self._template_is_as_imported()
+        return alive and self._intact and self.observer.imports_hold()
 
     def serve_commands(self) -> None:
         self._greet(self.run({}, None))
@@ -112,9 +115,9 @@ class Connection:
         self.signature, self.import_copy = greeting["signature"], copy
         copy.adopt()
         if greeting["seen"]:
-            self.observer.imported(
-                greeting["seen"], Scene(self.folder, copy.folder), Places(program, base=self._env)
-            )
+            seen = Seen(*greeting["seen"])
+            self._import_wrote = seen.wrote
+            self.observer.imported(seen, Scene(self.folder, copy.folder), Places(program, base=self._env))
 
     def run(self, request: dict[str, Any], cancel: threading.Event | None) -> dict[str, Any]:
         try:
@@ -126,6 +129,12 @@ class Connection:
             return self._answer()
         except (EOFError, ConnectionError):
             raise SlotError(f"the slot's supervisor ended during the attempt{self._last_words()}") from None
+
+    def clean_up(self, copy: private_copy.PrivateCopy, seen: Seen | None) -> None:
+        """Undo what a run wrote to its folders. A template whose own files it altered is not used again."""
+        if seen is None or seen.wrote or self._import_wrote:
+            copy.clean()
+            self._intact = self.import_copy is None or self.import_copy.clean()
 
     def hang_up(self) -> None:
         """Make the supervisor end. Safe while another thread waits for its answer."""
@@ -150,10 +159,6 @@ class Connection:
                 f"{socket.gethostname()} does not let programs be traced ({greeting['refusal']}); allow ptrace "
                 "there (kernel.yama.ptrace_scope at most 1, and no debugger on the worker), or set observe = false"
             )
-
-    def _template_is_as_imported(self) -> bool:
-        """What the last run wrote beside the modules goes. If it altered one of their files, all starts anew."""
-        return self.import_copy is None or (self.import_copy.clean() and self.observer.imports_hold())
 
     def _answer(self) -> dict[str, Any]:
         answer = wire.receive(self._socket.fileno())

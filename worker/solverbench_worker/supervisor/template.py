@@ -3,6 +3,7 @@
 It does nothing else. So every cell starts from the same state, and the supervisor runs no user's code.
 """
 
+import _signal  # type: ignore[import-not-found]  # without enums, whose pages each cell would copy
 import contextlib
 import gc
 import importlib
@@ -12,6 +13,7 @@ import signal
 import sys
 import traceback
 from collections.abc import Callable
+from time import monotonic
 from typing import Any, NoReturn
 
 from solverbench_worker.errors import SetupError
@@ -20,6 +22,9 @@ from solverbench_worker.supervisor import tree
 from solverbench_worker.supervisor.call import call
 from solverbench_worker.supervisor.reporter import Reporter
 from solverbench_worker.supervisor.seeding import Seeder
+
+_SET_MASK = int(signal.SIG_SETMASK)
+_BRIEF_SECONDS = 0.003  # a cell that is over so soon has not waited long enough for it to matter
 
 
 class Template:
@@ -44,14 +49,17 @@ class Template:
     def serve(self, link: int, reporter: Reporter) -> NoReturn:
         gc.collect()
         gc.freeze()  # a collection in a cell would otherwise copy every page of the template
+        mask = _signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])  # it would stop us for the tracer
         while True:
             request = wire.receive(link)
+            before = monotonic()
             cell = os.fork()
             if cell == 0:
                 os.close(link)
+                _signal.pthread_sigmask(_SET_MASK, mask)
                 self._run(request, reporter)
             os.waitid(os.P_PID, cell, os.WEXITED | os.WNOWAIT)
-            wire.send(link, tree.collect(cell))
+            wire.send(link, tree.collect(cell, with_delay=monotonic() - before > _BRIEF_SECONDS))
 
     def _run(self, request: dict[str, Any], reporter: Reporter) -> NoReturn:
         code = 1

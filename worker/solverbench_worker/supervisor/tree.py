@@ -5,6 +5,7 @@ import os
 import select
 import signal
 import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 from solverbench_worker.records import wire
@@ -12,6 +13,7 @@ from solverbench_worker.supervisor import proc
 from solverbench_worker.supervisor.memory import Memory
 
 _UNKILLABLE_SECONDS = 60
+OTHER_THREADS: list[int] = []  # of this process; the kernel lists children by the thread that started them
 
 
 class Parent(NamedTuple):
@@ -22,9 +24,16 @@ class Parent(NamedTuple):
     spared: set[int]  # itself, and whatever the import started: these are part of no attempt
 
 
-def collect(pid: int) -> tuple[int, int, float, int, float]:
+class Spawned(NamedTuple):
+    """A command that we started ourselves."""
+
+    pid: int
+    true_peak: Callable[[int], int]  # from the kernel's figure, which may be our own
+
+
+def collect(pid: int, with_delay: bool = True) -> tuple[int, int, float, int, float]:
     """Reap a child that has ended: its number, exit code, CPU time, peak memory and time without a core."""
-    delay = proc.run_delay(pid, pid)
+    delay = proc.run_delay(pid, pid) if with_delay else 0.0
     _, status, usage = os.wait4(pid, 0)
     return (
         pid,
@@ -38,7 +47,7 @@ def collect(pid: int) -> tuple[int, int, float, int, float]:
 class Tree:
     """We are a subreaper, so each process of an attempt is our descendant until we have reaped it."""
 
-    def __init__(self, parent: Parent | None = None) -> None:
+    def __init__(self, parent: Parent | None = None, spawned: Spawned | None = None) -> None:
         self.cpu_time = 0.0  # the most that sampling has seen
         self.memory = Memory()
         self.swapped = False
@@ -49,12 +58,13 @@ class Tree:
         self._spared = parent.spared if parent else set()
         self.awaited = parent  # until it has told us of the cell's end
         self._swap: bool | None = None
+        self._spawned = spawned
 
     def roots(self) -> list[int]:
-        parents = [os.getpid(), self.awaited.pid] if self.awaited else [os.getpid()]
-        return [
-            pid for parent in parents for pid in proc.children(parent, [parent]) if pid not in self._spared
-        ]
+        pids = proc.children(os.getpid(), [os.getpid(), *OTHER_THREADS])
+        if self.awaited:
+            pids += proc.children(self.awaited.pid, [self.awaited.pid])
+        return [pid for pid in pids if pid not in self._spared]
 
     def processes(self) -> list[proc.Process]:
         """Parents first, so that a child reaped meanwhile is missed once and never counted twice."""
@@ -122,5 +132,7 @@ class Tree:
     def _count(self, key: int, pid: int, exit_code: int, cpu_time: float, memory: int, delay: float) -> None:
         self.reaped.setdefault(key, (exit_code, cpu_time))
         self.reaped_cpu += cpu_time
+        if self._spawned and pid == self._spawned.pid:
+            memory = self._spawned.true_peak(memory)
         self.memory.peak = max(self.memory.peak, memory)
         self.run_delays[pid] = delay

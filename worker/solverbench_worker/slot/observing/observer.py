@@ -6,7 +6,7 @@ from typing import Any
 
 from solverbench_worker.errors import SetupError
 from solverbench_worker.machine.private_copy import HERE
-from solverbench_worker.records.accesses import EXPLANATIONS, Trouble
+from solverbench_worker.records.accesses import EXPLANATIONS, Seen, Trouble
 from solverbench_worker.records.execution import Output
 from solverbench_worker.records.job import Program
 from solverbench_worker.records.read_set import CHANGED, ReadSet
@@ -33,9 +33,9 @@ class Observer:
         self._imports: Recording | None = None
         self._check_at = 0.0
 
-    def imported(self, seen: tuple[int, bytes], scene: Scene, places: Places) -> None:
+    def imported(self, seen: Seen, scene: Scene, places: Places) -> None:
         """What a template read is part of each of its runs."""
-        self._import_trouble, self._import_log = Trouble(seen[0]), seen[1]
+        self._import_trouble, self._import_log = Trouble(seen.trouble), seen.log
         _refuse_if_untraceable(self._import_trouble, places.program)
         self._imports = Recording(self._import_log, scene, places)
 
@@ -49,20 +49,21 @@ class Observer:
         self._check_at = monotonic() + min(1.0, (thread_time() - before) / _CHECKING_SHARE)
         return hold
 
-    def with_read_set(self, facts: dict[str, Any], scene: Scene, places: Places) -> dict[str, Any]:
-        """A supervisor's facts of a run, with a read set in place of what its tracer saw."""
-        seen = facts.pop("seen")
+    def with_read_set(
+        self, facts: dict[str, Any], seen: Seen | None, scene: Scene, places: Places
+    ) -> dict[str, Any]:
+        """A supervisor's facts of a run, with its read set."""
         if facts["ended"] == "cancelled":
             return facts
-        if self.unobserved:
+        if seen is None:
             return facts | {"read_set": ReadSet(unobserved=self.unobserved)}
-        trouble = max(Trouble(seen[0]), self._import_trouble)
+        trouble = max(Trouble(seen.trouble), self._import_trouble)
         if trouble is Trouble.ALTERS_INSTANCE:
             raise AltersInstance
         _refuse_if_untraceable(trouble, places.program)
         if trouble is Trouble.IO_URING and facts["ended"] == "exit" and facts["exit_code"]:
             facts["stderr"] = _with_note(facts["stderr"], EXPLANATIONS[trouble], facts["wall_time"])
-        return facts | {"read_set": self._read_set(trouble, seen[1], scene, places)}
+        return facts | {"read_set": self._read_set(trouble, seen.log, scene, places)}
 
     def _read_set(self, trouble: Trouble, log: bytes, scene: Scene, places: Places) -> ReadSet:
         if trouble > Trouble.IO_URING:

@@ -5,12 +5,12 @@ import ctypes
 import os
 import signal
 import sys
+from _queue import SimpleQueue  # `queue` would bring in `threading`, whose hook slows every fork
 from collections.abc import Callable, Sequence
-from queue import SimpleQueue
 from typing import Any
 
 from solverbench_worker.records import wire
-from solverbench_worker.records.accesses import IMPORT_MARK, Trouble
+from solverbench_worker.records.accesses import IMPORT_MARK, Trouble, Use, encode
 from solverbench_worker.supervisor import clock
 from solverbench_worker.supervisor.tracing import calls, kernel, log, tracer
 
@@ -26,6 +26,7 @@ class Tracer:
         self._answers, answers = os.pipe()
         self._cpus: Sequence[int] = ()
         self._cpu_before = 0.0
+        self._own_entries = b""
         self.pid = os.fork()
         if self.pid == 0:
             try:
@@ -41,11 +42,11 @@ class Tracer:
     def knows_this_machine() -> bool:
         return kernel.MACHINE in calls.ARCHITECTURES and sys.maxsize > 2**32
 
-    def attach(self) -> str | None:
+    def attach(self, spawns: bool = False) -> str | None:
         """Have the calling thread traced, with all that it starts. Return the cause if that is refused."""
         kernel.allow_tracer(self.pid)
         probe = ctypes.c_char()
-        wire.send(self._requests, (_thread.get_native_id(), ctypes.addressof(probe)))
+        wire.send(self._requests, (_thread.get_native_id(), ctypes.addressof(probe), spawns))
         if refusal := wire.receive(self._answers):
             return f"ptrace: {os.strerror(refusal)}"
         try:
@@ -73,8 +74,17 @@ class Tracer:
         rest = self._log.number(log.STOPS) * _SECONDS_LEFT_BY_A_STOP / len(self._cpus)
         return clock.left_out() - self._cpu_before, rest
 
-    def seen(self) -> tuple[int, bytes]:
-        return self._log.number(log.TROUBLE), self._log.entries()
+    def peak_memory(self) -> int:
+        return self._log.number(log.PEAK)
+
+    def looked_for(self, paths: list[str]) -> None:
+        """Add to the present run's log the places where the supervisor looked for its program in vain."""
+        self._own_entries = b"".join(encode(Use.LOOK, os.fsencode(path), None) for path in paths)
+
+    def seen(self) -> tuple[int, bytes, int]:
+        """The fields of `accesses.Seen`."""
+        entries = self._own_entries + self._log.entries()
+        return self._log.number(log.TROUBLE), entries, self._log.number(log.WROTE)
 
 
 class TracedThread:
@@ -84,7 +94,8 @@ class TracedThread:
         self._work: SimpleQueue[Callable[[], Any]] = SimpleQueue()
         self._done: SimpleQueue[Any] = SimpleQueue()
         _thread.start_new_thread(self._serve, ())
-        self.refusal: str | None = self.call(tracer.attach)
+        self.refusal: str | None = self.call(lambda: tracer.attach(spawns=True))
+        self.id: int = self.call(_thread.get_native_id)
 
     def call(self, work: Callable[[], Any]) -> Any:
         self._work.put(work)

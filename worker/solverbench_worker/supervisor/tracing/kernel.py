@@ -11,11 +11,11 @@ from solverbench_worker.supervisor.tracing import calls
 
 MACHINE = os.uname().machine
 CONTINUE, LISTEN = 7, 0x4208
-EVENT_SECCOMP, EVENT_STOP = 7, 128
+EVENT_EXIT, EVENT_SECCOMP, EVENT_STOP = 6, 7, 128
 WAIT_FOR_THREADS_TOO = 0x40000000
 
 _SEIZE, _GET_EVENT, _GET_REGISTERS, _SET_REGISTERS = 0x4206, 0x4201, 0x4204, 0x4205
-_NT_PRSTATUS = 1
+_SET_OPTIONS, _TRACE_EXIT, _NT_PRSTATUS = 0x4200, 0x40, 1
 _OPTIONS = 0x2 | 0x4 | 0x8 | 0x80 | 0x100000  # TRACEFORK, TRACEVFORK, TRACECLONE, TRACESECCOMP, EXITKILL
 _SET_PDEATHSIG, _SET_SECCOMP, _SET_NO_NEW_PRIVS, _SET_PTRACER = 1, 22, 38, 0x59616D61
 _MODE_FILTER = 2
@@ -37,6 +37,10 @@ def allow_tracer(pid: int) -> None:
 
 def seize(thread: int) -> None:
     _check(ptrace(_SEIZE, thread, None, c_long(_OPTIONS)))
+
+
+def stop_at_exit(thread: int, wanted: bool) -> None:
+    ptrace(_SET_OPTIONS, thread, None, c_long(_OPTIONS | _TRACE_EXIT * wanted))
 
 
 def install_filter() -> None:

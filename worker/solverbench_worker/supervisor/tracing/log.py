@@ -8,7 +8,7 @@ import mmap
 
 from solverbench_worker.records.accesses import Trouble
 
-RUN, INSTANCE_LENGTH, LOGGED_RUN, END, STOPS, TROUBLE, _NUMBERS = range(7)
+RUN, INSTANCE_LENGTH, LOGGED_RUN, END, STOPS, TROUBLE, PEAK, WROTE, _NUMBERS = range(9)
 _INSTANCE_AT = 8 * _NUMBERS
 _ENTRIES_AT = _INSTANCE_AT + 4096
 _SIZE = 24_000_000  # only the pages that are used take memory
@@ -29,7 +29,8 @@ class Log:
     def follow(self) -> bytes:
         """The tracer turns to the run that was announced, and learns its instance."""
         numbers = self.numbers
-        numbers[END], numbers[STOPS], numbers[TROUBLE] = _ENTRIES_AT, 0, Trouble.NONE
+        numbers[END] = _ENTRIES_AT
+        numbers[STOPS] = numbers[TROUBLE] = numbers[PEAK] = numbers[WROTE] = 0
         numbers[LOGGED_RUN] = numbers[RUN]
         return self._memory[_INSTANCE_AT : _INSTANCE_AT + numbers[INSTANCE_LENGTH]]
 

@@ -13,6 +13,7 @@ from solverbench_worker.records.accesses import Trouble
 from solverbench_worker.supervisor.tracing import kernel
 from solverbench_worker.supervisor.tracing.calls import CALLS, FOREIGN
 from solverbench_worker.supervisor.tracing.log import LOGGED_RUN, RUN, STOPS, TROUBLE, Log
+from solverbench_worker.supervisor.tracing.peak import Peak
 from solverbench_worker.supervisor.tracing.watcher import Watcher
 
 _STOP_SIGNALS = (signal.SIGSTOP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU)
@@ -22,7 +23,7 @@ def serve(requests: int, answers: int, log: Log) -> NoReturn:
     """Seize the one thread that asks, and then follow it and all that it starts."""
     kernel.end_with_parent()
     thread = kernel.Stopped()
-    thread.pid, address = wire.receive(requests)
+    thread.pid, address, spawns = wire.receive(requests)
     try:
         thread.memory(address, 1)
         kernel.seize(thread.pid)
@@ -30,27 +31,28 @@ def serve(requests: int, answers: int, log: Log) -> NoReturn:
         wire.send(answers, error.errno)
     else:
         wire.send(answers, 0)
-        _follow(thread, log)
+        _follow(thread, log, spawns)
     while True:
         signal.pause()
 
 
-def _follow(thread: kernel.Stopped, log: Log) -> None:
-    """Return when nothing is left to trace."""
+def _follow(thread: kernel.Stopped, log: Log, spawns: bool) -> None:
+    """Return when nothing is left to trace. `spawns` says that the first thread starts commands."""
     actions = [getattr(Watcher, call.action) for call in CALLS]
     numbers, ptrace, fatal = log.numbers, kernel.ptrace, int(Trouble.ALTERS_INSTANCE)
-    watcher = Watcher(thread, log, log.follow())
+    watcher, peak = Watcher(thread, log, log.follow()), Peak(log)
     first = thread.pid
     while True:
         try:
-            pid, status = os.waitpid(-1, kernel.WAIT_FOR_THREADS_TOO)
+            pid, status, usage = os.wait4(-1, kernel.WAIT_FOR_THREADS_TOO)
         except ChildProcessError:
             return
         if not os.WIFSTOPPED(status):
             watcher.forget(pid)
+            peak.ended(pid, usage.ru_maxrss * 1024)
             continue
         if numbers[RUN] != numbers[LOGGED_RUN]:
-            watcher = Watcher(thread, log, log.follow())
+            watcher, peak = Watcher(thread, log, log.follow()), Peak(log)
         numbers[STOPS] += 1
         event, number = status >> 16, status >> 8 & 0xFF
         if event == kernel.EVENT_SECCOMP:
@@ -70,4 +72,8 @@ def _follow(thread: kernel.Stopped, log: Log) -> None:
         elif event == kernel.EVENT_STOP and number in _STOP_SIGNALS:
             ptrace(kernel.LISTEN, pid, None, None)  # it stays stopped, as it would without us
         else:
+            if event == kernel.EVENT_STOP and spawns and pid != first:
+                peak.started(pid)
+            elif event == kernel.EVENT_EXIT:
+                peak.exiting(pid)
             ptrace(kernel.CONTINUE, pid, None, None if event else number)

@@ -12,7 +12,7 @@ from solverbench_worker.records import accesses
 from solverbench_worker.records.accesses import MOST_PATHS, Trouble, Use
 from solverbench_worker.supervisor.tracing.calls import Call, Where
 from solverbench_worker.supervisor.tracing.kernel import Stopped
-from solverbench_worker.supervisor.tracing.log import Log
+from solverbench_worker.supervisor.tracing.log import WROTE, Log
 
 _AT_FDCWD = 2**32 - 100
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
@@ -75,6 +75,7 @@ class Watcher:
         self._note(Use.FOLLOW, self._path(call.where))
 
     def make(self, call: Call) -> None:
+        self.touch()
         path = self._path(call.where)
         if not os.path.lexists(path):
             self._note(Use.CREATE, path)
@@ -84,6 +85,7 @@ class Watcher:
         self.make(call)
 
     def link(self, call: Call) -> None:
+        self.touch()
         self._note(Use.READ, self._path(call.where))
         self._note(Use.CREATE, self._path(call.target))
 
@@ -102,6 +104,10 @@ class Watcher:
 
     def change_rights(self, call: Call) -> None:
         self._guard_content(self._path(call.where))
+
+    def touch(self, call: Call | None = None) -> None:
+        """A run that never gets here has left its folder as it found it."""
+        self._log.numbers[WROTE] = True
 
     def refuse_io_uring(self, call: Call) -> None:
         """A ring of no entries is an error, on which libraries fall back to ordinary calls."""
@@ -134,6 +140,9 @@ class Watcher:
 
     def _guard_content(self, path: bytes) -> bool:
         """Report a call that would alter the instance, under any name. Return whether the file exists."""
+        if path == b"/dev/null":
+            return True
+        self.touch()
         if path.startswith(_OWN_DESCRIPTORS):
             path = b"/proc/%d/fd/%b" % (self._thread.pid, path.rpartition(b"/")[2])
         status = _status(path)
@@ -144,6 +153,7 @@ class Watcher:
 
     def _guard_name(self, path: bytes) -> None:
         """Report a call that would take away the instance's name, or that of a folder above it."""
+        self.touch()
         if not self._instance:
             return
         folder, name = os.path.split(path.rstrip(b"/"))
