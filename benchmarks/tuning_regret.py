@@ -18,7 +18,7 @@ from tuning_targets import N_INSTANCES, TARGETS, Minisat
 
 from solverbench_analysis.racing.replay import drive
 from solverbench_analysis.racing.settings import Observation, RaceSettings
-from solverbench_analysis.spaces.expression import comparable
+from solverbench_analysis.spaces.choice import comparable
 from solverbench_analysis.spaces.parameters_file import read_parameters
 from solverbench_analysis.tuning.tuner import Tuner
 

@@ -1,29 +1,20 @@
 """Conditions, forbidden combinations and dependent bounds.
 
-An inactive parameter is None, and spreads as R's NA does. Text that reads as a number compares as one.
+An inactive parameter is None, and spreads as R's NA does.
 """
 
 import math
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from solverbench_analysis.errors import InputError
+from solverbench_analysis.spaces.choice import Choice, comparable, equal, ranks
 from solverbench_analysis.spaces.syntax import Call, Name, parse
 
 MAX_SEQUENCE = 100_000
-_TRUTH = {"TRUE": True, "true": True, "FALSE": False, "false": False}
-
-
-def comparable(value: Any) -> Any:
-    """The number that a value stands for, or else the value."""
-    if not isinstance(value, str):
-        return value
-    try:
-        number = float(_TRUTH.get(value, value))
-    except ValueError:
-        return value
-    return number if math.isfinite(number) else value
+_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_ABBREVIATIONS = {"T": True, "F": False}  # unless a parameter has the name
 
 
 def _strict(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -31,7 +22,7 @@ def _strict(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _numeric(function: Callable[..., Any]) -> Callable[..., Any]:
-    return _strict(lambda *values: function(*map(float, values)))
+    return _strict(lambda *values: function(*map(float, map(comparable, values))))
 
 
 def _combine(*values: Any) -> tuple[Any, ...]:
@@ -45,6 +36,7 @@ def _sequence(start: float, stop: float) -> tuple[float, ...]:
 
 
 def _truth(value: Any) -> bool | None:
+    value = comparable(value)
     if isinstance(value, str | tuple):
         raise ValueError(f"{value!r} is neither true nor false")
     return None if value is None else bool(value)
@@ -58,10 +50,25 @@ def _logic(decisive: bool) -> Callable[[Any, Any], bool | None]:
     return apply
 
 
-def _equal(left: Any, right: Any) -> bool:
-    if isinstance(left, tuple) or isinstance(right, tuple):
-        raise ValueError("use %in% to compare with several values")
-    return bool(left == right)
+def _ordering(compare: Callable[[float, float], bool]) -> Callable[..., Any]:
+    return _strict(lambda left, right: compare(*ranks(left, right)))
+
+
+def _is_among(value: Any, values: Any) -> bool:
+    return any(equal(value, other) for other in _combine(values))
+
+
+def _if_else(test: Any, yes: Any, no: Any) -> Any:
+    holds = _truth(test)
+    return None if holds is None else yes if holds else no
+
+
+def _extreme(pick: Callable[..., float]) -> Callable[..., Any]:
+    return lambda *values: _numeric(lambda *numbers: pick(numbers))(*_combine(*values))
+
+
+def _as_number(convert: Callable[[float], float]) -> Callable[..., Any]:
+    return _strict(lambda value: None if isinstance(comparable(value), str) else convert(comparable(value)))
 
 
 def _log(value: float, base: float = math.e) -> float:
@@ -73,12 +80,9 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "&": _logic(False),
     "!": _strict(lambda value: not _truth(value)),
     "xor": _strict(lambda left, right: _truth(left) != _truth(right)),
-    "==": _strict(_equal),
-    "!=": _strict(lambda left, right: not _equal(left, right)),
-    "<": _numeric(operator.lt),
-    "<=": _numeric(operator.le),
-    ">": _numeric(operator.gt),
-    ">=": _numeric(operator.ge),
+    "==": _strict(equal),
+    "!=": _strict(lambda left, right: not equal(left, right)),
+    **{sign: _ordering(compare) for sign, compare in _ORDERINGS.items()},
     "+": _numeric(operator.add),
     "-": _numeric(operator.sub),
     "*": _numeric(operator.mul),
@@ -87,14 +91,15 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "%%": _numeric(lambda left, right: left % right if right else None),
     "%/%": _numeric(lambda left, right: left // right if right else left * math.inf),
     ":": _numeric(_sequence),
-    "%in%": lambda value, values: value in _combine(values),
+    "%in%": _is_among,
     "c": _combine,
     "is.na": lambda value: value is None,
-    "as.numeric": _strict(lambda value: None if isinstance(value, str) else value),
-    "as.integer": _strict(lambda value: None if isinstance(value, str) else math.trunc(value)),
+    "ifelse": _if_else,
+    "as.numeric": _as_number(float),
+    "as.integer": _as_number(math.trunc),
     "as.character": lambda value: value,
-    "min": _numeric(lambda *values: min(values)),
-    "max": _numeric(lambda *values: max(values)),
+    **dict.fromkeys(("min", "pmin"), _extreme(min)),
+    **dict.fromkeys(("max", "pmax"), _extreme(max)),
     "abs": _numeric(abs),
     "round": _numeric(lambda value, digits=0: round(value, int(digits))),
     "floor": _numeric(math.floor),
@@ -110,8 +115,15 @@ class Expression:
     def __init__(self, text: str, place: str) -> None:
         self.text, self.place = text.strip(), place
         self.names: set[str] = set()
+        self.ordered_names: set[str] = set()  # those that stand beside < or >
+        self._choices: Mapping[str, tuple[tuple[Any, ...], bool]] = {}
         self._tree = parse(text, place)
         self._check(self._tree)
+
+    def bind(self, declared: Collection[str], choices: Mapping[str, tuple[tuple[Any, ...], bool]]) -> None:
+        """Tell it a space's parameters, and for those with a list of values, the list and whether it is ordered."""
+        self.names -= _ABBREVIATIONS.keys() - declared
+        self._choices = choices
 
     def _check(self, tree: Any) -> None:
         if isinstance(tree, Name):
@@ -122,6 +134,8 @@ class Expression:
                 raise InputError(f'{self.place}: unknown function "{tree.function}"; there are {known}')
             for argument in tree.arguments:
                 self._check(argument)
+                if tree.function in _ORDERINGS and isinstance(argument, Name):
+                    self.ordered_names.add(argument.text)
 
     def holds(self, params: Mapping[str, Any]) -> bool:
         return bool(self._guarded(_truth, params))
@@ -131,15 +145,19 @@ class Expression:
 
     def _guarded(self, convert: Callable[[Any], Any], params: Mapping[str, Any]) -> Any:
         try:
-            return convert(_evaluate(self._tree, params))
+            return convert(self._evaluate(self._tree, params))
         except (TypeError, ValueError, OverflowError) as error:
             given = ", ".join(f"{name} = {params.get(name, 'NA')}" for name in sorted(self.names))
             raise InputError(
                 f"{self.place}: cannot work out `{self.text}`{given and ' for ' + given}: {error}"
             ) from None
 
-
-def _evaluate(tree: Any, params: Mapping[str, Any]) -> Any:
-    if isinstance(tree, Call):
-        return _FUNCTIONS[tree.function](*[_evaluate(argument, params) for argument in tree.arguments])
-    return comparable(params.get(tree.text) if isinstance(tree, Name) else tree)
+    def _evaluate(self, tree: Any, params: Mapping[str, Any]) -> Any:
+        if isinstance(tree, Call):
+            return _FUNCTIONS[tree.function](*[self._evaluate(part, params) for part in tree.arguments])
+        if not isinstance(tree, Name):
+            return tree
+        if tree.text not in self.names:
+            return _ABBREVIATIONS[tree.text]
+        value, choices = params.get(tree.text), self._choices.get(tree.text)
+        return value if value is None or choices is None else Choice(value, *choices)

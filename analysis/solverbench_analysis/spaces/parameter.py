@@ -2,16 +2,18 @@
 
 import math
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
 from solverbench_analysis.errors import InputError
-from solverbench_analysis.spaces.expression import Expression, comparable
+from solverbench_analysis.spaces.choice import comparable
+from solverbench_analysis.spaces.expression import Expression
 
 KINDS = ("categorical", "ordinal", "integer", "real")
+SwitchForm = Callable[[str, object], list[str]]  # from a name and a value to a command's words
 
 
 @dataclass(frozen=True)
@@ -150,10 +152,14 @@ class Parameter:
             allowed = f"{'a number' if self.kind == 'real' else 'a whole number'} from {low:g} to {high:g}"
         raise InputError(f'{place}: {self.name}: "{_text(given)}" is not {allowed}')
 
-    def words(self, value: Any) -> list[str]:
-        """`--name value`, or as in irace: the switch and the value joined, then split at spaces."""
+    def words(self, value: Any, form: SwitchForm | None = None) -> list[str]:
+        """As in irace: the switch and the value joined, then split at spaces. Else by `form`, or `--name value`."""
         text = _decimal(value) if self.numeric else _text(value)
-        return [f"--{self.name}", text] if self.switch is None else shlex.split(self.switch + text)
+        if self.switch is not None:
+            return shlex.split(self.switch + text)
+        if form is None:
+            return [f"--{self.name}", text]
+        return form(self.name, value if isinstance(value, bool) else text)
 
 
 def _text(value: Any) -> str:

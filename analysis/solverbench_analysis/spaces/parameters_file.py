@@ -61,7 +61,9 @@ def _parameter(line: str, place: str, digits: int | None) -> Parameter:
     while not rest.startswith(")"):
         if values:
             take(",", f'a comma or ")" in the values of {name}')
-        values.append(unquote(take(rf"{QUOTED}|[^,()\"'|]+", f"a value of {name}")[0].strip()))
+        is_bound = kind in ("integer", "real") and not rest.startswith(("'", '"'))
+        pattern = re.escape(_bound(rest)) if is_bound and _bound(rest) else rf"{QUOTED}|[^,()\"'|]+"
+        values.append(unquote(take(pattern, f"a value of {name}")[0].strip()))
     rest = rest[1:].lstrip()
     condition = None
     if rest:
@@ -78,6 +80,16 @@ def _parameter(line: str, place: str, digits: int | None) -> Parameter:
         switch=switch,
         condition=condition,
     )
+
+
+def _bound(text: str) -> str:
+    """The text before the comma, bar or bracket that ends a bound such as `min(ants, 10)`."""
+    depth = 0
+    for sign in re.finditer(f"{QUOTED}|[(),|]", text):
+        if depth == 0 and sign[0] in (",", ")", "|"):
+            return text[: sign.start()]
+        depth += (sign[0] == "(") - (sign[0] == ")")
+    return ""
 
 
 def _typed(values: list[str]) -> list[Any]:

@@ -11,7 +11,7 @@ from solverbench_analysis.errors import InputError
 from solverbench_analysis.spaces import inline
 from solverbench_analysis.spaces.configurations_file import read_configurations
 from solverbench_analysis.spaces.expression import Expression
-from solverbench_analysis.spaces.parameter import Parameter
+from solverbench_analysis.spaces.parameter import Parameter, SwitchForm
 
 # A space counts as all forbidden when this many random configurations are.
 TRIES = 20_000
@@ -70,6 +70,10 @@ class Space:
         return space
 
     @property
+    def expressions(self) -> list[Expression]:
+        return [*(part for parameter in self.parameters for part in parameter.expressions), *self.forbidden]
+
+    @property
     def default(self) -> dict[str, Any] | None:
         """The declared defaults, or else the first starting configuration."""
         return self._declared_default or (self.starts[0] if self.starts else None)
@@ -110,9 +114,9 @@ class Space:
                 return params
         return self._fallback
 
-    def switches(self, params: Mapping[str, Any]) -> list[str]:
-        """The words for `{params}`."""
-        return [word for p in self.parameters if p.name in params for word in p.words(params[p.name])]
+    def switches(self, params: Mapping[str, Any], form: SwitchForm | None = None) -> list[str]:
+        """The words for `{params}`. `form` writes the parameters that have no switch of their own."""
+        return [word for p in self.parameters if p.name in params for word in p.words(params[p.name], form)]
 
     def _fill(self, positions: Sequence[float]) -> dict[str, Any] | Parameter:
         """The values, or the parameter whose range the others left empty."""
@@ -138,7 +142,9 @@ class Space:
         for i, parameter in enumerate(self.parameters):
             if parameter.name in self.names[:i]:
                 raise parameter.error("a parameter of this name is already declared")
-        for expression in [*(e for p in self.parameters for e in p.expressions), *self.forbidden]:
+        choices = {p.name: (p.domain, p.kind == "ordinal") for p in self.parameters if not p.numeric}
+        for expression in self.expressions:
+            expression.bind(self.names, choices)
             for name in sorted(expression.names - set(self.names)):
                 raise InputError(
                     f"{expression.place}: `{expression.text}`: "

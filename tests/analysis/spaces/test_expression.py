@@ -23,6 +23,8 @@ PARAMS = {"n": 3, "x": 0.0001, "word": "acs", "level": "10", "flag": "TRUE", "a.
         ("flag & flag == TRUE", True),
         ("word != 0", True),
         ("n / 0 > 1000", True),
+        ('"3.1" == "3.10" | level == "10.0" | level %in% c("1e1")', False),
+        ("ifelse(n > 2, 5, off) == 5 & is.na(ifelse(off > 2, 5, 6)) & max(c(n, 7), 4) == 7", True),
         # An inactive parameter is R's NA.
         ("off == 1", False),
         ("off != 1", False),
