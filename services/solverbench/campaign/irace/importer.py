@@ -1,38 +1,30 @@
 """From an irace scenario to a campaign, with a note for whatever does not carry over."""
 
-import math
 import os
 import re
 import shlex
-from dataclasses import dataclass, field
+import shutil
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
-from solverbench.campaign.irace.scenario import Statement, read_scenario
-from solverbench.campaign.irace.settings import DEFAULTS, NOT_CARRIED
+from solverbench.campaign.irace.settings import DEFAULTS
+from solverbench.campaign.irace.source import Imported, Scenario
 from solverbench.campaign.programs import references
-from solverbench.errors import InputError
+from solverbench_analysis.racing.settings import FEWEST_CONFIGURATIONS
 from solverbench_analysis.spaces.expression import Expression
-from solverbench_analysis.spaces.inline import unknown
 from solverbench_analysis.spaces.irace_text import read_lines
 from solverbench_analysis.spaces.parameters_file import read_parameters
 from solverbench_analysis.spaces.space import Space
 
 STAND_IN = "irace-instances/instance"
-_KINDS = {str: "text in quotation marks", float: "a number of at least 0"}
-
-
-@dataclass
-class Imported:
-    files: dict[Path, str] = field(default_factory=dict)  # the campaign file, and any that it needs
-    notes: list[str] = field(default_factory=list)
+_CORRECTED_TESTS = ("t-test-holm", "t.holm", "t-test-bonferroni", "t.bonferroni")
 
 
 def campaign_folder(scenario: Path) -> Path:
     """A run sees the files around its campaign. So that goes in execDir, if the runner names files from there."""
-    source = _Scenario(scenario, scenario.parent)
+    source = Scenario(scenario, scenario.parent)
     runner, work = source.path("targetRunner"), source.path("execDir")
     if runner and work and runner.is_file() and references.is_script(runner):
         for word in references.script_words(runner.read_text(errors="replace")):
@@ -44,7 +36,7 @@ def campaign_folder(scenario: Path) -> Path:
 
 def import_scenario(scenario: Path, campaign: Path) -> Imported:
     """Work out the files to write, `campaign` among them. Nothing is written here."""
-    source = _Scenario(scenario, campaign.parent)
+    source = Scenario(scenario, campaign.parent)
     instances, named = _instances(source)
     algorithm: dict[str, Any] = {
         "command": _command(source, named),
@@ -80,102 +72,35 @@ def import_scenario(scenario: Path, campaign: Path) -> Imported:
     return source.result
 
 
-class _Scenario:
-    """Hands out settings, and remembers which were never asked for."""
-
-    def __init__(self, file: Path, folder: Path) -> None:
-        self.file, self.folder, self.result = file, folder, Imported()
-        self._statements = read_scenario(file)
-        self._settings = {statement.name: statement for statement in self._statements}
-        self._taken: set[str] = set()
-        if not self._settings.keys() & DEFAULTS.keys():
-            raise InputError(
-                f"{file}: this is no irace scenario; expected settings like maxExperiments = 1000"
-            )
-
-    def get(self, name: str) -> Any:
-        default, statement = DEFAULTS[name], self._settings.get(name)
-        if statement is None or statement.is_code:
-            return default
-        self._taken.add(name)
-        if statement.value in (None, ""):
-            return default
-        try:
-            value = statement.value if isinstance(default, str) else float(statement.value)
-        except ValueError:
-            value = None
-        if type(value) is not type(default) or (isinstance(value, float) and not 0 <= value < math.inf):
-            raise self.error(name, f"{statement.value!r} is not {_KINDS[type(default)]}")
-        return value
-
-    def path(self, name: str) -> Path | None:
-        return self.file.parent / os.path.expanduser(text) if (text := self.get(name)) else None
-
-    def relative(self, path: Path) -> str:
-        """A path as the campaign file gives it. One that is far from the scenario stays absolute."""
-        near = not path.is_absolute() or path.is_relative_to(os.path.abspath(self.file.parent))
-        return os.path.relpath(path, self.folder) if near else str(path)
-
-    def error(self, name: str, cause: str) -> InputError:
-        place = self._settings[name].place if name in self._settings else self.file
-        return InputError(f"{place}: {name}: {cause}")
-
-    def note(self, name: str, why: str) -> None:
-        self._note(self._settings.get(name) or Statement(str(self.file), name), why)
-
-    def _note(self, statement: Statement, why: str) -> None:
-        text = statement.text.splitlines()[0][:80]
-        self.result.notes.append(
-            f"Not carried over, from {os.path.basename(statement.place)}: {text}: {why}."
-        )
-
-    def note_the_rest(self) -> None:
-        for statement in self._statements:
-            name = statement.name
-            if statement.is_code:
-                self._note(statement, "it is R code, which is never run")
-            elif name in NOT_CARRIED:
-                default, why = NOT_CARRIED[name]
-                if statement.value not in (default, None, ""):
-                    self._note(statement, why)
-            elif name not in self._taken and name not in DEFAULTS:
-                others = "\n".join(other.text for other in self._statements if other is not statement)
-                if not re.search(rf"[^\w.\"'/]{re.escape(str(name))}\b", others):  # else a helper variable
-                    self._note(
-                        statement,
-                        unknown("setting", str(name), [*DEFAULTS, *NOT_CARRIED]).split("; there")[0],
-                    )
-
-
-def _space(source: _Scenario) -> str | dict[str, Any]:
+def _space(source: Scenario) -> str | dict[str, Any]:
     """The parameter file as it is, unless the scenario adds to it, as those for irace 3 can."""
     file, digits, rules = source.path("parameterFile"), source.get("digits"), source.path("forbiddenFile")
     assert file is not None
     if digits > 15:
         raise source.error("digits", "the most is 15")
     space = read_parameters(file, None if digits == DEFAULTS["digits"] else int(digits))
-    if digits == DEFAULTS["digits"] and rules is None:
-        return source.relative(file)
-    more = [Expression(line, place) for place, line in read_lines(rules)] if rules else []
-    return Space(space.parameters, [*space.forbidden, *more], str(file)).to_table()
+    if rules:
+        more = [Expression(line, place) for place, line in read_lines(rules)]
+        space = Space(space.parameters, [*space.forbidden, *more], str(file))
+    listed = {parameter.name for parameter in space.parameters if not parameter.numeric}
+    for expression in space.expressions:
+        for name in sorted(expression.ordered_names & listed):
+            source.result.notes.append(
+                f"{os.path.basename(expression.place)}: `{expression.text}` compares {name} as a number, or by "
+                "its place in the list. irace compares it as text, in alphabetical order."
+            )
+    return source.relative(file) if digits == DEFAULTS["digits"] and rules is None else space.to_table()
 
 
-def _instances(source: _Scenario) -> tuple[dict[str, Any], bool]:
+def _instances(source: Scenario) -> tuple[dict[str, Any], bool]:
     """The [instances] table, and whether the instances are mere names, which a runner looks up itself."""
-    phases = {
-        phase: (source.path(f"{prefix}InstancesDir"), source.path(f"{prefix}InstancesFile"))
-        for phase, prefix in (("tuning", "train"), ("test", "test"))
-    }
-    folder, listed = phases["tuning"]
-    if folder is None and listed is None:
-        folder = source.file.parent / "Instances"
-        phases["tuning"] = folder, None
-    named = folder is None and listed is not None and listed.is_file()
-    if named and listed:
-        firsts = (line.split()[0] for _, line in read_lines(listed))
-        named = not any(os.path.isfile(source.file.parent / os.path.expanduser(word)) for word in firsts)
+    lists = {"tuning": source.path("trainInstancesFile"), "test": source.path("testInstancesFile")}
+    folders = {"tuning": source.path("trainInstancesDir"), "test": source.path("testInstancesDir")}
+    folders["tuning"] = folders["tuning"] or _default_folder(source, lists["tuning"])
+    named = folders["tuning"] is None
     table: dict[str, Any] = {}
-    for phase, (folder, listed) in phases.items():
+    for phase, listed in lists.items():
+        folder = folders[phase]
         if named and listed:
             # A campaign's instance is a file, so one file stands in for all, and the name follows it.
             table[phase] = {"list": f"irace-instances/{phase}.txt"}
@@ -192,10 +117,38 @@ def _instances(source: _Scenario) -> tuple[dict[str, Any], bool]:
     return table, named
 
 
-def _command(source: _Scenario, named: bool) -> str:
-    path = source.path("targetRunner")
+def _default_folder(source: Scenario, listed: Path | None) -> Path | None:
+    """Where the listed files are, or None if they are no files. irace 3 looks in Instances, and irace 4 does not."""
+    here, default = source.file.parent, source.file.parent / "Instances"
+    if listed is None:
+        return default
+    if not listed.is_file():
+        return here
+    names = [os.path.expanduser(line.split()[0]) for _, line in read_lines(listed)]
+    in_here, in_default = ({name for name in names if os.path.isfile(one / name)} for one in (here, default))
+    for name in sorted(in_here & in_default):
+        if not os.path.samefile(here / name, default / name):
+            raise source.error(
+                "trainInstancesFile",
+                f"{name} is both beside the scenario and in Instances; say which with trainInstancesDir",
+            )
+    if not in_here and not in_default:
+        return None
+    return default if len(in_default) > len(in_here) else here
+
+
+def _program(source: Scenario, setting: str, by_name: bool) -> str:
+    """As irace finds it: a bare name on PATH comes before a file beside the scenario."""
+    name, path = source.get(setting), source.path(setting)
     assert path is not None
-    runner = os.path.join(".", source.relative(path))
+    if "/" not in name and not name.startswith(".") and (found := shutil.which(name)):
+        return name if by_name else found
+    return os.path.join(".", source.relative(path))
+
+
+def _command(source: Scenario, named: bool) -> str:
+    launcher = source.get("targetRunnerLauncher")
+    runner = _program(source, "targetRunner", by_name=not launcher)
     bound = source.get("boundMax")
     fields = {
         "{configurationID}": ["{config_id}"],
@@ -209,9 +162,9 @@ def _command(source: _Scenario, named: bool) -> str:
         template = shlex.split(source.get("targetCmdline"))
     except ValueError:
         raise source.error("targetCmdline", "a quotation mark is never closed") from None
-    if launcher := source.get("targetRunnerLauncher"):
-        local = source.file.parent / launcher
-        words = [os.path.join(".", source.relative(local)) if local.is_file() else launcher]
+    if launcher:
+        is_file = (source.file.parent / launcher).is_file()
+        words = [_program(source, "targetRunnerLauncher", by_name=True) if is_file else launcher]
         words += [] if any("{targetRunner}" in word for word in template) else [runner]
     else:
         words = [runner]
@@ -224,8 +177,11 @@ def _command(source: _Scenario, named: bool) -> str:
     return " ".join(word if re.fullmatch(r"[\w{}=./+-]+", word) else shlex.quote(word) for word in words)
 
 
-def _race(source: _Scenario) -> dict[str, Any]:
-    runs, seconds = source.get("maxExperiments") or source.get("minExperiments"), source.get("maxTime")
+def _race(source: Scenario) -> dict[str, Any]:
+    first_test = max(int(source.get("firstTest")), 2)
+    runs, seconds = source.get("maxExperiments"), source.get("maxTime")
+    if least := source.get("minExperiments"):  # a floor, which the needs of the race may raise
+        runs = max(runs, least, FEWEST_CONFIGURATIONS * first_test)
     if not runs and not seconds:
         raise source.error("maxExperiments", "there is no budget; set it or maxTime to a plain number")
     race: dict[str, Any] = {"budget": int(runs)} if runs else {"cpu_budget": seconds}
@@ -242,15 +198,15 @@ def _race(source: _Scenario) -> dict[str, Any]:
             'limits.time, analysis.metric = "cpu_time" and race.capping = true',
         )
     test = source.get("testType").lower() or ("t-test" if capping > 0 else "f-test")
-    if test not in ("f-test", "friedman", "t-test", "t.none", "t-test-holm", "t-test-bonferroni"):
+    if test not in ("f-test", "friedman", "t-test", "t.none", *_CORRECTED_TESTS):
         raise source.error("testType", f'"{test}" is unknown; irace has F-test and t-test')
-    if test.startswith("t-test-"):
+    if test in _CORRECTED_TESTS:
         source.note("testType", 'the t-test here has no correction; race.test = "safe" controls errors')
     if not 0 < (confidence := source.get("confidence")) < 1:
         raise source.error("confidence", f"{confidence:g} is not between 0 and 1")
     race |= {
         "test": "t" if test.startswith("t") else "friedman",
-        "first_test": max(int(source.get("firstTest")), 2),
+        "first_test": first_test,
         "alpha": round(1 - confidence, 12),
     }
     if (finalists := int(source.get("testNbElites"))) > 1:

@@ -1,3 +1,4 @@
+import os
 import shutil
 import tomllib
 
@@ -139,6 +140,44 @@ def test_instances_that_are_mere_names_reach_the_runner(project):
     assert "{seed} {extras} {params}" in campaign["algorithms"]["target"]["command"]
     instances = load_campaign(project.folder / "campaign.toml").plan.instances
     assert [instance.extras for instance in instances] == ["f1 --dim 10", "f2 --dim 10"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "budget"),
+    [("minExperiments = 500\nmaxExperiments = 100", 500), ("minExperiments = 1", 30)],
+)
+def test_min_experiments_is_a_floor(project, settings, budget):
+    campaign, notes = imported(
+        project.folder, f'trainInstancesDir = "tuning"\ntestType = "t.holm"\n{settings}'
+    )
+    assert (campaign["race"]["budget"], campaign["race"]["test"]) == (budget, "t")
+    assert "no correction" in notes and "Next: solverbench check" in notes
+
+
+def test_listed_instances_are_found_in_the_default_folder(project):
+    project.write("Instances/a.tsp", "1")
+    project.write("train.txt", "a.tsp --n 1\na.tsp --n 2\n")
+    imported(project.folder, 'trainInstancesFile = "train.txt"\nmaxExperiments = 100')
+    instances = load_campaign(project.folder / "campaign.toml").plan.instances
+    assert [one.path for one in instances] == [str(project.folder / "Instances/a.tsp")] * 2
+    project.write("a.tsp", "2")
+    assert "say which with trainInstancesDir" in imported(project.folder, None, "--force", status=2)[1]
+
+
+def test_a_runner_is_found_on_path(project, monkeypatch):
+    runner = project.write("bin/my-runner", "#!/bin/sh\necho 1\n", executable=True)
+    monkeypatch.setenv("PATH", f"{runner.parent}:{os.environ['PATH']}")
+    scenario = 'trainInstancesDir = "tuning"\nmaxExperiments = 100\ntargetRunner = "my-runner"'
+    campaign, notes = imported(project.folder, scenario)
+    assert campaign["algorithms"]["target"]["command"].startswith("my-runner ") and "Next:" in notes
+    campaign, _ = imported(project.folder, scenario + '\ntargetRunnerLauncher = "sh"', "--force")
+    assert campaign["algorithms"]["target"]["command"].startswith(f"sh {runner} ")
+
+
+def test_an_order_that_is_not_irace_s_is_named(project):
+    project.write("parameters.txt", 'a "" o (low, high)\nx "--x " i (0, 20) | a > "low"\n')
+    _, notes = imported(project.folder, 'trainInstancesDir = "tuning"\nmaxExperiments = 100')
+    assert "parameters.txt:2" in notes and "alphabetical" in notes
 
 
 def test_an_existing_campaign_is_replaced_only_on_request(project):
