@@ -9,7 +9,7 @@ demo: $(VENV)/.installed
 	$(BIN)/solverbench demo --out demo-tsp
 
 test: $(VENV)/.developing
-	tests/install-programs.sh
+	tests/install-programs.sh $(BIN)/python
 	$(BIN)/python -m pytest --numprocesses 3 --dist worksteal
 
 lint: $(VENV)/.developing

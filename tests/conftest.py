@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from support import programs
+
 pytest_plugins = ["support.servers", "support.cluster"]
 
 ROOT = Path(__file__).parent.parent
@@ -11,6 +13,7 @@ ROOT = Path(__file__).parent.parent
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ["PATH"] += f"{os.pathsep}{programs.BIN}"
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,9 @@
 #!/usr/bin/env bash
-# The tests drive real solvers, two browsers and LaTeX. This installs whichever of them are missing, from Debian.
+# The tests drive real solvers, two browsers and LaTeX. This installs whichever of them are missing: from Debian, and
+# then those in support/programs.py into a cache folder. The argument is a Python with the dev extra.
 set -euo pipefail
+here=$(dirname "$0")
+python=${1:-$here/../.venv/bin/python}
 
 declare -A packages=(
   [gcc]="gcc libc6-dev" [git]=git [chromium]=chromium [pdflatex]="texlive-latex-base texlive-latex-recommended"
@@ -12,14 +15,18 @@ missing=()
 for program in "${!packages[@]}"; do
   command -v "$program" >/dev/null || read -ra missing <<<"${missing[*]} ${packages[$program]}"
 done
-[ ${#missing[@]} -gt 0 ] || exit 0
 
-if ! command -v apt-get >/dev/null; then
-  echo "The tests need these Debian packages' programs on PATH: ${missing[*]}" >&2
-  exit 1
+if [ ${#missing[@]} -gt 0 ]; then
+  if ! command -v apt-get >/dev/null; then
+    echo "The tests need these Debian packages' programs on PATH: ${missing[*]}" >&2
+    exit 1
+  fi
+  echo "Installing ${missing[*]}" >&2
+  as_root=(env DEBIAN_FRONTEND=noninteractive)
+  [ "$(id -u)" = 0 ] || as_root=(sudo "${as_root[@]}")
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
 fi
-echo "Installing ${missing[*]}" >&2
-as_root=(env DEBIAN_FRONTEND=noninteractive)
-[ "$(id -u)" = 0 ] || as_root=(sudo "${as_root[@]}")
-"${as_root[@]}" apt-get update -qq
-"${as_root[@]}" apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
+
+# -P, or the modules beside the script would hide others of their names.
+"$python" -P "$here/support/programs.py"
