@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from solverbench_worker.errors import SetupError
-from solverbench_worker.reading import reports
+from solverbench_worker.errors import CampaignFault, SetupError
+from solverbench_worker.reading import presets, reports
 from solverbench_worker.reading.parsing import Parser
 from solverbench_worker.reading.reader import read
 from solverbench_worker.records.execution import Execution, Output, SolverReport
@@ -26,14 +26,18 @@ def result(execution, evaluations=None, sense="minimize", **reading):
 
 
 def test_numbers_and_json_objects_are_reports_and_other_lines_are_not():
-    lines = b'c 1\n 12 \n1 2\n{broken\n[1]\n{"objective": 7.5, "evaluations": 3, "moves": 2, "x": "y"}\n9\n'
+    lines = b'c 1\n 12 \n1 2\n{broken\n[1]\n{"objective": 7.5, "evaluations": 3, "moves": 2, "x": "y"}\n7.5\n'
     found = result(printed(lines))
     assert found.trajectory == [(1, None, 12), (1, 3, 7.5)]
     assert found.measures == {"moves": 2, "evaluations": 3, "time_to_best": 1, "evaluations_to_best": 3}
 
 
 def test_a_line_is_timed_by_its_end():
-    assert result(printed(b"9\n1", b"0\n", b"5", b"\n")).trajectory == [(1, None, 9), (4, None, 5)]
+    assert result(printed(b"19\n1", b"0\n", b"5", b"\n")).trajectory == [
+        (1, None, 19),
+        (2, None, 10),
+        (4, None, 5),
+    ]
 
 
 def test_stored_output_can_be_parsed_again_with_other_patterns():
@@ -97,7 +101,9 @@ def test_a_failure_shows_the_solver_s_last_words():
     "output, objective, seconds",
     [
         (b"12.5\n", 12.5, None),
-        (b"log 1\n7\n-3e2  0.25\n\n", -300, 0.25),
+        (b"log 1\n-3e2  0.25\n\n", -300, 0.25),
+        (b"42\n1.5\n", 42, 1.5),
+        (b" 42\r\n\r\n 1.5", 42, 1.5),
         (b"Inf 2", math.inf, 2),
         (b"a 2", None, None),
     ],
@@ -138,7 +144,7 @@ def test_floods_are_bounded(monkeypatch):
 
 @given(st.lists(st.floats(allow_nan=False), min_size=1), st.sampled_from(["minimize", "maximize"]), st.data())
 def test_the_best_is_found_however_the_output_was_cut(numbers, sense, data):
-    text = "".join(f"{number!r}\n" for number in numbers).encode()
+    text = "".join(json.dumps({"objective": number}) + "\n" for number in numbers).encode()
     cuts = [0, *sorted(data.draw(st.sets(st.integers(1, len(text) - 1), max_size=5))), len(text)]
     found = result(printed(*(text[a:b] for a, b in zip(cuts, cuts[1:], strict=False))), sense=sense)
     assert found.objective == (min if sense == "minimize" else max)(numbers)
@@ -150,11 +156,14 @@ objects = st.dictionaries(st.sampled_from(["objective", "evaluations", "answer",
 
 
 @given(st.lists(st.binary() | objects.map(lambda fields: json.dumps(fields).encode())))
-def test_any_output_gives_a_status(lines):
-    for preset in (None, "cbc", "irace"):
-        found = result(printed(b"\n".join(lines)), 10, preset=preset, required=("objective",))
-        assert found.status in ("ok", "no_result")
-        assert found.detail.isprintable()
+def test_any_output_gives_a_status_or_a_refusal(lines):
+    for preset in (None, *presets.PRESETS):
+        try:
+            found = result(printed(b"\n".join(lines)), 10, preset=preset, required=("objective",))
+        except CampaignFault as refusal:
+            assert "two ways" in str(refusal) and str(refusal).isprintable()
+        else:
+            assert found.status in ("ok", "no_result") and found.detail.isprintable()
 
 
 @given(st.binary(max_size=3000), st.binary(), st.none() | st.binary(), st.floats(allow_nan=False), st.text())

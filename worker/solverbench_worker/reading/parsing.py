@@ -12,7 +12,8 @@ from time import thread_time
 from typing import Any
 
 from solverbench_worker.errors import SetupError
-from solverbench_worker.reading import presets
+from solverbench_worker.reading import ambiguity, presets
+from solverbench_worker.reading.presets.preset import MINIMISED
 from solverbench_worker.records.execution import Output, SolverReport
 from solverbench_worker.records.job import Reading
 
@@ -40,25 +41,30 @@ def compile_pattern(name: str, pattern: str) -> Any:
 
 class Parser:
     def __init__(self, reading: Reading, seconds: float = PATTERN_SECONDS) -> None:
-        patterns = {**presets.get(reading.preset).parse, **reading.parse}
+        preset = presets.get(reading.preset)
+        patterns = {**preset.parse, **reading.parse}
         if "objective" in reading.parse:
-            patterns.pop(presets.MINIMISED, None)
+            patterns.pop(MINIMISED, None)
         self._patterns = {name: compile_pattern(name, pattern) for name, pattern in patterns.items()}
-        self._on_stderr = list(reading.parse)  # a preset knows where its solver prints
+        self._own_patterns = list(reading.parse)  # the user's, which alone are tried on stderr too
         self._plain_lines = "objective" not in patterns and not reading.preset
-        self._sign = -1 if reading.sense == "maximize" else 1
-        self._seconds = seconds
+        self._maximising = preset.maximising and compile_pattern("maximising", f"({preset.maximising})")
+        self._sign = 1
+        self._sense, self._seconds = reading.sense, seconds
+        self.doubts: dict[str, str] = {}  # for a value's name: why the reports so far can be read in two ways
 
     def reports(self, stdout: Output, stderr: Output, plain_lines: bool = True) -> Iterator[SolverReport]:
         """In order of arrival. What patterns find on one line is one report."""
         stdout = clean(stdout)
+        if self._maximising and self._maximising.search(stdout.data):
+            self._sign = -1
         printed = [self._by_pattern(list(self._patterns), stdout)] if self._patterns else []
         if plain_lines and self._plain_lines:
-            printed.append(_plain_reports(stdout))
+            printed.append(self._plain_reports(stdout))
         reports = map(_SECOND, printed[0] if len(printed) == 1 else heapq.merge(*printed, key=_FIRST))
-        if not self._on_stderr:
+        if not self._own_patterns:
             return reports
-        others = map(_SECOND, self._by_pattern(self._on_stderr, clean(stderr)))
+        others = map(_SECOND, self._by_pattern(self._own_patterns, clean(stderr)))
         return heapq.merge(reports, others, key=lambda report: report.time)
 
     def _by_pattern(self, names: list[str], output: Output) -> Iterator[tuple[int, SolverReport]]:
@@ -79,11 +85,14 @@ class Parser:
         for match in self._matches(name, data):
             if match.end() > line_end + 1:
                 line_end = data.find(b"\n", match.end() - 1) % (len(data) + 1)
-            text = next((group for group in match.groups() if group is not None), b"")
+            group = next((n for n, text in enumerate(match.groups(), 1) if text is not None), None)
+            text = b"" if group is None else match[group]
             if name == "answer":
                 yield line_end, name, text.decode(errors="replace").strip()
+            elif group and name in self._own_patterns and (cause := ambiguity.of_match(name, match, group)):
+                self._doubt(name, data, match.start(group), cause)
             elif (number := _number(text)) is not None:
-                negated = name == presets.MINIMISED
+                negated = name == MINIMISED
                 yield line_end, "objective" if negated else name, self._sign * number if negated else number
 
     def _matches(self, name: str, data: bytes) -> Iterator[Any]:
@@ -103,6 +112,29 @@ class Parser:
                 return
             position = max(match.end(), match.start() + 1)
             yield match
+
+    def _plain_reports(self, output: Output) -> Iterator[tuple[int, SolverReport]]:
+        order = ambiguity.ObjectiveOrder(self._sense)
+        for match in _REPORT_LINE.finditer(output.data):
+            time = _arrival(output, match.end())
+            if match[1]:
+                report = SolverReport(time, float(match[1]), None, {})
+            elif (fields := _json_object(match[2])) is None:
+                continue
+            elif doubt := ambiguity.of_json(fields, match[2]):
+                self._doubt(doubt[0], output.data, match.start(), doubt[1])
+                continue
+            else:
+                report = _json_report(time, fields)
+            if cause := order.doubt(report.objective, is_bare=bool(match[1])):
+                self._doubt("objective", output.data, match.start(), cause)
+            yield match.end(), report
+
+    def _doubt(self, name: str, data: bytes, position: int, cause: str) -> None:
+        if name not in self.doubts:
+            start, number = data.rfind(b"\n", 0, position) + 1, data.count(b"\n", 0, position) + 1
+            line = data[start : start + 300].partition(b"\n")[0].decode(errors="replace")
+            self.doubts[name] = f"line {number}, `{printable(line.strip())}`, {cause}"
 
 
 def clean(output: Output) -> Output:
@@ -145,20 +177,19 @@ def _number(text: bytes) -> float | None:
         return None
 
 
-def _plain_reports(output: Output) -> Iterator[tuple[int, SolverReport]]:
-    for match in _REPORT_LINE.finditer(output.data):
-        time = _arrival(output, match.end())
-        if match[1]:
-            yield match.end(), SolverReport(time, float(match[1]), None, {})
-            continue
-        try:
-            fields = json.loads(match[2], parse_int=_whole_number)
-            solution = None if fields.get("solution") is None else json.dumps(fields.pop("solution"))
-        except (ValueError, RecursionError):
-            continue
-        if isinstance(fields.get("objective"), str):  # JSON itself has no way to write inf
-            fields["objective"] = _number(fields["objective"].encode(errors="replace"))
-        yield match.end(), _report(time, fields, solution)
+def _json_object(line: bytes) -> dict[str, Any] | None:
+    try:
+        fields: dict[str, Any] = json.loads(line, parse_int=_whole_number)
+    except (ValueError, RecursionError):
+        return None
+    return fields
+
+
+def _json_report(time: float, fields: dict[str, Any]) -> SolverReport:
+    solution = None if fields.get("solution") is None else json.dumps(fields.pop("solution"))
+    if isinstance(fields.get("objective"), str):  # JSON itself has no way to write inf
+        fields["objective"] = _number(fields["objective"].encode(errors="replace"))
+    return _report(time, fields, solution)
 
 
 def _whole_number(text: str) -> float:

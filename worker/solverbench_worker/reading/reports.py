@@ -24,17 +24,21 @@ class Findings:
     answer: str | None = None
     with_solution: SolverReport | None = None  # the best report that has one
     problem: str | None = None  # why something reported does not count
+    doubts: dict[str, str] = field(default_factory=dict)  # by name: why a value can be read in two ways
 
 
 def collect(execution: Execution, reading: Reading, limits: Limits) -> Findings:
     if execution.ended == "output":  # only the two ends of the output were kept
         return Findings()
     reports: Iterable[SolverReport] = execution.reports
+    parser = None
     if not execution.python or reading.parse or reading.preset:
         stdout, stderr = (_whole_lines(output, execution) for output in (execution.stdout, execution.stderr))
-        printed = Parser(reading).reports(stdout, stderr, plain_lines=not execution.python)
+        parser = Parser(reading)
+        printed = parser.reports(stdout, stderr, plain_lines=not execution.python)
         reports = heapq.merge(printed, reports, key=lambda report: report.time) if reports else printed
     found = _sum_up(reports, reading.sense, limits.evaluations)
+    found.doubts = parser.doubts if parser else {}
     if execution.evaluations is not None:
         counted = found.measures.get("evaluations", 0.0)
         found.measures["evaluations"] = max(float(execution.evaluations), counted)
@@ -53,7 +57,8 @@ def _whole_lines(output: Output, execution: Execution) -> Output:
     """A killed solver may have printed "12" of "1234"."""
     if 0 <= execution.exit_code < 128:
         return output
-    return Output(output.data[: output.data.rfind(b"\n") + 1], output.marks)
+    end = max(output.data.rfind(b"\n"), output.data.rfind(b"\r")) + 1
+    return Output(output.data[:end], output.marks)
 
 
 def _sum_up(reports: Iterable[SolverReport], sense: Sense | None, budget: int | None) -> Findings:

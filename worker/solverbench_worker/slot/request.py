@@ -45,19 +45,14 @@ def _limits(job: Job) -> dict[str, Any]:
 def _command(
     job: Job, values: Mapping[str, Any], folder: str, base: dict[str, str]
 ) -> tuple[tuple[str, ...], dict[str, Any]]:
-    template = job.program.command or ()
     given = {**job.fields, "solution": os.path.join(folder, scratch.SOLUTION), **values, **job.params}
-    preset, switches = presets.get(job.reading.preset), job.switches
-    if preset.seeds is not None:
-        given["seed"] = preset.seeds[(job.seed - preset.seeds.start) % len(preset.seeds)]
-    suffix = Path(job.instance.name.lower().removesuffix(".gz")).suffix
-    if suffix in preset.formats and template[1:] == preset.command[1:]:
-        switches = (preset.formats[suffix], *switches)
-    words = command.expand(template, given, switches)
+    launch = presets.get(job.reading.preset).launch(job, Path(folder))
+    words = command.expand(launch.template, {**given, **launch.values}, launch.switches)
     if not words:
         raise SetupError("the command is empty")
     env = {"TMPDIR": folder} | solver_environment(base, own_variables(job.program), job.limits.threads)
-    start = {"words": words, "env": env, "told": "time_limit" in command.placeholders(template)}
+    told = launch.told or "time_limit" in command.placeholders(launch.template)
+    start = {"words": words, "env": env, "told": told}
     if job.target is not None or job.limits.evaluations is not None:
         start["reading"] = dataclasses.asdict(dataclasses.replace(job.reading, parse=dict(job.reading.parse)))
     return words, start

@@ -34,6 +34,7 @@ class GoalWatcher:
 
     def _new_lines(self, stream: int, data: bytearray) -> Output:
         start = self._read[stream]
-        end = max(start, data.rfind(b"\n", self._searched[stream]) + 1)
+        searched = self._searched[stream]
+        end = max(start, data.rfind(b"\n", searched) + 1, data.rfind(b"\r", searched) + 1)
         self._read[stream], self._searched[stream] = end, len(data)
         return Output(bytes(data[start:end]))
