@@ -2,12 +2,13 @@
 
 from typing import TYPE_CHECKING, Any
 
-from solverbench_analysis.tables.options import TableOptions
+from solverbench_analysis.tables.layout import Layout
+from solverbench_analysis.tables.options import LayoutNeeded, TableOptions
 
 if TYPE_CHECKING:
     from solverbench_analysis.tables.reading import read_study
 
-__all__ = ["TableOptions", "read_study"]
+__all__ = ["Layout", "LayoutNeeded", "TableOptions", "read_study"]
 
 
 def __getattr__(name: str) -> Any:

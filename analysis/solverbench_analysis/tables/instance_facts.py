@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,36 +11,13 @@ import pandas as pd
 
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.protocol import Protocol
-from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.instance_values import match_instances, read_features, read_instance_values
 from solverbench_analysis.tables.options import TableOptions
 from solverbench_analysis.tables.spelling import is_blank, is_number
-from solverbench_analysis.tables.table import Labels, RawTable, varies_within
+from solverbench_analysis.tables.table import Labels, RawTable
 from solverbench_analysis.wording import comma_list
 
 T = TypeVar("T")
-
-
-def describing_columns(
-    table: RawTable, options: TableOptions, instance: Labels
-) -> tuple[list[str], list[str]]:
-    """The columns of features, and the column of best known values if there is one."""
-    free = [
-        column
-        for column in table.columns
-        if column not in (options.metric, options.value, table.default_metric)
-    ]
-
-    def constant(columns: Sequence[str]) -> list[str]:
-        return [c for c in columns if not varies_within(instance.codes, table.codes(c)) and table.texts(c)]
-
-    features = table.choose(options.feature, "--feature") + constant(
-        vocabulary.named(free, vocabulary.FEATURE)
-    )
-    references = [c for c in vocabulary.named(free, vocabulary.BEST_KNOWN) if table.holds_numbers(c)]
-    # A column called "optimal" may instead say, in zeros and ones, whether a run was.
-    references = [c for c in references if not {"0", "1"}.issuperset(table.texts(c)) or table.headings]
-    return list(dict.fromkeys(features)), references[:1]
 
 
 def with_facts(
@@ -51,7 +29,8 @@ def with_facts(
     references: Sequence[str],
 ) -> tuple[RawTable, Protocol]:
     """The protocol with its best known values, targets and features. A file overrides a column."""
-    table, best_known = _from_file(table, options.best_known, read_instance_values, instance)
+    read_best = partial(read_instance_values, column=None if references else options.best_known_column)
+    table, best_known = _from_file(table, options.best_known, read_best, instance)
     table, targets = _from_file(table, options.targets, read_instance_values, instance)
     table, features = _from_file(table, options.features, read_features, instance)
     if options.target is not None:

@@ -10,19 +10,20 @@ from typing import TypeVar
 
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.tables import vocabulary
+from solverbench_analysis.tables.detection.header import header_position
 from solverbench_analysis.tables.rows import (
     SAMPLE,
     WORKBOOKS,
     extent,
-    header_position,
     open_text,
     separator_of,
-    sheet_rows,
     split_lines,
     suffix_of,
+    workbook_sheets,
 )
 from solverbench_analysis.tables.spelling import (
     Notation,
+    choose_names,
     is_blank,
     is_doubtful,
     is_number,
@@ -35,8 +36,9 @@ from solverbench_analysis.wording import comma_list
 T = TypeVar("T")
 
 _TSPLIB = re.compile(r"\s*([^\s,;:]+)\s*:\s*([^\s;:]+)\s*(?:\(.*\))?\s*")
-_MIPLIB = re.compile(r"=\w+=\s+(\S+)\s*(\S*)\s*")
-_EXTENSIONS = re.compile(r"(?<=.)(?:\.[A-Za-z][A-Za-z0-9]{0,7})+$")
+_MIPLIB = re.compile(r"\s*=(?:opt|best|feas)=\s+(\S+)\s*(\S*)\s*|\s*=\w+=\s+\S+.*\s*")  # not =bestdual=
+_COST = re.compile(r"^\s*cost[\s:=]+(\S+)\s*$", re.IGNORECASE | re.MULTILINE)
+_EXTENSIONS = re.compile(r"(?<=.)(?:\.[A-Za-z][A-Za-z0-9]{0,7}(?:-[a-z])?)+$")
 _VALUE = vocabulary.BEST_KNOWN + ("target", "best", "ub", "upperbound") + vocabulary.OBJECTIVE
 
 
@@ -122,7 +124,10 @@ def read_listing(path: Path, has_header: bool | None = None) -> Listing:
 
 def _read_rows(path: Path) -> tuple[list[list[str]], str | None]:
     if suffix_of(path) in WORKBOOKS:
-        return [[text_of(cell) for cell in row] for row in sheet_rows(path, None)[1]], None
+        sheets = workbook_sheets(path, None)
+        if len(sheets) > 1:
+            raise InputError(f"{path}: only one sheet may hold a table, but {comma_list(sheets)} do")
+        return [[text_of(cell) for cell in row] for rows in sheets.values() for row in rows], None
     with open_text(path) as stream:
         lines = stream.readlines()
         filled = sum(bool(line.strip()) and not line.startswith("#") for line in lines)
@@ -130,17 +135,23 @@ def _read_rows(path: Path) -> tuple[list[list[str]], str | None]:
             matches = [pattern.fullmatch(line) for line in lines]
             if 2 * sum(map(bool, matches)) > filled:
                 return [
-                    list(match.groups()) if match else [text_of(cell) for cell in line.split(":", 1)]
+                    list(match.groups("")) if match else [text_of(cell) for cell in line.split(":", 1)]
                     for match, line in zip(matches, lines, strict=True)
                 ], None
         separator = separator_of(lines[:SAMPLE])
         return split_lines(lines, separator), separator
 
 
-def read_instance_values(path: Path) -> dict[str, float]:
-    """Instance -> value, from a table, TSPLIB's `name : value` lines or MIPLIB's .solu. Blank is unknown."""
-    table = read_listing(Path(path))
-    position = _value_position(table)
+def read_instance_values(path: Path, column: str | None = None) -> dict[str, float]:
+    """Instance -> value. Blank is unknown.
+
+    `path` is a table, TSPLIB's `name : value` lines, MIPLIB's .solu, or CVRPLIB's .sol files or their folder.
+    """
+    path = Path(path)
+    if path.is_dir() or suffix_of(path) == ".sol":
+        return _solution_costs(path)
+    table = read_listing(path, has_header=True if column else None)
+    position = _value_position(table, column)
     notation = table.notation(position)
     known = [row for row, cells in table.rows.items() if not is_blank(cells[position])]
     if not known:
@@ -148,17 +159,46 @@ def read_instance_values(path: Path) -> dict[str, float]:
     return table.by_name({row: table.number(row, position, notation) for row in known})
 
 
-def _value_position(table: Listing) -> int:
+def solution_files(folder: Path) -> list[Path]:
+    return sorted(file for file in folder.rglob("[!.]*") if suffix_of(file) == ".sol" and file.is_file())
+
+
+def _solution_costs(path: Path) -> dict[str, float]:
+    files = solution_files(path) if path.is_dir() else [path]
+    if not files:
+        raise InputError(f"{path}: holds no .sol file")
+    costs = {}
+    for file in files:
+        with open_text(file) as stream:
+            found = _COST.findall(stream.read())
+        cost = Notation().number(found[0]) if len(set(found)) == 1 else None
+        if cost is None or math.isinf(cost):
+            has = comma_list(found) or "none"
+            raise InputError(f'{file}: a solution needs one line such as "Cost 27591", and this has {has}')
+        name = file.relative_to(path).as_posix() if path.is_dir() else file.name
+        costs[name[: name.lower().rindex(".sol")]] = cost
+    return costs
+
+
+def _value_position(table: Listing, column: str | None) -> int:
+    header = table.header or []
+    if column:
+        return header.index(choose_names([column], header, f"{table.path}: --best-known-column", "column")[0])
     columns = list(zip(*table.rows.values(), strict=True))
     others = [at for at, cells in enumerate(columns) if at != table.name_position and any(cells)]
-    if table.header and (usual := vocabulary.named([table.header[at] for at in others], _VALUE)):
-        return table.header.index(usual[0])
+    headings = [header[at] for at in others] if header else []
+    if usual := vocabulary.named(headings, vocabulary.BEST_KNOWN) or (
+        [name for name in headings if vocabulary.is_best_known(name)] or vocabulary.named(headings, _VALUE)
+    ):
+        return header.index(usual[0])
     numeric = [
         at for at in others if any(map(is_number, columns[at])) and (not table.header or table.header[at])
     ]
     if len(numeric) > 1:
+        names = comma_list(header[at] if header else at + 1 for at in numeric)
         raise InputError(
-            f"{table.path}: {len(numeric)} columns hold numbers; head the right one best_known or target"
+            f"{table.path}: columns {names} all hold numbers, and none is headed best_known or target; "
+            "for --best-known, choose one with --best-known-column"
         )
     return (numeric or others or [1])[0]
 

@@ -69,7 +69,7 @@ def choose_measure(table: RawTable, options: TableOptions, free: Sequence[str]) 
     is_time = (
         needs_time
         or vocabulary.is_time(column)
-        or (table.cutoff is not None and column == table.default_metric)
+        or column in table.run_times
         or (options.cutoff is not None and key_of(column) in ("value", "metricvalue", "result", "t"))
         # Beside a run time, something like flow_time is an objective.
         or (
@@ -104,7 +104,7 @@ def choose_measure(table: RawTable, options: TableOptions, free: Sequence[str]) 
 
 def _own_column(table: RawTable, options: TableOptions, asked: str, numeric: Sequence[str]) -> str | None:
     """The column headed by the metric's name, unless the built-in metric of that name is meant."""
-    column = find_name(asked, table.columns) or find_name(asked.removeprefix(REPORTED), table.columns)
+    column = find_name(asked, table.shown) or find_name(asked.removeprefix(REPORTED), table.shown)
     metric = built_in(asked)
     if column is None or metric is None or column == table.default_metric:
         return column
@@ -165,9 +165,7 @@ def _default(table: RawTable, numeric: Sequence[str], cutoff: float | None) -> s
         )
     measures = [column for column in table.columns if vocabulary.is_measure(column)]
     if not measures:
-        raise InputError(
-            f"{table.source}: no column holds numbers; there are only {comma_list(table.columns)}"
-        )
+        raise InputError(f"{table.source}: no column holds numbers; there are only {comma_list(table.shown)}")
     return measures[0]  # so that the message names its first cell
 
 

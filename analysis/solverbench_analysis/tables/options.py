@@ -1,33 +1,31 @@
-"""What a user can say about a table. Whatever is left out is found by its usual name."""
+"""What a user can say about a table: its layout, and what its values mean."""
 
-from dataclasses import dataclass
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Literal
 
+from solverbench_analysis.errors import InputError
 from solverbench_analysis.protocol import Direction
+from solverbench_analysis.tables.layout import Layout
 
 
 @dataclass(frozen=True)
-class TableOptions:
-    """Each field is the option of `solverbench analyze` with the same name."""
+class TableOptions(Layout):
+    """Each field, those of `Layout` included, is the option of `solverbench analyze` with the same name."""
 
     metric: str | None = None  # a column, an entry of the measure column, or a built-in metric
     direction: Direction | None = None  # of the table's values
     cutoff: float | None = None  # seconds
+    par: float | None = None  # None: the k of a name like PAR2, or else the protocol's
+    time_unit: Literal["ns", "us", "ms", "s", "min", "h"] | None = None  # None: the heading's, or seconds
 
-    sheet: str | None = None
     decimal: Literal[".", ","] | None = None
-    algorithm: tuple[str, ...] = ()  # columns that together name the algorithm
-    instance: tuple[str, ...] = ()
-    seed_column: tuple[str, ...] = ()
     value: str | None = None  # the column that a built-in metric is worked out from
-    measure_column: str | None = None  # says which measure a row holds
-    status: str | None = None
     solved: tuple[str, ...] = ()  # the statuses that mean success
-    feature: tuple[str, ...] = ()  # columns that describe the instance
-    ignore: tuple[str, ...] = ()  # columns
+    failed: tuple[str, ...] = ()  # what stands in place of a value for a failed run
 
-    where: tuple[str, ...] = ()  # COLUMN=A,B or COLUMN!=A,B
     only: tuple[str, ...] = ()  # algorithms
     missing: Literal["failed", "not-run"] | None = None  # what an empty cell means
     repeats: bool = False  # rows with the same algorithm and instance are repeated runs
@@ -38,3 +36,27 @@ class TableOptions:
     targets: Path | None = None
     features: Path | None = None
     directions: Path | None = None
+
+    def command_line(self) -> str:
+        """The options that say the same, quoted for a shell."""
+        words = []
+        for field in fields(self):
+            value, flag = getattr(self, field.name), field.name.replace("_", "-")
+            if value == field.default:
+                continue
+            if field.name == "direction":
+                words.append(f"--{value}")
+            elif isinstance(value, bool):
+                words.append(f"--{flag}" if value else f"--no-{flag}")
+            else:
+                for entry in dict.fromkeys(value) if isinstance(value, tuple | list) else [value]:
+                    words += [f"--{flag}", f"{entry:.15g}" if isinstance(entry, float) else str(entry)]
+        return shlex.join(words)
+
+
+class LayoutNeeded(InputError):
+    """The table fits several layouts, or one that leaves something unexplained. `choices` holds each."""
+
+    def __init__(self, message: str, choices: Sequence[TableOptions] = ()) -> None:
+        super().__init__(message)
+        self.choices = tuple(choices)

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +17,8 @@ from solverbench_analysis.tables.spelling import (
     is_blank,
     is_number,
     key_of,
+    leading_number,
+    text_of,
 )
 from solverbench_analysis.tables.table import Mask, RawTable
 from solverbench_analysis.wording import comma_list, count
@@ -38,13 +39,17 @@ _WORDS = {
     "lost": "lost notrun skipped",
 }
 _STATUS = {word: status for status, words in _WORDS.items() for word in words.split()}
-_FAILURE_FLAGS = (
+FAILURE_FLAGS = (
     dict.fromkeys(vocabulary.TIMED_OUT, "timeout")
     | dict.fromkeys(vocabulary.MEMED_OUT, "memout")
     | dict.fromkeys(vocabulary.FAILED, "no_result")
 )
 # SAT and ASP solvers give their answer as 10, 20 or 30; 124 is from the timeout command.
 _EXITS = dict.fromkeys(("0", "10", "20", "30"), "ok") | {"124": "timeout"}
+
+
+def status_in(text: str) -> str | None:
+    return _STATUS.get(key_of(text))
 
 
 def failure_in(text: str) -> str | None:
@@ -55,6 +60,11 @@ def failure_in(text: str) -> str | None:
     return None if status == "ok" else status
 
 
+def is_result(text: str) -> bool:
+    """Whether a cell holds a value, or says how a run failed."""
+    return is_number(text_of(leading_number(text))) or failure_in(text) is not None
+
+
 @dataclass(frozen=True)
 class Outcomes:
     values: NDArray[np.float64]
@@ -62,42 +72,16 @@ class Outcomes:
     present: Mask  # false for an empty cell that stands for no run at all
 
 
-def status_columns(table: RawTable, options: TableOptions, free: list[str]) -> list[str]:
-    if options.status:
-        return table.choose([options.status], "--status")
-
-    free = [column for column in free if table.texts(column)]
-    worded = [column for column in free if not table.holds_numbers(column)]
-
-    def says(column: str, statuses: Collection[str]) -> bool:
-        return any(_STATUS.get(key_of(text)) in statuses for text in table.texts(column))
-
-    usual = vocabulary.HAS_RESULT + vocabulary.SUCCEEDED + tuple(_FAILURE_FLAGS)
-    flags = [
-        column
-        for column in vocabulary.named(free, usual)
-        if column in worded or all(text.casefold() in vocabulary.TRUTH for text in table.texts(column))
-    ]
-    columns = vocabulary.named(free, vocabulary.STATUS) or [
-        column for column in vocabulary.named(worded, vocabulary.MAYBE_STATUS) if says(column, _WORDS)
-    ]
-    if not columns:
-        # Whatever its heading, a column that tells of failures must not go unread: they would count as fast.
-        columns = vocabulary.named(worded, vocabulary.ERROR) or [
-            column
-            for column in worded
-            if column not in flags and says(column, ("timeout", "memout", "crash"))
-        ]
-    if not columns and not vocabulary.named(flags, vocabulary.HAS_RESULT + vocabulary.SUCCEEDED):
-        columns = vocabulary.named(free, vocabulary.EXIT_CODE)
-    return columns[:1] + flags
-
-
 def read_outcomes(
     table: RawTable, options: TableOptions, measure: Measure, status_from: list[str], tested: Mask
 ) -> tuple[RawTable, Outcomes]:
     column, timed = measure.column, measure.timed or measure.counts_successes
     values, notation = table.numbers(column, options.decimal)
+    marked = np.zeros(len(table), dtype=bool)
+    if options.failed:
+        marks = {mark for entry in options.failed for mark in (entry, *entry.split(","))}
+        marked = table.labels(column).where(marks.__contains__)
+        values[marked] = np.nan
     if np.isnan(values).all() and all(text.casefold() in vocabulary.TRUTH for text in table.texts(column)):
         values = table.labels(column).each(lambda text: vocabulary.TRUTH.get(text.casefold(), np.nan), float)
     if notation.decimal == ",":
@@ -107,7 +91,7 @@ def read_outcomes(
     statuses = np.full(len(table), "ok", dtype=object)
     for source in status_from:
         solved = options.solved if source == status_from[0] else ()
-        said = _statuses(table, source, solved, timed, ~np.isnan(values), source != options.status)
+        said = _statuses(table, source, solved, timed)
         statuses = np.where(statuses == "ok", said, statuses)
     if status_from:
         table = table.noting("Status from " + " and ".join(f'"{source}"' for source in status_from) + ".")
@@ -115,7 +99,8 @@ def read_outcomes(
     empty = np.isnan(values)
     if empty.any():
         words = np.full(len(table), "", dtype=object)
-        words[empty] = _words(table.take(empty), column, notation)
+        words[empty & ~marked] = _words(table.take(empty & ~marked), column, notation)
+        words[marked] = "no_result"
         worded = (words != "") & (statuses == "ok")
         if worded.any():
             table = table.noting(
@@ -128,7 +113,7 @@ def read_outcomes(
         table.refuse(
             missing,
             column,
-            "the value is missing; fill it in, or add --missing failed or --missing not-run",
+            "the value is missing; add --missing failed or --missing not-run",
         )
     elif missing.any():
         meaning = "a failed run" if options.missing == "failed" else "a run that was never made"
@@ -147,21 +132,20 @@ def _words(table: RawTable, column: str, notation: Notation) -> NDArray[np.objec
     strange = labels.where(lambda text: not is_blank(text) and failure_in(text) is None)
     if strange.any():
         text = labels[int(strange.argmax())]
-        way_out = "" if is_number(text) else "; write one, or timeout, memout, crash or failed"
+        way_out = f'; if it stands for a failed run, add --failed "{text[:60]}"'
+        way_out = "" if is_number(text_of(leading_number(text))) else way_out
         table.refuse(strange, column, notation.fault(text) + way_out)
     return labels.each(lambda text: failure_in(text) or "")
 
 
-def _statuses(
-    table: RawTable, column: str, solved: tuple[str, ...], timed: bool, valued: Mask, guessed: bool
-) -> NDArray[np.object_]:
+def _statuses(table: RawTable, column: str, solved: tuple[str, ...], timed: bool) -> NDArray[np.object_]:
     """One of our statuses for each row, or "" where the cell is blank."""
     labels = table.labels(column)
     key = key_of(column)
     chosen = {
         name.casefold() for name in choose_names(solved, labels.names, f"{table.source}: --solved", "status")
     }
-    inverse = "crash" if key in vocabulary.ERROR else _FAILURE_FLAGS.get(key)
+    inverse = "crash" if key in vocabulary.ERROR else FAILURE_FLAGS.get(key)
     only_failures = all(is_blank(text) or failure_in(text) for text in labels.names)
     remarks = only_failures and key not in vocabulary.STATUS + vocabulary.MAYBE_STATUS
 
@@ -170,7 +154,7 @@ def _statuses(
             return "ok" if text.casefold() in chosen else failure_in(text) or ("no_result" if text else "")
         if is_blank(text):
             return "ok" if inverse or remarks else ""
-        if key in vocabulary.EXIT_CODE and re.fullmatch(r"-?\d+", text):
+        if vocabulary.is_exit_code(column) and re.fullmatch(r"-?\d+", text):
             # Above 128 or below 0, a signal ended the run. Its best objective may still count.
             return _EXITS.get(text, "crash" if timed and not 0 < int(text) <= 128 else "?")
         truth = vocabulary.TRUTH.get(text.casefold())
@@ -186,15 +170,8 @@ def _statuses(
         statuses == "?",
         column,
         f'"{{}}" could be a success or a failure; list the successes with --solved, '
-        f"from {comma_list(filter(None, labels.names))}" + f', or add --ignore "{column}"' * guessed,
+        f"from {comma_list(filter(None, labels.names))}",
     )
-    if guessed and not solved and not timed and key in vocabulary.SUCCEEDED:
-        table.refuse(
-            (statuses == "no_result") & valued,
-            column,
-            f'the run has a value, yet "{column}" is {{}}; add --status "{column}" if such runs failed, '
-            f'or --ignore "{column}" if their values count',
-        )
     return statuses
 
 

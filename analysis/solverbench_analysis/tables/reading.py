@@ -1,7 +1,9 @@
 """The steps from a user's table to a Study."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -12,51 +14,88 @@ from solverbench_analysis.metrics.catalogue import REPORTED
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.study.study import RECORD_COLUMNS, Study, Style
 from solverbench_analysis.tables import vocabulary
-from solverbench_analysis.tables.formats import read_table
-from solverbench_analysis.tables.formats.grid import from_frame
-from solverbench_analysis.tables.instance_facts import describing_columns, with_facts
-from solverbench_analysis.tables.measure import Measure, choose_measure, par_of
+from solverbench_analysis.tables.arrangement import Reading
+from solverbench_analysis.tables.detection.columns import status_candidates, with_status
+from solverbench_analysis.tables.detection.readings import choose_reading
+from solverbench_analysis.tables.formats import Source, files_in, read_files
+from solverbench_analysis.tables.formats.frames import from_frame
+from solverbench_analysis.tables.instance_facts import with_facts
+from solverbench_analysis.tables.measure import Measure, built_in, choose_measure, par_of
 from solverbench_analysis.tables.options import TableOptions
-from solverbench_analysis.tables.outcomes import Outcomes, read_outcomes, status_columns, tally
-from solverbench_analysis.tables.row_labels import RowLabels, identify
+from solverbench_analysis.tables.outcomes import Outcomes, read_outcomes, tally
+from solverbench_analysis.tables.row_labels import RowLabels
 from solverbench_analysis.tables.run_table import OUR_TEXTS, run_table
-from solverbench_analysis.tables.selection import filtered, one_measure
-from solverbench_analysis.tables.spelling import choose_names
+from solverbench_analysis.tables.spelling import choose_names, find_name
 from solverbench_analysis.tables.table import RawTable
 from solverbench_analysis.tables.times import within_cutoff
-from solverbench_analysis.tables.wide import lengthened
 from solverbench_analysis.wording import comma_list, count
 
 FIXED_NAMES = ("algorithm_runs.arff", "properties", "runs.csv")
 
 
 def read_study(
-    source: str | Path | pd.DataFrame,
+    source: str | Path | Sequence[str | Path] | pd.DataFrame,
     options: TableOptions | None = None,
     protocol: Protocol | None = None,
     style: Style | None = None,
 ) -> Study:
-    """Read a file, a folder or a DataFrame. The study's notes say how.
+    """Read a file, several files, a folder or a DataFrame. The study's notes say how.
 
     `protocol` declares the rest of the analysis; its metric, direction, cutoff and grid are replaced.
+    A table that can be read in several ways raises `LayoutNeeded`, whose `choices` are the options for each.
     """
-    table, options = _long_table(source, options or TableOptions())
-    table, who = identify(table, options)
+    options, protocol, style = options or TableOptions(), protocol or Protocol(), style or Style()
+    if isinstance(source, pd.DataFrame):
+        return _study([("", from_frame(source, "the DataFrame", "it is"))], options, protocol, style)
+    paths = list(dict.fromkeys(map(Path, [source] if isinstance(source, str | os.PathLike) else source)))
+    if not paths:
+        raise InputError("no file was given")
+    kinds = [files_in(path, options) for path in paths]
+    choices = [[file for files in choice for file in files] for choice in product(*kinds)]
+    refusal = InputError(
+        f"{comma_list(paths)}: holds tables of several kinds; give the files themselves, as in "
+        + " or ".join(comma_list(files, 3).replace(", ", " ") for files in choices)
+    )
+    try:
+        first, *others = (_study(read_files(files, options), options, protocol, style) for files in choices)
+    except InputError as error:
+        raise (refusal if len(choices) > 1 else error) from None
+    if not all(other.runs.equals(first.runs) for other in others):
+        raise refusal
+    return replace(first, file=comma_list(map(_file_name, paths), 3))
+
+
+def _study(sources: Sequence[Source], options: TableOptions, protocol: Protocol, style: Style) -> Study:
+    insisted = [*options.only, protocol.control or "", *protocol.quoted, *style.order, *style.names]
+    reading = choose_reading(sources, options, insisted)
+    table, who, layout = reading.table, reading.who, reading.options
+    options = _for_the_long_table(reading)
+    if table.is_ours:
+        table = replace(table, default_metric="objective" if table.holds_numbers("objective") else None)
     algorithms, instances = who.algorithm.take(who.tested).names, who.instance.take(who.tested).names
 
-    features, references = describing_columns(table, options, who.instance)
+    features = table.choose(options.feature, "--feature")
+    own_reference = (
+        [options.best_known_column] if options.best_known_column and not options.best_known else []
+    )
+    references = table.choose(own_reference, "--best-known-column")
     free = _free_columns(table, [*who.columns, *features, *references])
-    status_from = status_columns(table, options, free)
-    measure = choose_measure(table, options, [column for column in free if column not in status_from])
-    if measure.column in table.unconditional and not options.status:
-        status_from = []
-    status_from = [column for column in status_from if column != measure.column]
+    statuses = (
+        table.choose([options.status], "--status") if options.status else status_candidates(table, free)
+    )
+    measure = choose_measure(table, options, [column for column in free if column not in statuses])
+    status = with_status(table, options, measure, free, who.instance).status
+    status_from = [
+        column for column in table.choose([status] if status else [], "--status") if column != measure.column
+    ]
     table, outcomes = read_outcomes(table, options, measure, status_from, who.tested)
+    unread = [column for column in free if column not in (measure.column, *status_from)]
+    if unread and not table.is_ours:
+        table = table.noting(f"Columns that are not compared: {comma_list(unread, 30)}.")
     cutoff = options.cutoff
     if measure.timed:
         table, outcomes, cutoff = within_cutoff(table, options, measure, outcomes, bool(status_from))
 
-    protocol = protocol or Protocol()
     stored_par = par_of(measure.column) if protocol.par == Protocol.par else None
     protocol = replace(
         protocol,
@@ -65,15 +104,16 @@ def read_study(
         sense=None if measure.timed else measure.direction,
         column=measure.stored_as if measure.stored_as.startswith(REPORTED) else None,
         cutoff=cutoff,
-        par=par_of(options.metric or "") or stored_par or protocol.par,
+        par=options.par or par_of(options.metric or "") or stored_par or protocol.par,
         evaluations=protocol.evaluations or table.evaluations,
         algorithms=tuple(algorithms),
         instances=tuple(instances),
     )
     table, protocol = with_facts(table, options, protocol, who.instance, features, references)
-    protocol, style = _with_known_names(protocol, style or Style(), table.source)
+    protocol, style = _with_known_names(protocol, style, table.source)
     notes = (
         f"Read {table.source} as {'a solverbench run table' if table.is_ours else table.kind}.",
+        f"Layout: {replace(layout, status=status).command_line()}",
         *table.notes,
         _measure_note(table, measure, protocol),
         f"{count(len(algorithms), 'algorithm')} ({comma_list(algorithms, 8)}), "
@@ -81,41 +121,44 @@ def read_study(
         *_never_run(who, outcomes, protocol.quoted),
     )
     runs = run_table(table, who, measure, outcomes, free, options.decimal)
-    return Study(
-        runs, protocol, trajectories=table.trajectories, style=style, notes=notes, file=_file_name(source)
-    )
+    return Study(runs, protocol, trajectories=table.trajectories, style=style, notes=notes)
 
 
-def _file_name(source: str | Path | pd.DataFrame) -> str | None:
+def _file_name(path: Path) -> str:
     """With its folder, where a format gives all its files one name."""
-    if isinstance(source, pd.DataFrame):
-        return None
-    path = Path(source).resolve()
+    path = path.resolve()
     return f"{path.parent.name}/{path.name}" if path.name in FIXED_NAMES else path.name
 
 
-def _long_table(source: str | Path | pd.DataFrame, options: TableOptions) -> tuple[RawTable, TableOptions]:
-    """The rows and columns that were asked for, one row for each run."""
-    if isinstance(source, pd.DataFrame):
-        table = from_frame(source, "the DataFrame", "it is")
-    else:
-        table = read_table(Path(source), options)
-    if not len(table) or not table.columns:
-        raise InputError(f"{table.source}: there are no runs in it")
-    for condition in options.where:
-        table = filtered(table, condition)
-    if table.is_ours:
-        table = replace(table, default_metric="objective" if table.holds_numbers("objective") else None)
+def _for_the_long_table(reading: Reading) -> TableOptions:
+    options = reading.options
+    if reading.table.is_ours:
         # One of our runs that did not report the measure has failed.
-        return table, replace(options, status=options.status or "status", missing=options.missing or "failed")
-    return one_measure(*lengthened(table.without(table.choose(options.ignore, "--ignore")), options))
+        return replace(options, status=options.status or "status", missing=options.missing or "failed")
+    if reading.measure is None:
+        return options
+    # The values are now headed by their measure's name, which a built-in metric may be worked out from.
+    is_built_in = built_in(options.metric) is not None and not find_name(
+        options.metric or "", [reading.measure]
+    )
+    if options.metric and not is_built_in and not find_name(options.metric, [reading.measure, "value"]):
+        return replace(options, value=reading.measure if options.value else None)
+    return replace(
+        options,
+        metric=options.metric if is_built_in else reading.measure,
+        value=reading.measure if is_built_in else None,
+    )
 
 
 def _free_columns(table: RawTable, taken: Sequence[str]) -> list[str]:
     """Those that may hold a measure or a status."""
-    taken = [*taken, *vocabulary.named(table.columns, vocabulary.CUTOFF + vocabulary.ROW_NAME)]
+    taken = [*taken, *vocabulary.named(table.shown, vocabulary.CUTOFF + vocabulary.ROW_NAME)]
     taken += RECORD_COLUMNS + OUR_TEXTS if table.is_ours else ()
-    return [column for column in table.columns if column not in taken and not vocabulary.is_unnamed(column)]
+    return [column for column in table.shown if column not in taken and not _numbers_rows(table, column)]
+
+
+def _numbers_rows(table: RawTable, column: str) -> bool:
+    return vocabulary.is_unnamed(column) and column == table.shown[0] and column != table.default_metric
 
 
 def _with_known_names(protocol: Protocol, style: Style, source: str) -> tuple[Protocol, Style]:

@@ -10,20 +10,12 @@ from numpy.typing import NDArray
 
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.tables import vocabulary
-from solverbench_analysis.tables.formats.remarks import without_summaries
+from solverbench_analysis.tables.layout import FILE, SHEET, TITLE, is_place
 from solverbench_analysis.tables.options import TableOptions
-from solverbench_analysis.tables.spelling import Notation, choose_names, key_of
+from solverbench_analysis.tables.spelling import Notation, choose_names
 from solverbench_analysis.tables.table import Labels, Mask, RawTable, combined, repeated, varies_within
 from solverbench_analysis.wording import comma_list, count
 
-_INPUTS = (
-    "model",
-    "objectivefunction",
-    "input",
-    "map",
-    "env",
-    "environment",
-)  # the instance, if nothing else is
 _PHASES = {"test": "test", "testing": "test", "tuning": "tuning", "train": "tuning", "training": "tuning"}
 
 
@@ -43,45 +35,19 @@ class RowLabels:
 
 def identify(table: RawTable, options: TableOptions) -> tuple[RawTable, RowLabels]:
     """The table, less the algorithms that --only leaves out, and what each of its rows is about."""
-    algorithms = _role(table, options.algorithm, "algorithm", vocabulary.ALGORITHM, [])
-    instances = _role(
-        table,
-        options.instance,
-        "instance",
-        (*vocabulary.INSTANCE, *_INPUTS, *vocabulary.ROW_NAME),
-        algorithms,
-    )
-    taken = algorithms + instances + [options.metric or "", options.value or ""]
-    free = [column for column in table.columns if column not in taken]
-    seeds = table.choose(options.seed_column, "--seed-column") or _seed_columns(table, free)
-    if not table.is_ours and table.trajectories is None:
-        for column in (instances[0], *seeds):
-            averages = table.labels(column).where(lambda name: key_of(name) in vocabulary.AVERAGE)
-            table = without_summaries(table, column, averages & ~averages.all())
+    algorithms = table.choose(options.algorithm, "--algorithm")
+    instances = table.choose(options.instance, "--instance")
+    seeds = table.choose(options.seed_column, "--seed-column")
+    if both := [column for column in algorithms if column in instances + seeds]:
+        raise InputError(
+            f'{table.source}: "{both[0]}" cannot name both the algorithm and its instance or run'
+        )
     tuning, used, phases = _phases(table)
     tested = used & ~tuning
     if not tested.any():
         raise InputError(f"{table.source}: every row is a tuning run or unused; nothing is left to test")
 
-    def codes(*columns: str) -> NDArray[np.intp]:
-        return combined(*(table.codes(column)[tested] for column in columns))
-
-    runs = codes(*seeds) if seeds else None
-    # Runs on one function in two dimensions, or of one solver with two settings, are not repetitions.
-    for role, given, usual in (
-        (algorithms, options.algorithm, vocabulary.SETTING),
-        (instances, options.instance, vocabulary.PART_OF_INSTANCE),
-    ):
-        for column in (
-            [] if table.is_ours or (given and not table.headings) else vocabulary.named(free, usual)
-        ):
-            if _divides(codes(*algorithms, *instances), codes(column), runs):
-                role.append(column)
-
     algorithm, instance = _joined(table, algorithms), _joined(table, instances)
-    if len(seeds) > 1 and not options.seed_column:
-        alone = combined(algorithm.codes[tested], instance.codes[tested], codes(seeds[0]))
-        seeds = seeds if repeated(alone).any() else seeds[:1]
     seed = _seeds(table, seeds, combined(algorithm.codes, instance.codes))
     table, algorithm = _one_case(table, algorithm, combined(instance.codes, seed))
     table, instance = _one_case(table, instance, combined(algorithm.codes, seed))
@@ -94,6 +60,13 @@ def identify(table: RawTable, options: TableOptions) -> tuple[RawTable, RowLabel
     columns = (*algorithms, *instances, *seeds, *phases)
     if options.repeats:
         seed = pd.Series(pairs).groupby(pairs).cumcount().to_numpy() + 1
+        # Rows of two tables are not runs of one thing, unless the layout says so with --seed-column @title.
+        for place in (p for p in (SHEET, TITLE) if p in table.columns and p not in columns):
+            if varies_within(pairs, table.codes(place)) and not (place == TITLE and FILE in table.columns):
+                raise InputError(
+                    f"{table.source}: --repeats would mix the tables {comma_list(table.labels(place).names)}; "
+                    f'keep one with --where "{place}={table.labels(place)[0]}"'
+                )
     else:
         rows = keep & tested
         _refuse_duplicates(
@@ -101,7 +74,7 @@ def identify(table: RawTable, options: TableOptions) -> tuple[RawTable, RowLabel
         )
 
     def origin(names: Sequence[str]) -> str:
-        return " and ".join(name if name == table.headings else f'"{name}"' for name in names)
+        return " and ".join(name if is_place(name) else f'"{name}"' for name in names)
 
     seeded = (
         ", repeated rows as seeds" if options.repeats else f", seeds from {origin(seeds)}" if seeds else ""
@@ -114,47 +87,17 @@ def identify(table: RawTable, options: TableOptions) -> tuple[RawTable, RowLabel
     )
 
 
-def _role(
-    table: RawTable, given: Sequence[str], role: str, usual: Sequence[str], taken: list[str]
-) -> list[str]:
-    if given:
-        return table.choose(given, f"--{role}")
-    found = vocabulary.named([column for column in table.columns if column not in taken], usual)
-    if not found:
-        raise InputError(
-            f"{table.source}: no column has a usual name for the {role}; "
-            f"choose with --{role} from {comma_list(c for c in table.columns if c not in taken)}"
-        )
-    # A "benchmark" or "model" column that is the same throughout only says what the table is about.
-    return [next((column for column in found if len(table.texts(column)) > 1), found[0])]
-
-
-def _seed_columns(table: RawTable, free: Sequence[str]) -> list[str]:
-    usual = ("seed",) if table.is_ours else vocabulary.SEED
-    columns = [column for column in vocabulary.named(free, usual) if table.texts(column)]
-    steps = vocabulary.named(columns, vocabulary.STEP)
-    # Beside a seed, or as 10, 100, 1000, iterations are moments of one run, and must not be averaged.
-    if steps and (steps != columns or not _counts_up(table.numbers(steps[0], None)[0])):
-        return [column for column in columns if column not in steps]
-    return columns
-
-
-def _counts_up(values: NDArray[np.float64]) -> bool:
-    distinct = np.unique(values[~np.isnan(values)])
-    return len(distinct) < 2 or bool(np.median(np.diff(distinct)) <= 1)
-
-
 def _phases(table: RawTable) -> tuple[Mask, Mask, list[str]]:
     tuning, used = np.zeros(len(table), dtype=bool), np.ones(len(table), dtype=bool)
     columns = []
-    for column in vocabulary.named(table.columns, ("phase",)):
+    for column in vocabulary.named(table.shown, ("phase",)):
         labels = table.labels(column)
         phases = labels.each(lambda name: _PHASES.get(name.casefold(), ""))
         if (phases != "").any():
             table.refuse((phases == "") & labels.where(bool), column, '"{}" is neither tuning nor test')
             tuning = phases == "tuning"
             columns.append(column)
-    for column in vocabulary.named(table.columns, ("used",)):
+    for column in vocabulary.named(table.shown, ("used",)):
         labels = table.labels(column)
         if all(not name or name.casefold() in vocabulary.TRUTH for name in labels.names):
             used = labels.where(lambda name: vocabulary.TRUTH.get(name.casefold(), True))
@@ -162,26 +105,23 @@ def _phases(table: RawTable) -> tuple[Mask, Mask, list[str]]:
     return tuning, used, columns
 
 
-def _divides(pairs: NDArray[np.intp], column: NDArray[np.intp], seeds: NDArray[np.intp] | None) -> bool:
-    """Whether the column splits an algorithm's runs on an instance by design, not as their outcome."""
-    if not varies_within(pairs, column):
-        return False
-    if seeds is not None and not repeated(combined(pairs, seeds)).any():
-        return bool(np.bincount(combined(pairs, column)).min() > 1)
-    return True
-
-
 def _joined(table: RawTable, columns: Sequence[str]) -> Labels:
     """Several columns give names like clarabel[settings=default]."""
     parts = [table.labels(column) for column in columns]
-    table.refuse(parts[0].where(lambda name: not name), columns[0], "the name is missing; fill in every row")
+    table.refuse(
+        parts[0].where(lambda name: not name),
+        columns[0],
+        "the name is missing; if the one above applies, add --fill-down",
+    )
     if len(parts) == 1:
         return parts[0]
     key = combined(*(part.codes for part in parts))
     names = []
     for row in np.unique(key, return_index=True)[1]:
         details = ",".join(
-            f"{c}={part[row]}" for c, part in zip(columns[1:], parts[1:], strict=True) if part[row]
+            part[row] if is_place(c) else f"{c}={part[row]}"
+            for c, part in zip(columns[1:], parts[1:], strict=True)
+            if part[row]
         )
         names.append(f"{parts[0][row]}[{details}]" if details else parts[0][row])
     return Labels(key, []).renamed(names)
@@ -234,9 +174,13 @@ def _refuse_duplicates(
     second = int(again.argmax())
     first = int((key == key[second]).argmax())
     cell = f'"{algorithm[second]}" on "{instance[second]}"' + (f" with seed {seed[second]}" if seeds else "")
-    way_out = "remove one, or, if they are repeated runs, add --repeats"
-    for column in (column for column in table.columns if column not in columns):
+    way_out = "if they are repeated runs, add --repeats"
+    places = [place for place in (FILE, SHEET, TITLE) if place in table.columns]
+    for column in (column for column in places + table.shown if column not in columns):
         values = table.labels(column)
+        if column in places and values[first] != values[second]:
+            way_out = f'they are in different tables, so keep one with --where "{column}={values[first]}"'
+            break
         if len(values.names) <= len(table) / 4 and not repeated(combined(key, values.codes)).any():
             way_out = (
                 f'they differ in "{column}", so keep one kind with --where "{column}={values[first]}", '

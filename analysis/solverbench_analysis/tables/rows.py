@@ -1,4 +1,4 @@
-"""A text file or a sheet -> rows of cells, and the row that is the header."""
+"""A text file or a sheet -> rows of cells."""
 
 import bz2
 import csv
@@ -6,15 +6,13 @@ import gzip
 import lzma
 import re
 import zlib
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
 from solverbench_analysis.errors import InputError
-from solverbench_analysis.tables import vocabulary
-from solverbench_analysis.tables.spelling import choose_names, find_name, is_number, text_of
+from solverbench_analysis.tables.spelling import choose_names, find_name, is_number, leading_number, text_of
 from solverbench_analysis.wording import comma_list
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -79,51 +77,15 @@ def extent(row: Sequence[str]) -> int:
     return max((position + 1 for position, cell in enumerate(row) if cell), default=0)
 
 
-def header_position(rows: Sequence[Sequence[str]]) -> int | None:
-    """The first row that spans the table. Titles and remarks above it are narrower, or name no column."""
-    filled = [sum(map(bool, row)) for row in rows]
-    shapes = Counter((extent(row), count) for row, count in zip(rows, filled, strict=True) if count > 1)
-    if not shapes:
-        return None
-    width, usual = max(shapes, key=lambda shape: (shapes[shape] * shape[1], shape))
-    keys = vocabulary.ALGORITHM + vocabulary.INSTANCE
-    first = None
-    for position, row in enumerate(rows):
-        if filled[position] < 2 or next(filter(None, row)).endswith(":"):
-            continue
-        spans = extent(row) >= width and filled[position] >= 0.6 * usual
-        numbers = any(map(is_number, row))
-        known = len(vocabulary.named(row, keys))
-        if spans and numbers and not known and first is None and _heads_next(rows[position + 1 :], keys):
-            continue
-        if spans and numbers:
-            # R writes no heading over row names, so its header is one cell short.
-            short = position and filled[position - 1] == width - 1 > 1
-            if first is None and short and not known and not any(map(is_number, rows[position - 1])):
-                return position - 1
-            return position if first is None else first
-        if (spans and known) or known > 1:
-            return position
-        if first is None and spans:
-            first = position
-    return first
-
-
-def _heads_next(rows: Sequence[Sequence[str]], keys: Sequence[str]) -> bool:
-    """Whether the next row that is filled is plainly a header."""
-    row = next(filter(any, rows), ())
-    return bool(vocabulary.named(row, keys)) and not any(map(is_number, row))
-
-
-def sheet_rows(path: Path, sheet: str | None, metric: str | None = None) -> tuple[str, list[list[Any]]]:
-    """The name and cells of the chosen sheet, the one named after the metric, or the only one with results."""
+def workbook_sheets(path: Path, sheet: str | None, metric: str | None = None) -> dict[str, list[list[Any]]]:
+    """The cells of the chosen sheets, of the one named after the metric, or of all that hold results."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         with CalamineWorkbook.from_path(path) as book:
             names = book.sheet_names
             if sheet is not None:
-                names = choose_names([sheet], names, str(path), "sheet")[:1]
+                names = choose_names([sheet], names, str(path), "sheet")
             sheets = {
                 name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
                 for name in names
@@ -135,15 +97,14 @@ def sheet_rows(path: Path, sheet: str | None, metric: str | None = None) -> tupl
         for name, rows in sheets.items()
         if sum(sum(cell != "" for cell in row) > 1 for row in rows[:SAMPLE]) > 1
     ]
+    if empty := [name for name in names if name not in tables and (sheet is not None or not tables)]:
+        raise InputError(f"{path}: there is no table in {comma_list(empty)}")
+    if sheet is not None:
+        return sheets
     if metric and (named := find_name(metric, tables)):
         tables = [named]
-    tables = [
-        name for name in tables if any(is_number(text_of(c)) for row in sheets[name][:SAMPLE] for c in row)
-    ] or tables
-    if len(tables) > 1:
-        raise InputError(
-            f"{path}: several sheets hold a table; choose with --sheet from {comma_list(tables, 30)}"
-        )
-    if not tables:
-        raise InputError(f"{path}: there is no table in {comma_list(names)}")
-    return tables[0], sheets[tables[0]]
+
+    def has_numbers(rows: list[list[Any]]) -> bool:
+        return any(is_number(text_of(leading_number(cell))) for row in rows[:SAMPLE] for cell in row)
+
+    return {name: sheets[name] for name in [name for name in tables if has_numbers(sheets[name])] or tables}

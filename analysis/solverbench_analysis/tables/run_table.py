@@ -38,9 +38,7 @@ def run_table(
         "used": who.used,
     }
     if table.is_ours:
-        runs |= {
-            column: _our_column(table, column, decimal) for column in table.columns if column not in runs
-        }
+        runs |= {column: _our_column(table, column, decimal) for column in table.shown if column not in runs}
     elif table.trajectories is not None:
         runs |= {
             column: table.cells[column].to_numpy()

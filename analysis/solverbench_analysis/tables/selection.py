@@ -5,10 +5,24 @@ from dataclasses import replace
 
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.tables import vocabulary
+from solverbench_analysis.tables.layout import in_header, is_place
+from solverbench_analysis.tables.measure import built_in
 from solverbench_analysis.tables.options import TableOptions
-from solverbench_analysis.tables.spelling import Notation, choose_names, find_name
+from solverbench_analysis.tables.spelling import Notation, choose_names, names_in
 from solverbench_analysis.tables.table import RawTable
 from solverbench_analysis.wording import comma_list, count
+
+
+class MeasureNeeded(InputError):
+    """The layout fits, but holds several measures."""
+
+    def __init__(self, message: str, measures: list[str]) -> None:
+        super().__init__(message)
+        self.measures = measures
+
+
+def column_of(condition: str) -> str:
+    return re.split("!?=", condition)[0]
 
 
 def filtered(table: RawTable, condition: str) -> RawTable:
@@ -40,41 +54,36 @@ def filtered(table: RawTable, condition: str) -> RawTable:
     return table.take(rows).noting(f"Kept {rows.sum():,} of {count(len(table), 'row')}, where {condition}.")
 
 
-def one_measure(table: RawTable, options: TableOptions) -> tuple[RawTable, TableOptions]:
+def one_measure(table: RawTable, options: TableOptions) -> tuple[RawTable, str | None]:
     """Where a column says which measure each row holds: the chosen measure's rows, headed by its name."""
-    if options.measure_column:
-        columns = table.choose([options.measure_column], "--measure-column")
-    else:
-        columns = [
-            c for c in vocabulary.named(table.columns, vocabulary.MEASURE) if not table.holds_numbers(c)
-        ]
-    if not columns or not table.texts(columns[0]):
-        return table, options
-    column = columns[0]
+    if not options.measure_column or in_header(options.measure_column):
+        return table, None
+    column = table.choose([options.measure_column], "--measure-column")[0]
     labels = table.labels(column)
     table.refuse(labels.where(lambda name: not name), column, "the measure's name is missing")
     measures = list({name.casefold(): name for name in reversed(labels.names)}.values())[::-1]
     asked = [name for name in (options.value, options.metric) if name]
-    measure = next(filter(None, (find_name(name, measures) for name in asked)), None)
-    if measure is None and len(measures) > 1:
-        raise InputError(
-            f'{table.source}: column "{column}" names several measures; '
-            f"choose with --metric from {comma_list(measures)}"
+    fitting = names_in(asked, measures) or (measures if len(measures) == 1 else [])
+    if not fitting and (metric := built_in(options.metric)) is not None and metric.is_run_time:
+        times = [name for name in measures if vocabulary.is_time(name)]
+        fitting = times if len(times) == 1 else []
+    if not fitting:
+        holder = f"the tables, by {column}, hold" if is_place(column) else f'column "{column}" names'
+        option = "--value" if (metric := built_in(options.metric)) and metric.derived else "--metric"
+        message = (
+            f"{table.source}: {holder} several measures; choose with {option} from {comma_list(measures)}"
         )
-    chosen = measure or measures[0]
+        raise MeasureNeeded(message, measures)
+    chosen = fitting[0]
     table = table.take(labels.where(lambda name: name.casefold() == chosen.casefold())).without([column])
 
-    taken = vocabulary.named(table.columns, vocabulary.SEED + vocabulary.INSTANCE + vocabulary.FEATURE)
-    numeric = [name for name in table.columns if name not in taken and table.holds_numbers(name)]
-    values = [found for name in asked if (found := find_name(name, numeric))]
-    if table.headings and table.default_metric:
-        values = [table.default_metric]
+    named = [*options.labels, *options.feature, options.status or "", options.best_known_column or ""]
+    taken = names_in([name for name in named if not is_place(name)], table.shown)
+    numeric = [name for name in table.shown if name not in taken and table.holds_numbers(name)]
+    values = [table.default_metric] if table.headings and table.default_metric else names_in(asked, numeric)
     values = values or vocabulary.named(numeric, vocabulary.OBJECTIVE) or numeric
     if len(values) != 1:
         raise InputError(f'{table.source}: choose the column with the values of "{chosen}" with --value')
     cells = table.cells.drop(columns=[chosen] if chosen != values[0] else [], errors="ignore")
     table = replace(table, cells=cells.rename(columns={values[0]: chosen}), default_metric=chosen)
-    if options.metric and find_name(options.metric, values):
-        options = replace(options, metric=chosen)
-    note = f'Kept the {count(len(table), "row")} where "{column}" is {chosen}.'
-    return table.noting(note), replace(options, value=None)
+    return table.noting(f'Kept the {count(len(table), "row")} where "{column}" is {chosen}.'), chosen

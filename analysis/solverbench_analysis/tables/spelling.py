@@ -23,6 +23,12 @@ _GROUPED = {
 }
 # 1,234 and 1.234 are each a thousand times the other, depending on who wrote them.
 _DOUBTFUL = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_NUMBER = r"(?:[+\-−]?[.,]?\d[\d.,]*(?:e[+\-−]?\d+)?%?|nan|inf)"
+_ANNOTATED = re.compile(
+    rf"\**({_NUMBER})\** ?((?:±|\+/?-|\$?\\pm\$?) ?{_NUMBER}|[(\[] ?±? ?{_NUMBER} ?[)\]])?"
+    r"(?: ?\(\d+(?:\.5)?\))?(?: ?\(?[+\-−–=≈~*†‡]+\)?)?",
+    re.IGNORECASE,
+)
 
 
 def text_of(cell: object) -> str:
@@ -47,9 +53,20 @@ def is_blank(text: str) -> bool:
     return text.casefold() in BLANKS
 
 
-def find_name(wanted: str, names: Sequence[str]) -> str | None:
+def leading_number(cell: object) -> object:
+    """The 1.1 of "1.1 ± 0.2" or "1.1 (0.2) +". Any other cell stays as it is."""
+    found = _ANNOTATED.fullmatch(text_of(cell)) if isinstance(cell, str) else None
+    return found[1] if found else cell
+
+
+def has_spread(text: str) -> bool:
+    found = _ANNOTATED.fullmatch(text)
+    return found is not None and found[2] is not None
+
+
+def find_name(wanted: str, names: Sequence[str], loosely: bool = True) -> str | None:
     """The one name that was meant: as written, else in another case, else with other punctuation."""
-    for form in (str, str.casefold, key_of):
+    for form in (str, str.casefold, key_of) if loosely else (str, str.casefold):
         target = form(text_of(wanted))
         found = [name for name in names if form(name) == target]
         if target and len(found) == 1:
@@ -57,12 +74,22 @@ def find_name(wanted: str, names: Sequence[str]) -> str | None:
     return None
 
 
+def listed(entry: str, names: Sequence[str]) -> list[str]:
+    """What one entry of an option lists. A comma separates two, unless it is part of a name."""
+    return [entry] if find_name(entry, names) else re.split(r",(?![^\[(]*[\])])", entry)
+
+
+def names_in(wanted: Sequence[str], names: Sequence[str], exact: bool = False) -> list[str]:
+    """Those of the names that an option lists. It may list others too."""
+    parts = [part for entry in wanted if entry for part in listed(entry, names)]
+    return list(dict.fromkeys(filter(None, (find_name(part, names, not exact) for part in parts))))
+
+
 def choose_names(wanted: Sequence[str], names: Sequence[str], place: str, noun: str) -> list[str]:
-    """The names that an option lists. A comma separates two, unless it is part of a name."""
+    """The names that an option lists, which must all exist."""
     chosen = []
     for entry in wanted:
-        parts = [entry] if find_name(entry, names) else re.split(r",(?![^\[(]*[\])])", entry)
-        for part in parts:
+        for part in listed(entry, names):
             name = find_name(part, names)
             if name is None:
                 raise InputError(f'{place}: there is no {noun} "{part}"; choose from {comma_list(names, 30)}')
@@ -99,7 +126,9 @@ class Notation:
             return f'"{text}" is ambiguous; give the decimal mark with --decimal . or --decimal ,'
         if is_number(text):
             mark = "comma" if self.decimal == "," else "point"
-            return f'"{text}" does not fit the decimal {mark} of the other numbers; write them all one way'
+            return f'"{text}" does not fit the decimal {mark} of the other numbers'
+        if leading_number(text) != text:
+            return f'"{text}" is not a number; to read it as {leading_number(text)}, add --leading-number'
         return f'"{text[:60]}" is not a number'
 
 

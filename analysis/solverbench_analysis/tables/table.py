@@ -12,6 +12,7 @@ from solverbench_analysis.errors import InputError
 from solverbench_analysis.protocol import Direction
 from solverbench_analysis.study.study import RUN_COLUMNS, Trajectories
 from solverbench_analysis.tables import vocabulary
+from solverbench_analysis.tables.layout import is_place
 from solverbench_analysis.tables.spelling import (
     Notation,
     choose_names,
@@ -59,10 +60,12 @@ class RawTable:
     notes: tuple[str, ...] = ()
     row_noun: str = "row"
     headings: str | None = None  # the column that holds the heading under which a row's cells stood
+    levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # column -> its several headings
 
     # What the format itself settles.
     default_metric: str | None = None
     cutoff: float | None = None
+    run_times: tuple[str, ...] = ()  # measures that are times, whatever their names
     evaluations: int | None = None
     directions: Mapping[str, Direction] = field(default_factory=dict)
     unconditional: tuple[str, ...] = ()  # measures that failed runs have too, such as coverage
@@ -76,12 +79,18 @@ class RawTable:
         return list(self.cells.columns)
 
     @property
+    def shown(self) -> list[str]:
+        """The columns that the file itself has."""
+        return [column for column in self.cells.columns if not is_place(column)]
+
+    @property
     def is_ours(self) -> bool:
         """Whether it is a runs.csv that solverbench wrote."""
         return set(RUN_COLUMNS) <= set(self.columns)
 
     def choose(self, wanted: Sequence[str], option: str) -> list[str]:
-        return choose_names(wanted, self.columns, f"{self.source}: {option}", "column")
+        names = self.columns if any(map(is_place, wanted)) else self.shown
+        return choose_names(wanted, names, f"{self.source}: {option}", "column")
 
     def take(self, rows: Mask) -> "RawTable":
         return self if rows.all() else replace(self, cells=self.cells[rows])
@@ -134,9 +143,9 @@ class RawTable:
 
     def _sample(self) -> list[str]:
         """Cells that may show how the table writes numbers. A name such as 4.10 shows nothing."""
-        naming = vocabulary.named(self.columns, vocabulary.ALGORITHM + vocabulary.INSTANCE)
+        naming = vocabulary.named(self.shown, vocabulary.ALGORITHM + vocabulary.INSTANCE)
         columns = [
-            column for column in self.columns[:50] if column not in naming and not self.is_parsed(column)
+            column for column in self.shown[:50] if column not in naming and not self.is_parsed(column)
         ]
         return [text for column in columns for text in self.texts(column, 50)]
 

@@ -16,9 +16,11 @@ def within_cutoff(
     table: RawTable, options: TableOptions, measure: Measure, outcomes: Outcomes, has_status: bool
 ) -> tuple[RawTable, Outcomes, float | None]:
     column = measure.column
-    times, statuses = outcomes.values * _seconds_per_unit(table, column), outcomes.statuses.copy()
+    times, statuses = outcomes.values * _seconds_per_unit(table, column, options), outcomes.statuses.copy()
     table.refuse(
-        (times < 0) & (statuses == "ok"), column, "{} is not a time; write timeout or failed for a failure"
+        (times < 0) & (statuses == "ok"),
+        column,
+        "{} is not a time; if it stands for a failed run, add --failed={}",
     )
     statuses[np.isinf(times) & (statuses == "ok")] = "timeout"
     stopped = times[(statuses == "timeout") & np.isfinite(times)]
@@ -33,16 +35,18 @@ def within_cutoff(
         table.refuse(
             late,
             column,
-            f"{{}} is beyond the cutoff of {cutoff:g} s, as is every run; give the unit in the heading, "
-            "as in time (ms), or leave out --cutoff if these are not times",
+            f"{{}} is beyond the cutoff of {cutoff:g} s, as is every run; give their unit with --time-unit, "
+            "or leave out --cutoff if these are not times",
         )
     statuses[late] = "timeout"
     times = np.where(statuses == "timeout", cutoff, np.minimum(times, cutoff))
     return table, replace(outcomes, values=times, statuses=statuses), cutoff
 
 
-def _seconds_per_unit(table: RawTable, column: str) -> float | np.ndarray:
+def _seconds_per_unit(table: RawTable, column: str, options: TableOptions) -> float | np.ndarray:
     """In a wide table, a heading such as "ILS (ms)" gives the unit of its own cells."""
+    if options.time_unit:
+        return vocabulary.seconds_per_unit(f"time {options.time_unit}")
     usual = vocabulary.seconds_per_unit(column)
     if not table.headings:
         return usual
@@ -57,7 +61,7 @@ def _cutoff(
     if options.cutoff is not None:
         return table, options.cutoff
     if table.cutoff is not None:
-        return table.noting("The cutoff is from the scenario's description."), table.cutoff
+        return table.noting("The cutoff is the one that the files state."), table.cutoff
     for source in vocabulary.named(table.columns, vocabulary.CUTOFF):
         limits = table.numbers(source, options.decimal)[0] * vocabulary.seconds_per_unit(source)
         stated = np.isfinite(limits) & (limits > 0)

@@ -43,7 +43,6 @@ SEED = (
 MEASURE = _names("metric measure indicator variable", ("", "name"))
 STATUS = _names("status runstatus solverstatus solvestatus terminationstatus termination outcome")
 MAYBE_STATUS = _names("result answer state")
-EXIT_CODE = _names("exitcode exitstatus returncode retcode exit")
 ERROR = _names("error exception", ("", "s", "message", "msg"))  # where it holds words
 HAS_RESULT = _after("is has was solution", "found feasible valid correct") + _names(
     "hassolution foundsolution"
@@ -57,10 +56,8 @@ FAILED = _after("is has was run", "failed failure crashed crash infeasible inval
     "haserror"
 )
 CUTOFF = _names("cutoff cutofftime timelimit plannertimelimit")
-BEST_KNOWN = _names(
-    "bestknown bestknownvalue bestknownsolution bks bkv optimum opt optimal optimalvalue fopt knownoptimum "
-    "bestknownsol bestknowncost bestknownobjective optimalcost optimalsolution"
-)
+STANDARD = (*CUTOFF, "phase", "used")  # read by these names in any layout
+BEST_KNOWN = _names("bestknown bks bkv optimum opt optimal optimalvalue fopt optimalcost optimalsolution")
 PART_OF_INSTANCE = _names("dimension dim dimensions domain size n family suite")
 FEATURE = PART_OF_INSTANCE + _names(
     "m d k v e radius density class category group type instanceclass instancesize problemsize lb ub "
@@ -124,8 +121,9 @@ def split_unit(name: str) -> tuple[str, str]:
 
 def named(columns: Iterable[str], usual: Sequence[str]) -> list[str]:
     """The columns that have one of the usual names, likeliest first."""
+    own = {column: column.partition("\\")[0] for column in columns}  # a corner may say rows\columns
     keys = {
-        column: key_of(column) if key_of(column) in usual else split_unit(column)[0] for column in columns
+        column: key_of(name) if key_of(name) in usual else split_unit(name)[0] for column, name in own.items()
     }
     return sorted((column for column in keys if keys[column] in usual), key=lambda c: usual.index(keys[c]))
 
@@ -133,6 +131,17 @@ def named(columns: Iterable[str], usual: Sequence[str]) -> list[str]:
 def is_unnamed(column: str) -> bool:
     """Whether the file gives the column no heading."""
     return re.fullmatch(r"column \d+|#", column) is not None
+
+
+def is_exit_code(name: str) -> bool:
+    return re.fullmatch(r"(exit|return|ret)(code|status)s?|exit", key_of(name)) is not None
+
+
+def is_best_known(name: str) -> bool:
+    """ "Best value known" and "inst.bks" are, but not "gap to BKS"."""
+    words = set(_words(name))
+    says_so = words & {"bks", "bkv"} or ("known" in words and words & {"best", "optimum"})
+    return bool(named([name], BEST_KNOWN) or (says_so and not words & {"gap", "to", "from", "dev", "rpd"}))
 
 
 def is_time(name: str) -> bool:
@@ -150,6 +159,11 @@ def is_footer(name: str) -> bool:
     return key_of(name) in SUMMARY or (
         any(word in _FOOT for word in words) and all(word in _FOOT or is_measure(word) for word in words)
     )
+
+
+def may_be_footer(name: str) -> bool:
+    """As "Friedman rank" is, and the function "Sum Squares" is not."""
+    return key_of(name) == "pvalue" or (" " in name and any(word in _FOOT for word in _words(name)))
 
 
 def seconds_per_unit(name: str, otherwise: float = 1.0) -> float:

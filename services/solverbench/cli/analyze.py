@@ -24,7 +24,9 @@ def _protect(table: Path, out: Path) -> None:
     """The report must not replace the table that it is made from."""
     source, out = table.resolve(), out.resolve()
     source = source / "runs.csv" if (source / "runs.csv").is_file() else source
-    if source == out / "runs.csv" or any(source.is_relative_to(out / name) for name in ("tables", "figures")):
+    if source in (out, out / "runs.csv") or any(
+        source.is_relative_to(out / name) for name in ("tables", "figures")
+    ):
         raise InputError(f"{table}: the report could replace this table; choose another --out")
 
 
@@ -78,17 +80,20 @@ def _protect(table: Path, out: Path) -> None:
 )
 @click.option("--json", "as_json", is_flag=True, help="Print report.json in place of the summary.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Write the full report here.")
-def analyze(table: Path, exploratory: bool, as_json: bool, out: Path | None, **options: Any) -> None:
+def analyze(
+    table: tuple[Path, ...], exploratory: bool, as_json: bool, out: Path | None, **options: Any
+) -> None:
     """Analyse a table of results.
 
-    TABLE is a long or wide CSV, TSV, workbook or Parquet file, an ASlib scenario, a BenchExec table,
-    Lab's properties or an IOHprofiler folder. Columns are found by their usual names, and stderr says
-    how the table was read.
+    TABLE is a CSV, TSV, workbook or Parquet file, several of them or their folder, an ASlib scenario,
+    a BenchExec table, perprof's files, Lab's properties or an IOHprofiler folder. Stderr gives the layout
+    that was read, as options. Where several layouts fit, each is shown and none is used.
     """
     from solverbench_analysis.analysis import pipeline
 
     if out is not None:
-        _protect(table, out)
+        for path in table:
+            _protect(path, out)
     study = study_from(table, rivals=False, mode="exploratory" if exploratory else "confirmatory", **options)
     with in_option_terms(table):
         result = pipeline.analyze(study)

@@ -40,7 +40,7 @@ _SETTINGS = ("first_test", "budget", "cpu_budget", "finalists", "capping", "slac
 )
 @click.option("--keep-order", is_flag=True, help="Take the instances in the table's order, unshuffled.")
 @click.option("--json", "as_json", is_flag=True, help="Print the race as JSON.")
-def race(table: Path, test: Any, keep_order: bool, as_json: bool, **options: Any) -> None:
+def race(table: tuple[Path, ...], test: Any, keep_order: bool, as_json: bool, **options: Any) -> None:
     """Replay a race on a table of results.
 
     TABLE is any table that `analyze` reads. The race sees one instance after another, drops the

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from solverbench.cli.text import escape_controls
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.tables.options import TableOptions
+from solverbench_analysis.wording import comma_list
 
 if TYPE_CHECKING:
     from solverbench_analysis.study.study import Study
@@ -39,7 +41,7 @@ def _file(flag: str, text: str) -> Callable[[Command], Command]:
 
 
 _OPTIONS: list[Callable[[Any], Any]] = [
-    click.argument("table", type=click.Path(exists=True, path_type=Path)),
+    click.argument("table", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path)),
     click.option(
         "--metric", metavar="NAME", help="The column to compare, or a built-in measure such as gap."
     ),
@@ -48,7 +50,12 @@ _OPTIONS: list[Callable[[Any], Any]] = [
     click.option(
         "--cutoff", type=Finite(0, min_open=True), metavar="SECONDS", help="The time limit of the runs."
     ),
-    click.option("--par", type=Finite(1), default=10, metavar="K", help="A failed run costs K cutoffs (10)."),
+    click.option("--par", type=Finite(1), metavar="K", help="A failed run costs K cutoffs (10)."),
+    click.option(
+        "--time-unit",
+        type=click.Choice(["ns", "us", "ms", "s", "min", "h"]),
+        help="The unit of the table's times, if their heading does not give it (s).",
+    ),
     click.option(
         "--anytime/--no-anytime",
         default=None,
@@ -67,19 +74,31 @@ _OPTIONS: list[Callable[[Any], Any]] = [
     click.option(
         "--seed", type=click.IntRange(0), default=0, metavar="N", help="For shuffling and resampling."
     ),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
-    _many("--algorithm", "COLUMNS", "The columns that name the algorithm."),
-    _many("--instance", "COLUMNS", "The columns that name the instance."),
-    _many("--seed-column", "COLUMNS", "The columns that number repeated runs."),
+    click.option("--sheet", metavar="NAMES", help="The sheets of a workbook."),
+    _many("--range", "A2:D9", "Where a table is, with its header. Can be repeated, and begin with SHEET!."),
+    click.option(
+        "--header-rows", type=click.IntRange(0, 20), metavar="N", help="How many rows the header has."
+    ),
+    _many(
+        "--algorithm",
+        "COLUMNS",
+        "What names the algorithm: columns, or the places @header (@header1, @header2 ... for several "
+        "rows; @prefix or @suffix for part of a heading), @file, @sheet, @title or @row.",
+    ),
+    _many("--instance", "COLUMNS", "The columns or places that name the instance."),
+    _many("--seed-column", "COLUMNS", "The columns or places that number repeated runs."),
     click.option("--value", metavar="COLUMN", help="The column that the metric is worked out from."),
     click.option(
-        "--measure-column", metavar="COLUMN", help="The column that says which measure a row holds."
+        "--measure-column", metavar="COLUMN", help="The column or place that says which measure a row holds."
     ),
-    click.option("--status", metavar="COLUMN", help="The column that says whether a run succeeded."),
+    click.option("--status", metavar="COLUMNS", help="The columns that say whether a run succeeded."),
     _many("--solved", "STATUSES", "The statuses that mean success; all others are failures."),
+    _many("--failed", "CELLS", "What stands in place of a value for a failed run, such as -1."),
     _many("--feature", "COLUMNS", "Columns that describe the instance, such as its size."),
     _many("--ignore", "COLUMNS", "Columns to leave out."),
     _many("--where", "COLUMN=A,B", "Keep only these rows; != leaves them out. Can be repeated."),
+    click.option("--fill-down", is_flag=True, help="An empty name repeats the one above it."),
+    click.option("--leading-number", is_flag=True, help="Read a cell such as 1.1 ± 0.2 as 1.1."),
     _many("--only", "ALGORITHMS", "Compare only these algorithms."),
     click.option("--missing", type=click.Choice(["failed", "not-run"]), help="What an empty cell means."),
     click.option(
@@ -93,7 +112,14 @@ _OPTIONS: list[Callable[[Any], Any]] = [
         default=True,
         help="BenchExec: an answer that contradicts the task's name is wrong (on).",
     ),
-    _file("--best-known", "Each instance's best known value."),
+    click.option(
+        "--best-known",
+        type=click.Path(exists=True, path_type=Path),
+        help="Each instance's best known value: a file, or a folder of .sol files.",
+    ),
+    click.option(
+        "--best-known-column", metavar="COLUMN", help="Their column: in that file, or else in the table."
+    ),
     click.option("--target", type=float, metavar="VALUE", help="The target value on every instance."),
     _file("--targets", "Each instance's target value."),
     _file("--features", "Each instance's features."),
@@ -108,7 +134,9 @@ def table_options(command: Command) -> Command:
     return command
 
 
-def study_from(table: Path, *, minimize: bool, maximize: bool, rivals: bool = True, **given: Any) -> "Study":
+def study_from(
+    table: Sequence[Path], *, minimize: bool, maximize: bool, rivals: bool = True, **given: Any
+) -> "Study":
     """Read the table and say how on stderr. Keywords are fields of TableOptions, Protocol or Style.
 
     With `rivals`, a table of one algorithm is refused.
@@ -126,20 +154,22 @@ def study_from(table: Path, *, minimize: bool, maximize: bool, rivals: bool = Tr
     options, style = take(TableOptions), take(Style)
     study = read_study(table, options, Protocol(**given), style)
     if rivals and len(study.protocol.algorithms) < 2:
-        raise InputError(f"{table}: this needs two algorithms, not only {study.protocol.algorithms[0]}")
+        raise InputError(
+            f"{comma_list(table, 3)}: this needs two algorithms, not only {study.protocol.algorithms[0]}"
+        )
     for note in study.notes:
-        click.echo(note, err=True)
+        click.echo(escape_controls(note), err=True)
     return study
 
 
 @contextmanager
-def in_option_terms(table: Path) -> Iterator[None]:
+def in_option_terms(table: Sequence[Path]) -> Iterator[None]:
     """The analysis starts a message with a key of the campaign file. Here, the user gave an option."""
     try:
         yield
     except InputError as error:
         key = re.match(r"(analysis|instances|limits)\.(\w+):", str(error))
         if key is None:
-            raise InputError(f"{table}: {error}") from None
+            raise InputError(f"{comma_list(table, 3)}: {error}") from None
         option = {"time": "cutoff", "evaluations": "metric"}.get(key[2], key[2].replace("_", "-"))
-        raise InputError(f"{table}: --{option}:{str(error)[key.end() :]}") from None
+        raise InputError(f"{comma_list(table, 3)}: --{option}:{str(error)[key.end() :]}") from None

@@ -4,15 +4,31 @@ import json
 import math
 import re
 from collections.abc import Iterable, Sequence
+from numbers import Real
 from pathlib import Path
 
 from solverbench.results.bundle.archive import replacing
 from solverbench_analysis.analysis.result import Analysis
+from solverbench_analysis.wording import count
 
 RUN_STATUS = {"ok": "ok", "timeout": "timeout", "memout": "memout", "crash": "crash"}
 RUN_STATUSES = "{ok, timeout, memout, not_applicable, crash, other}"
 FEATURE_STATUSES = "{ok, timeout, memout, presolved, crash, other, unknown}"
 KEYS = [("instance_id", "STRING"), ("repetition", "NUMERIC")]
+README = """\
+{scenario}: the test runs of a campaign, exported by solverbench.
+
+Algorithms: {algorithms}. They ran on {instances}.
+The campaign's bundle has their commands, parameters and versions.
+
+The column {measure} is the {label}, and {better} is better. Times are as measured, with no penalty.
+The time limit was {limit}. ASlib wants whole numbers, so description.txt rounds limits up.
+
+Missing values (?) are not imputed. In algorithm_runs.arff they belong to runs that gave no finite value, and
+runstatus says why: "crash" is a solver that ended abnormally, and "other" one that gave no result or an invalid one.
+The features were given by the campaign's author, not computed. One that was not given for an instance is missing,
+and that instance's feature status is "other".
+"""
 
 
 def write_aslib(folder: Path, analysis: Analysis) -> None:
@@ -28,7 +44,7 @@ def write_aslib(folder: Path, analysis: Analysis) -> None:
         late if failed and status == "ok" else "ok" if not failed else RUN_STATUS.get(status, "other")
         for status, failed in zip(runs["status"], runs["failed"], strict=True)
     ]
-    repetitions = runs["seed"].rank(method="dense").astype(int)
+    repetitions = runs.groupby(["instance", "algorithm"])["seed"].rank(method="first").astype(int)
     rows = zip(runs["instance"], repetitions, runs["algorithm"], values, statuses, strict=True)
     instances, known = list(dict.fromkeys(runs["instance"])), study.protocol.features
     features = sorted(
@@ -40,13 +56,19 @@ def write_aslib(folder: Path, analysis: Analysis) -> None:
         }
     )
     memory = study.record.limits.memory if study.record else None
+    scenario = re.sub(r"[^\w.-]", "_", study.record.name if study.record else folder.name, flags=re.ASCII)
+    cutoff = metric.budget if timed else study.protocol.cutoff
+    algorithms = sorted(set(runs["algorithm"]))
+    feature_rows = [[known.get(one, {}).get(name) for name in features] for one in instances]
+    feature_rows = [[None if isinstance(value, str) else value for value in row] for row in feature_rows]
     description = {
-        "scenario_id": study.record.name if study.record else folder.name,
+        "scenario_id": scenario,
         "performance_measures": [measure],
         "maximize": [metric.direction == "maximize"],
         "performance_type": ["runtime" if timed else "solution_quality"],
-        "algorithm_cutoff_time": metric.budget if timed else study.protocol.cutoff or "?",
-        "algorithm_cutoff_memory": memory / 10**6 if memory else "?",
+        "algorithm_cutoff_time": math.ceil(cutoff) if cutoff else "?",
+        **({"algorithm_cutoff_time_exact": cutoff} if cutoff and cutoff % 1 else {}),
+        "algorithm_cutoff_memory": math.ceil(memory / 10**6) if memory else "?",
         "features_cutoff_time": "?",
         "features_cutoff_memory": "?",
         "features_deterministic": features,
@@ -54,25 +76,40 @@ def write_aslib(folder: Path, analysis: Analysis) -> None:
         "number_of_feature_steps": 1,
         "feature_steps": {"given": {"provides": features}},
         "default_steps": ["given"],
-        "metainfo_algorithms": {
-            name: {"configuration": "", "deterministic": False} for name in sorted(set(runs["algorithm"]))
-        },
+        # The specification lists the algorithms in the first way, and ASlib's own scenarios in the second.
+        "algorithms_deterministic": [],
+        "algorithms_stochastic": algorithms,
+        "metainfo_algorithms": {name: {"configuration": "", "deterministic": False} for name in algorithms},
     }
     texts = {
+        "readme.txt": README.format(
+            scenario=scenario,
+            algorithms=", ".join(algorithms),
+            instances=count(len(instances), "instance"),
+            measure=measure,
+            label=metric.label,
+            better="lower" if metric.direction == "minimize" else "higher",
+            limit=f"{cutoff:g} s" if cutoff else "not set",
+        ),
         # A JSON value is also a YAML one.
         "description.txt": "".join(f"{key}: {json.dumps(value)}\n" for key, value in description.items()),
         "algorithm_runs.arff": _arff(
-            "ALGORITHM_RUNS",
+            f"ALGORITHM_RUNS_{scenario}",
             [*KEYS, ("algorithm", "STRING"), (measure, "NUMERIC"), ("runstatus", RUN_STATUSES)],
             rows,
         ),
         "feature_values.arff": _arff(
-            "FEATURE_VALUES",
+            f"FEATURE_VALUES_{scenario}",
             [*KEYS, *((name, "NUMERIC") for name in features)],
-            ((one, 1, *(known.get(one, {}).get(name, math.nan) for name in features)) for one in instances),
+            ((one, 1, *row) for one, row in zip(instances, feature_rows, strict=True)),
         ),
         "feature_runstatus.arff": _arff(
-            "FEATURE_RUNSTATUS", [*KEYS, ("given", FEATURE_STATUSES)], ((one, 1, "ok") for one in instances)
+            f"FEATURE_RUNSTATUS_{scenario}",
+            [*KEYS, ("given", FEATURE_STATUSES)],
+            (
+                (one, 1, "other" if None in row else "ok")
+                for one, row in zip(instances, feature_rows, strict=True)
+            ),
         ),
     }
     for name, text in texts.items():
@@ -88,4 +125,4 @@ def _arff(relation: str, attributes: Sequence[tuple[str, str]], rows: Iterable[S
 def _value(value: object) -> str:
     if isinstance(value, str):
         return value if re.fullmatch(r"[\w./-]+", value) else "'" + re.sub(r"(['\\])", r"\\\1", value) + "'"
-    return "?" if isinstance(value, float) and math.isnan(value) else str(value)
+    return str(value) if isinstance(value, Real) and math.isfinite(value) else "?"

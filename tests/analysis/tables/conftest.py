@@ -1,7 +1,26 @@
+import shlex
+from dataclasses import fields
+
+import click
 import pytest
 
+from solverbench.cli.table_options import table_options
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.tables import TableOptions, read_study
+
+_COMMAND = click.command()(table_options(lambda **given: None))
+
+
+def parse_options(line):
+    given = _COMMAND.make_context("analyze", [".", *shlex.split(line)]).params
+    given["direction"] = "minimize" if given["minimize"] else "maximize" if given["maximize"] else None
+    return TableOptions(**{field.name: given[field.name] for field in fields(TableOptions)})
+
+
+@pytest.fixture(scope="session")
+def options_of():
+    """A line of options, as the command line reads it."""
+    return parse_options
 
 
 @pytest.fixture
@@ -17,11 +36,17 @@ def write(tmp_path):
 
 @pytest.fixture
 def read(write):
-    """Text or a path -> Study. Lower is better unless a direction, or None, is given."""
+    """Text or a path -> Study. Lower is better unless a direction, or None, is given.
+
+    The layout that the study prints must give the same study when it is pasted back.
+    """
 
     def read(table, direction="minimize", **options):
         path = write(table) if isinstance(table, str | bytes) else table
-        return read_study(path, TableOptions(direction=direction, **options))
+        study = read_study(path, TableOptions(direction=direction, **options))
+        again = read_study(path, parse_options(study.notes[1].removeprefix("Layout: ")))
+        assert again.runs.equals(study.runs) and again.protocol == study.protocol
+        return study
 
     return read
 

@@ -198,3 +198,46 @@ def test_what_we_write_reads_back(read, table, options):
     again = read(runs_csv(first.runs), **options)
     assert again.protocol == first.protocol
     pd.testing.assert_frame_equal(again.runs[first.runs.columns], first.runs, check_exact=True)
+
+
+@pytest.mark.parametrize(
+    ("task", "answer", "status"),
+    [
+        ("t_false-valid-deref.c|valid-memsafety", "true", "invalid"),
+        ("t_false-valid-deref.c|valid-memsafety", "false(valid-deref)", "ok"),
+        ("t_false-valid-deref.c|valid-memsafety", "false(valid-free)", "invalid"),
+        ("t_false-valid-deref.c|valid-memsafety", "false", "no_result"),
+        (
+            "t_false-valid-memtrack_true-termination.c|valid-deref valid-free valid-memtrack",
+            "true",
+            "invalid",
+        ),
+        ("t_false-valid-memtrack_true-termination.c|termination", "true", "ok"),
+        ("t_true-valid-memsafety.c|valid-memsafety", "false(valid-free)", "invalid"),
+        ("t.yml|false(valid-free)", "false(valid-deref)", "invalid"),
+        ("t_unsat.smt2|sat", "sat", "invalid"),
+        ("t_sat.smt2|sat", "sat", "ok"),
+        ("T_false_assert.java|assert", "true", "invalid"),
+    ],
+)
+def test_benchexec_judges_answers_as_benchexec_does(read, task, answer, status):
+    table = f"tool||A|A\nrun set||r|r\n||status|cputime\n{task}|{answer}|1\n"
+    assert read(table.replace("|", "\t"), cutoff=10).runs.status.tolist() == [status]
+
+
+def test_perprof(read, refusal, write):
+    settings = "---\nalgname: Alpha\nsuccess: [conv, opt]\nfree_format: True\ncol_exit: 3\ncol_time: 2\nmaxtime: 10\n"
+    first = write(settings + "mintime: 1\n---\np 0.5 conv\nq 3 stalled\nr 10 opt\n", "a.table")
+    second = write("#Name Beta\np c 2\nq d\nr c 4\n", "b.txt")
+    assert means(read([first, second], direction=None)) == {"Alpha": 67, "Beta": pytest.approx(106 / 3)}
+    assert 'line 2: the exit flag "x"' in refusal(write("p c 2\nq x 1\n", "c.table"))
+
+
+def test_only_an_aslib_measure_of_type_runtime_is_a_time(read, write):
+    write(
+        "performance_measures: [effort, other]\nmaximize: [no, no]\n"
+        "performance_type: [solution_quality, runtime]\nalgorithm_cutoff_time: 6 # seconds\n",
+        "description.txt",
+    )
+    study = read(write(ARFF, "algorithm_runs.arff"), direction=None)
+    assert (study.protocol.metric, study.runs.effort.max()) == ("effort", 7)

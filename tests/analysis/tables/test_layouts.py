@@ -33,8 +33,9 @@ def test_layouts_are_found_without_options(read, cells, table):
 
 def test_unusual_names_are_asked_for(read, refusal, cells):
     table = "who,what,cost,time\nA,x,1,9\nB,x,2,9\nA,y,3,9\nB,y,4,9\n"
-    assert "--algorithm and --instance from who, what" in refusal(table)
-    assert "--instance from what" in refusal(table, algorithm=("who",))
+    assert "--algorithm who --instance what" in refusal(table)
+    assert "--algorithm what --instance who" in refusal(table)
+    assert cells(read(table, metric="cost", algorithm="who"), "cost") == VALUES
     named = {"algorithm": ("who",), "instance": ("What",)}
     assert "--metric, from cost, time" in refusal(table, **named)
     assert 'no column "csot"' in refusal(table, metric="csot", **named)
@@ -58,11 +59,11 @@ def test_descriptions_of_instances_are_not_algorithms(read):
 
 def test_a_column_that_may_not_be_an_algorithm_is_asked_about(read, refusal):
     design = "temperature,ILS,SA\n" + "".join(f"{10 * (i // 4)},{i}.5,{i}.7\n" for i in range(12))
-    assert '--feature "temperature"' in refusal(design)
+    assert "--feature temperature" in refusal(design)
     assert read(design, feature=("temperature",)).protocol.features["12"] == {"temperature": 20}
-    assert '--ignore "time"' in refusal("instance,ILS,SA,time\nx,1,2,3\n")
+    assert "--ignore time" in refusal("instance,ILS,SA,time\nx,1,2,3\n")
     spread = "instance,ILS,ILS std,SA,SA std\nx,1,0.1,2,0.2\n"
-    assert '"ILS std" seems to describe "ILS"' in refusal(spread)
+    assert read(spread).runs.objective.tolist() == [1, 2]
     assert read(spread, only=("ILS,SA",)).protocol.algorithms == ("ILS", "SA")
 
 

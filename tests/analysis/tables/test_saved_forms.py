@@ -94,7 +94,7 @@ def test_the_sheet_with_a_table_is_found_and_rows_keep_their_numbers(read, refus
 
 def test_one_of_several_sheets_must_be_chosen(read, refusal, workbook, cells):
     path = workbook(best=[["A", "B"], [1, 2]], mean=[["A", "B"], [3, 4]])
-    assert "--sheet from best, mean" in refusal(path)
+    assert "--metric from best, mean" in refusal(path)
     assert 'no sheet "worst"' in refusal(path, sheet="worst")
     assert cells(read(path, sheet="Mean")) == {("A", "1"): 3, ("B", "1"): 4}
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.protocol import Direction
+from solverbench_analysis.tables.formats.settings import setting
 from solverbench_analysis.tables.rows import open_text
 from solverbench_analysis.tables.spelling import Notation
 from solverbench_analysis.tables.table import RawTable
@@ -48,21 +49,19 @@ def _described(table: RawTable, path: Path) -> RawTable:
     with open_text(path) as stream:
         text = stream.read()
 
-    def entry(key: str) -> list[str]:
-        """A key's value or list, in YAML or in the older `key: a, b` form."""
-        found = re.search(rf"^{key}:(.*(?:\n[ \t]*-.*)*)", text, re.MULTILINE)
-        items = re.split(r",|\n\s*-", found[1]) if found else []
-        return [item for item in (item.strip(" \t'\"[]") for item in items) if item]
-
-    measures = entry("performance_measures")
+    measures = setting(text, "performance_measures")
     directions: dict[str, Direction] = {
-        name: "maximize" if flag.casefold() == "true" else "minimize"
-        for name, flag in zip(measures, entry("maximize"), strict=False)
+        name: "maximize" if flag.casefold() in ("true", "yes") else "minimize"
+        for name, flag in zip(measures, setting(text, "maximize"), strict=False)
     }
-    cutoff = Notation().number("".join(entry("algorithm_cutoff_time")))
+    types = dict(zip(measures, setting(text, "performance_type"), strict=False))
+    primary = next((name for name in measures if name in table.columns), None)
+    # ASlib's cutoff is a whole number, so our export gives any other beside it.
+    stated = setting(text, "algorithm_cutoff_time_exact") or setting(text, "algorithm_cutoff_time")
     return replace(
         table,
-        default_metric=next((name for name in measures if name in table.columns), None),
+        default_metric=primary,
         directions=directions,
-        cutoff=cutoff if cutoff and "runtime" in entry("performance_type") else None,
+        cutoff=Notation().number("".join(stated)) or None,
+        run_times=tuple(name for name, kind in types.items() if kind == "runtime"),
     )

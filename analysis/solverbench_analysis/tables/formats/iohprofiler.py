@@ -36,9 +36,7 @@ def read_folder(folder: Path) -> RawTable:
     indexes = sorted(path for path in folder.rglob("IOHprofiler*") if path.suffix in (".json", ".info"))
     runs = [run for index in indexes for run in _read_index(index)]
     if not runs:
-        raise InputError(
-            f"{folder}: holds no algorithm_runs.arff, properties, runs.csv or IOHprofiler runs; name a table"
-        )
+        raise InputError(f"{folder}: holds no IOHprofiler runs; name a table")
     if len({run.maximize for run in runs}) > 1:
         raise InputError(f"{folder}: some functions are maximised and some minimised; give them separately")
     cells = pd.DataFrame(
