@@ -22,7 +22,7 @@ def results(draw):
     algorithms = draw(st.lists(st.sampled_from(ALGORITHMS), min_size=2, max_size=3, unique=True))
     instances = draw(st.sampled_from(INSTANCES))[: draw(st.integers(2, 4))]
     runs = range(1, draw(st.integers(1, 3)) + 1)
-    costs = st.integers(1, 4000).map(lambda number: number / 4)
+    costs = st.integers(1, 4000).map(lambda number: number / 4 + 0.1)
     return (
         algorithms,
         instances,

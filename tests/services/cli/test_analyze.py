@@ -28,7 +28,10 @@ def test_json_goes_to_stdout_and_the_reading_to_stderr(table):
     [pair] = report["pairs"]
     assert (pair["a"], pair["wins"], pair["p_value"]) == ("ils", 10, pytest.approx(2 / 2**10))
     assert report["verdict"]["supported"] is True
-    assert "a column for each algorithm" in result.stderr and "lower is better" in result.stderr
+    assert (
+        "Layout: --algorithm @header --instance instance" in result.stderr
+        and "lower is better" in result.stderr
+    )
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from solverbench_analysis.tables.measure import Measure
 from solverbench_analysis.tables.options import TableOptions
 from solverbench_analysis.tables.outcomes import FAILURE_FLAGS, status_in
 from solverbench_analysis.tables.spelling import key_of, names_in
-from solverbench_analysis.tables.table import Labels, RawTable, combined, varies_within
+from solverbench_analysis.tables.table import Labels, RawTable, combined, repeated, varies_within
 from solverbench_analysis.wording import comma_list
 
 _ENDED_BY_FORCE = {"124", "134", "137", "139", "255", "-6", "-9", "-11"}
@@ -57,18 +57,21 @@ def described(
     letters = sum(len(column) == 1 for column in rest) > len(rest) / 2  # algorithms called A, B, C, D
     results: list[str] = []
     for column in (column for column in loose if column != proposal.options.best_known_column):
-        is_letter = len(column) == 1 and not grouped and (results or (letters and column.isupper()))
-        counts = (vocabulary.is_unnamed(column) and counts_rows(table, column)) or key_of(
-            column
-        ) in vocabulary.ROW_NAME
-        counts = counts or bool(vocabulary.named([column], vocabulary.SETTING))
+        # A letter is a size only before the results, and only if its numbers are whole.
+        is_whole = not (table.numbers(column, None)[0] % 1 > 0).any() if len(column) == 1 else True
+        is_letter = (
+            len(column) == 1 and not grouped and (results or not is_whole or (letters and column.isupper()))
+        )
+        is_setting = (
+            vocabulary.named([column], vocabulary.SETTING) and repeated(table.codes(column)).mean() >= 0.5
+        )
+        counts = key_of(column) in vocabulary.ROW_NAME or (
+            vocabulary.is_unnamed(column) and counts_rows(table, column)
+        )
+        holds_none = not (holds_results(table, column) or table.holds_numbers(column))
         if vocabulary.named([column], vocabulary.FEATURE) and not is_letter:
             proposal = proposal.adding(feature=(column,))
-        elif (
-            counts
-            or vocabulary.is_best_known(column)
-            or not (holds_results(table, column) or table.holds_numbers(column))
-        ):
+        elif counts or is_setting or holds_none or vocabulary.is_best_known(column):
             proposal = proposal.adding(ignore=(column,))
         elif grouped:
             proposal = proposal.adding(
