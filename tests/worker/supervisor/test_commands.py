@@ -261,3 +261,23 @@ def test_a_run_that_shares_its_core_is_disturbed(bench):
 def test_waiting_for_its_own_processes_is_no_disturbance(bench):
     execution, _ = bench.run(bench.shell('"$@" & "$@" & "$@"; wait', *python(BURN.format(0.15))))
     assert execution.wait_time <= execution.wall_time - execution.cpu_time + 0.05
+
+
+def test_what_a_solver_has_printed_does_not_change_when_it_is_interrupted(bench):
+    program = bench.shell("echo banner; sleep {time_limit}; sleep 0.1; echo 42")
+    assert bench.run(program, time=0.05, grace=20)[1].objective == 42
+
+
+def test_a_stopped_process_stays_stopped_until_it_is_continued(bench):
+    script = """
+        sh -c 'kill -STOP $$; echo 2' &
+        for look in 1 2 3 4 5; do until grep -q '^State:.[Tt]' /proc/$!/status; do :; done; sleep 0.01; done
+        echo 1
+        while kill -CONT $!; do sleep 0.01; done
+    """
+    assert bench.run(bench.shell(script))[0].stdout_text == "1\n2\n"
+
+
+def test_the_memory_of_a_brief_small_child_counts(bench):
+    execution, _ = bench.run(bench.shell("dd if=/dev/zero of=/dev/null bs=8M count=1; true"))
+    assert 8e6 < execution.peak_memory < 12e6

@@ -1,6 +1,7 @@
 """Making a run's read set from what the tracer saw."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 
@@ -12,6 +13,8 @@ from solverbench_worker.slot.observing import ignored, interpreters, python_impo
 from solverbench_worker.slot.observing.places import Places, is_within
 from solverbench_worker.slot.observing.search_paths import SearchPaths
 from solverbench_worker.slot.observing.usage import Scene, Usage, Usages
+
+_CODE = re.compile(r"(\.py|\.so[.\d]*|/pyvenv\.cfg)$")
 
 
 class Recording:
@@ -88,7 +91,7 @@ class Recording:
         elif stat.S_ISREG(usage.mode) and (os.path.exists(path) or not self._is_shipped(path)):
             yield Entry(logical, Kind.PRESENT, "file")
         # A program finds the files around it from where it really is.
-        if not usage.uses.isdisjoint((Use.FOLLOW, Use.EXECUTE)) and os.path.islink(path):
+        if not usage.uses.isdisjoint((Use.FOLLOW, Use.EXECUTE)) and self._leads_elsewhere(path):
             yield self._entry(Kind.LINK, logical)
 
     def _of_folder(self, path: str, usage: Usage, on_python_path: bool, implied: bool) -> Iterator[Entry]:
@@ -104,7 +107,7 @@ class Recording:
             yield Entry(logical, Kind.PRESENT, "folder")
         if listed:
             yield self._entry(Kind.LISTED, logical)
-        if Use.FOLLOW in usage.uses and os.path.realpath(path) != path and not self._holds_a_root(path):
+        if Use.FOLLOW in usage.uses and self._leads_elsewhere(path) and not self._holds_a_root(path):
             yield self._entry(Kind.LINK, logical)
 
     def _entry(self, kind: Kind, logical: str) -> Entry:
@@ -132,14 +135,31 @@ class Recording:
     def _reads_around_the_instance(self, paths: dict[str, Usage]) -> bool:
         """Such a file, as ../domain.pddl, may have been found from the instance, or by its own path."""
         places = self._places
+        if self._usages.went_above_the_instance:
+            return True
         around = os.path.dirname(places.folders.get(Root.BESIDE, ""))
         if around in ("", "/", "/tmp", places.folders.get(Root.HOME)):
             return False
-        near = [path for path, usage in paths.items() if usage.is_read and is_within(path, around)]
-        return any(not places.logical(path).startswith("{") for path in near)
+        for path, usage in paths.items():
+            is_data = usage.is_read and Use.EXECUTE not in usage.uses and not _CODE.search(path)
+            is_near = around in (os.path.dirname(path), os.path.dirname(os.path.dirname(path)))
+            if is_data and is_near and not places.logical(path).startswith("{"):
+                return True
+        return False
 
     def _is_shipped(self, path: str) -> bool:
         return is_within(path, self._places.shipped)
+
+    def _leads_elsewhere(self, path: str) -> bool:
+        """Whether there is a link on the way from its root."""
+        roots = [
+            root for root in (self._places.shipped, *self._places.folders.values()) if is_within(path, root)
+        ]
+        root = max(roots, key=len, default="")
+        return (
+            os.path.exists(path)
+            and os.path.realpath(path) != (root and os.path.realpath(root)) + path[len(root) :]
+        )
 
     def _holds_a_root(self, path: str) -> bool:
         places = self._places

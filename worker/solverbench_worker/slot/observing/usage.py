@@ -45,6 +45,7 @@ class Usages:
     def __init__(self, accesses: Iterable[Access], scene: Scene, places: Places) -> None:
         self.paths: dict[str, Usage] = {}
         self.imported: set[str] = set()
+        self.went_above_the_instance = False
         self._scene, self._places = scene, places
         self._replaced: set[str] = set()
         spawner = not places.program.python  # a command is started by our own `setsid`
@@ -101,12 +102,14 @@ class Usages:
         """After a link, ".." is the parent of what the link leads to."""
         before, dots, after = (path + "/").rpartition("/../")
         if dots:
+            start = self._original(os.path.normpath(before.partition("/../")[0]))
+            if self._places.instance and start == os.path.dirname(self._places.instance):
+                self.went_above_the_instance = True
             plain = os.path.normpath(before + "/..")
             real = os.path.realpath(before + "/..")
             if real != os.path.realpath(plain):
-                link = before.partition("/../")[0]
-                if original := self._original(os.path.normpath(link)):
-                    self.add(original, Use.FOLLOW)
+                if start:
+                    self.add(start, Use.FOLLOW)
                 plain = real
             path = f"{plain}/{after}"
         return os.path.normpath("/" + path.lstrip("/"))

@@ -18,12 +18,13 @@ class Call(NamedTuple):
 
 class Architecture(NamedTuple):
     audit: int  # AUDIT_ARCH_* of linux/audit.h
+    seccomp: int  # the number of that call
     arguments: tuple[int, ...]  # their places among the registers of NT_PRSTATUS
 
 
 ARCHITECTURES = {
-    "x86_64": Architecture(0xC000003E, (14, 13, 12, 7, 9)),
-    "aarch64": Architecture(0xC00000B7, (0, 1, 2, 3, 4)),
+    "x86_64": Architecture(0xC000003E, 317, (14, 13, 12, 7, 9)),
+    "aarch64": Architecture(0xC00000B7, 277, (0, 1, 2, 3, 4)),
 }
 
 _AT: Where = (0, 1)

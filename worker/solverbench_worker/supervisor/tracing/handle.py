@@ -14,7 +14,7 @@ from solverbench_worker.records.accesses import IMPORT_MARK, Trouble, Use, encod
 from solverbench_worker.supervisor import clock
 from solverbench_worker.supervisor.tracing import calls, kernel, log, tracer
 
-_SECONDS_LEFT_BY_A_STOP = 3e-6  # spent by the stopped thread itself in the kernel; benchmarks/observing.py
+_SECONDS_LEFT_BY_A_STOP = 4e-6  # spent by the stopped thread itself in the kernel; benchmarks/observing.py
 
 
 class Tracer:

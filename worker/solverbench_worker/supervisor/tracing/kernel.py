@@ -17,8 +17,10 @@ WAIT_FOR_THREADS_TOO = 0x40000000
 _SEIZE, _GET_EVENT, _GET_REGISTERS, _SET_REGISTERS = 0x4206, 0x4201, 0x4204, 0x4205
 _SET_OPTIONS, _TRACE_EXIT, _NT_PRSTATUS = 0x4200, 0x40, 1
 _OPTIONS = 0x2 | 0x4 | 0x8 | 0x80 | 0x100000  # TRACEFORK, TRACEVFORK, TRACECLONE, TRACESECCOMP, EXITKILL
-_SET_PDEATHSIG, _SET_SECCOMP, _SET_NO_NEW_PRIVS, _SET_PTRACER = 1, 22, 38, 0x59616D61
-_MODE_FILTER = 2
+_SET_PDEATHSIG, _SET_NO_NEW_PRIVS, _SET_PTRACER = 1, 38, 0x59616D61
+_SET_MODE_FILTER = 1
+# Without it, kernels before 5.16 turn on defences against speculation that slow all computing.
+_SPEC_ALLOW = 4
 _PATH_MAX, _USUAL_PATH = 4096, 256
 
 _libc = ctypes.CDLL(None, use_errno=True)
@@ -49,7 +51,8 @@ def install_filter() -> None:
     steps = ctypes.create_string_buffer(program)
     header = ctypes.create_string_buffer(struct.pack("HP", len(program) // 8, addressof(steps)))
     _check(_libc.prctl(_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
-    _check(_libc.prctl(_SET_SECCOMP, _MODE_FILTER, addressof(header), 0, 0))
+    seccomp = calls.ARCHITECTURES[MACHINE].seccomp
+    _check(_libc.syscall(c_long(seccomp), c_long(_SET_MODE_FILTER), c_long(_SPEC_ALLOW), header))
 
 
 class Stopped:

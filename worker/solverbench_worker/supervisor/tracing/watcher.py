@@ -81,8 +81,10 @@ class Watcher:
             self._note(Use.CREATE, path)
 
     def symlink(self, call: Call) -> None:
-        self._made_links = True
         self.make(call)
+        target = self._thread.text(self._thread.argument(0))
+        self._note(Use.FOLLOW, os.path.join(os.path.dirname(self._path(call.where)), target))
+        self._made_links = True
 
     def link(self, call: Call) -> None:
         self.touch()
