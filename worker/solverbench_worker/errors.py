@@ -11,6 +11,10 @@ class CampaignFault(SetupError):
     """The campaign itself is broken, as by a bug in its validator, so no other machine would do better."""
 
 
+class ValidatorKilled(CampaignFault):
+    """By a signal that a batch system or the kernel may have sent. It is the validator's fault if it happens again."""
+
+
 class TooFewCores(SetupError):
     """There are not enough free cores for the slots, unless they may share."""
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from solverbench_analysis.analysis.parts import Comparison
+from solverbench_analysis.analysis.unsound import never_sound
 from solverbench_analysis.metrics.formulas import Batch
 from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.scoring.contradictions import Review
@@ -26,6 +27,9 @@ class Doubt:
 
 def doubts(study: Study, metric: Metric, review: Review) -> Iterator[Doubt]:
     yield from (Doubt(algorithms, CONTRADICTED) for algorithms in review.disputes)
+    for algorithm in never_sound(study, metric):
+        name = study.style.names.get(algorithm, algorithm)
+        yield Doubt([algorithm], f"{name} has no sound run to show that its set-up works")
     undeclared = Batch(review.runs, study.protocol, metric).undeclared()
     for algorithm in review.runs["algorithm"][undeclared].unique():
         yield Doubt([algorithm], "nothing declares whether a stopped run's value counts")

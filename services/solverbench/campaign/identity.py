@@ -44,8 +44,8 @@ LIMITS = (
     "stop_at_target",
 )
 POPULATIONS = ("frames", "points")
-READING = ("sense", "parse", "ok_exit_codes", "preset", "required", "tasks", "answers")
-PLAN = ("claim", "objective", "seeds", "seeds_by_instance", "seed", "required", "race_required")
+READING = ("sense", "parse", "ok_exit_codes", "preset", "required", "tasks", "answers", "rejects")
+PLAN = ("claim", "objective", "seeds", "seeds_by_instance", "seed", "required", "race_required", "rejects")
 RACE = (
     "budget", "cpu_budget", "test", "first_test", "alpha", "scope", "finalists", "round_size", "look_ahead",
     "capping", "slack", "more_seeds", "metric", "direction", "anytime",

@@ -164,6 +164,7 @@ class Plan(Frozen):
     limits: spec.LimitsSection
     algorithms: dict[str, Algorithm]
     validator: Code | None
+    rejects: tuple[str, ...] | None = None  # further exceptions by which it rejects a solution
     race: spec.RaceSection | None
     analysis: spec.AnalysisSection
     required: tuple[str, ...]  # what each run must report for the metric
@@ -229,6 +230,7 @@ class Plan(Frozen):
             preset=one.preset,
             required=self.for_race.required if phase == "tuning" else self.required,
             answers=one.answers,
+            rejects=self.rejects,
             # A problem's tasks are its own, and instance files all have the same.
             tasks=(self.instances[0].tasks[0].shape,) if self.has_tasks and not self.factories else (),
         )

@@ -25,7 +25,7 @@ from solverbench.store import campaigns, cells, plans, runs, workers
 from solverbench.store.database import Database, Outage
 from solverbench.store.leases import Leases
 from solverbench.store.records import ClaimRecord, NewRun, RunOrigin
-from solverbench_worker.errors import CampaignFault, SetupError, SlotError
+from solverbench_worker.errors import CampaignFault, SetupError, SlotError, ValidatorKilled
 from solverbench_worker.machine.scratch import disk_is_full
 from solverbench_worker.reading.result import Result
 from solverbench_worker.records.job import Job
@@ -215,7 +215,13 @@ class Runner:
         if attempt.cancel.is_set():
             return None
         attempt.algorithm = None
-        result = self._persist(self.jobs.judge, self.slot, plan, job, run.execution, attempt.cancel)
+        judge = functools.partial(self.jobs.judge, self.slot, plan, job, run.execution, attempt.cancel)
+        try:
+            result = self._persist(judge)
+        except ValidatorKilled:
+            if attempt.cancel.wait(1):  # as for a solver, the signal may be on its way to us
+                return None
+            result = self._persist(judge)
         return None if result.status == "cancelled" else run._replace(result=result)
 
     def _store(self, plan: Plan, algorithm: str, run: NewRun, attempt: CellAttempt) -> None:

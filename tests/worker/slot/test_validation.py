@@ -1,8 +1,9 @@
+import sys
 from dataclasses import replace
 
 import pytest
 
-from solverbench_worker.errors import SetupError
+from solverbench_worker.errors import CampaignFault, SetupError
 from solverbench_worker.reading.trajectory import agree
 from solverbench_worker.records.execution import Execution
 from solverbench_worker.records.job import Reading
@@ -122,6 +123,41 @@ def test_a_broken_validator_is_not_the_solver_s_fault(bench, source, cause):
 def test_nor_is_a_broken_command(bench, script):
     with pytest.raises(SetupError, match="validator is at fault"):
         validated(bench, bench.shell(script, "{solution}"), writing(bench, "1", "1"))
+
+
+@pytest.mark.parametrize("kind", ["python", "command"])
+@pytest.mark.parametrize(
+    "body, rejects, is_rejection",
+    [
+        ("int('x')", None, True),
+        ("json.loads('[')", None, True),
+        ("assert False, 'KeyError: no'", None, True),
+        ("sys.exit(3)", None, True),
+        ("dict()['b']", None, False),
+        ("1 / 0", ("KeyError",), False),
+        ("dict()['b']", ("LookupError",), True),
+        ("raise Infeasible('two\\nValueError: lines')", None, False),
+        ("raise Infeasible('no')", ("check.Infeasible",), True),
+        ("os.abort()", None, False),
+    ],
+)
+def test_only_some_exceptions_reject_and_the_rest_show_the_bug(bench, kind, body, rejects, is_rejection):
+    source = f"import json, os, sys\nclass Infeasible(Exception): pass\ndef solve(solution):\n    {body}\n"
+    script = (
+        sys.executable,
+        "-S",
+        "-c",
+        f"{source}solve(0)",
+        "{solution}",
+    )
+    validator = bench.python(source) if kind == "python" else bench.command(*script)
+    solver, reading = writing(bench, "1", "42"), Reading("minimize", rejects=rejects)
+    if is_rejection:
+        assert validated(bench, validator, solver, reading=reading).status == "invalid"
+        return
+    with pytest.raises(CampaignFault, match=r"(?s)validator is at fault.*the solution.*\n    42") as fault:
+        validated(bench, validator, solver, reading=reading)
+    assert ("in solve" in str(fault.value)) == ("abort" not in body)
 
 
 def test_the_validator_is_outside_the_run_s_limits(bench):

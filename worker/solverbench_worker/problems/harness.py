@@ -3,7 +3,6 @@
 import math
 import os
 import threading
-import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -13,6 +12,7 @@ from typing import Any, NoReturn, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from solverbench_worker.problems import faults
 from solverbench_worker.problems.budget import Account, Evaluations, accounts
 from solverbench_worker.problems.journal import Journal
 from solverbench_worker.problems.partial import PartlyKnown, Selection, selected
@@ -243,14 +243,23 @@ class Problem:
 
     def _compute(self, points: Floats) -> tuple[Floats, Floats, Floats]:
         """Costs, signed constraints and violations."""
+        task = self._task
+        done: list[Any] = []
         try:
-            costs, raw = self._task.compute(points)
-            return costs, raw, violations(costs, self._task.as_inequalities(raw))
+            costs, raw = task.compute(points, done)
+        except (Exception, SystemExit) as error:
+            self._blame_problem(error, points if task.vectorised else points[len(done) :][:1])
+        try:
+            return costs, raw, violations(costs, task.as_inequalities(raw))
         except BadProblem as error:
-            self._fail(f"the problem is at fault: {error}")
-        except Exception as error:
-            traceback.print_exc()
-            self._fail(f"the problem is at fault: {type(error).__name__}: {error}")
+            self._blame_problem(error, points[[faults.first_without_value(task, costs, raw)]])
+
+    def _blame_problem(self, error: BaseException, points: Floats) -> NoReturn:
+        """In the record, so that it is known whatever the algorithm then catches."""
+        task = f"task {self.name}: " * (len(self._run.problems) > 1)
+        account = task + faults.of_evaluation(error, self._task, points)
+        self._run.journal.fault(account, evaluation_log.PROBLEM_FAULT)
+        self._fail(f"the problem is at fault: {faults.summary(error)}")
 
     def _charge(self, price: Evaluations, objective_values: int, constraint_values: int) -> float:
         """Gives the time on the run's clock."""

@@ -31,10 +31,10 @@ class Journal:
         if self._size > self._sift_at:
             self.sift()
 
-    def fault(self, text: str) -> None:
+    def fault(self, text: str, kind: int = evaluation_log.FAULT) -> None:
         # By its path, since a forked process may hold a file that has since been replaced.
         with self.path.open("ab") as file:
-            file.write(Block(evaluation_log.FAULT, 0, 0, text.encode(errors="replace")).to_bytes())
+            file.write(Block(kind, 0, 0, text.encode(errors="replace")).to_bytes())
 
     def sift(self) -> None:
         blocks = [

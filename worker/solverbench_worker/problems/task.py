@@ -29,13 +29,18 @@ class Task:
     front: Any = None  # points, or a function that gives them
     optimum: Any = None  # a number, or a function that gives it
 
-    def compute(self, points: Floats) -> tuple[Floats, Floats]:
-        """Costs, and constraints with the equalities signed. Each has a row for every point."""
+    def compute(self, points: Floats, done: list[Any] | None = None) -> tuple[Floats, Floats]:
+        """Costs, and constraints with the equalities signed. Each has a row for every point.
+
+        Unless the task is vectorised, `done` gets an entry for each point, so that it shows which one failed.
+        """
         given = self.variables.decoded(points)
         if self.vectorised:
             costs, constraints = self._split(self.function(given), len(points))
         else:
-            rows = [self._split(self.function(point), None) for point in given]
+            rows = [] if done is None else done
+            for point in given:
+                rows.append(self._split(self.function(point), None))
             costs, constraints = rows[0] if len(rows) == 1 else map(np.vstack, zip(*rows, strict=True))
         if "maximize" in self.senses:
             costs *= [-1.0 if sense == "maximize" else 1.0 for sense in self.senses]

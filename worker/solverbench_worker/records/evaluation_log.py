@@ -17,8 +17,9 @@ EVALUATIONS, TIME, FEASIBLE, VIOLATION, COSTS = range(5)
 # POPULATION: what the algorithm held, at CHECKPOINTS even steps through the budget and at the end.
 # FRAME: a population with its points. BEST: the best point of one objective. FAULT: why the run is invalid.
 # COUNTS: one row of `Counts`, where a pooled budget or partial evaluations keep the trail from giving them.
+# PROBLEM_FAULT: how the problem itself failed. Such a run is never stored.
 TRAIL, POPULATION, FRAME, BEST, FAULT = range(5)
-COUNTS = 16
+COUNTS, PROBLEM_FAULT = 16, 17
 CHECKPOINTS = 20
 
 _HEAD = struct.Struct("<HHII")  # kind, task, width, bytes

@@ -52,6 +52,7 @@ class Reading:
         Mapping[str, Any], ...
     ] = ()  # name, senses, constrained: the solution is their record or front
     answers: Mapping[str, str] | None = None  # the solver's own answer -> the one that it means
+    rejects: tuple[str, ...] | None = None  # further exceptions by which the validator rejects a solution
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from solverbench_worker.slot import command, masking, running, validation
 from solverbench_worker.slot.connection import Cancelled, Connection
 from solverbench_worker.slot.environment import inherited, own_variables, solver_environment
 from solverbench_worker.slot.observing.observer import AltersInstance
+from solverbench_worker.slot.problem_faults import require_a_working_problem
 
 MAX_SUPERVISORS = 16  # one for commands, and a template for each Python program used lately
 
@@ -36,9 +37,11 @@ class Slot:
     def execute(self, job: Job, cancel: threading.Event | None = None) -> Execution:
         """Run the job to its end. Whatever the solver does is in the Execution.
 
-        Raises SetupError if the program cannot be found or imported, and SlotError for our own faults.
+        Raises SetupError if the program cannot be found or imported, CampaignFault if a function problem fails,
+        and SlotError for our own faults.
         """
         execution = self._execute(job, cancel)
+        require_a_working_problem(job, execution)
         if secrets := masking.inherited_values(job.program):
             self._unmasked = masking.mask(execution, job, secrets), execution
             return self._unmasked[0]

@@ -2,29 +2,24 @@
 
 import json
 import os
-import signal
 from dataclasses import dataclass, replace
 from typing import Any
 
-from solverbench_worker.errors import CampaignFault, SetupError, SlotError
+from solverbench_worker.errors import SetupError
 from solverbench_worker.machine import scratch
 from solverbench_worker.reading import presets, reports, trajectory
 from solverbench_worker.reading.parsing import clean, compile_pattern
 from solverbench_worker.reading.reader import read
-from solverbench_worker.reading.result import Result, Status, lacking, last_words, progress
+from solverbench_worker.reading.result import Result, Status, lacking, progress
 from solverbench_worker.reading.trajectory import Point, agree, better
 from solverbench_worker.records.execution import Execution
 from solverbench_worker.records.job import Job, Limits, Program, Reading
+from solverbench_worker.slot.validator_faults import require_a_verdict
 
 ARGUMENTS = ("instance", "solution", "solution_file", "stdout", "seed")
 MINIMUM_SECONDS = 600.0
 
 _NO_SOLUTION_EXISTS = ("UNSAT", "UNSATISFIABLE", "INFEASIBLE", "UNBOUNDED", "INFEASIBLE_OR_UNBOUNDED")
-# No solution, however wrong, causes these.
-_OWN_FAULTS = (
-    *("ImportError", "ModuleNotFoundError", "NameError", "SyntaxError", "NotImplementedError"),
-    *("FileNotFoundError", "PermissionError", "OSError"),
-)
 
 
 @dataclass(frozen=True)
@@ -76,7 +71,7 @@ def conclude(check: Check, verdict: Execution, job: Job, execution: Execution, r
     if verdict.ended == "cancelled":
         return Result("cancelled", detail="cancelled while it was validated")
     said = read(verdict, Reading(), check.job.limits)
-    _require_a_verdict(verdict, said, job)
+    require_a_verdict(verdict, said, job, execution, check.solution)
     measures = dict(said.measures)
     if said.status != "ok" or not measures.pop("feasible", True):
         reason = "" if said.status == "ok" else f": {said.detail}"
@@ -116,16 +111,6 @@ def _solution(job: Job, execution: Execution) -> tuple[bytes, bool, float | None
             None,
         )
     return b"", False, None
-
-
-def _require_a_verdict(verdict: Execution, said: Result, job: Job) -> None:
-    """A validator that is itself broken must not make a solver look wrong."""
-    error = verdict.error or last_words(verdict).removeprefix(": ")
-    broken = said.status == "crash" and (error.startswith(_OWN_FAULTS) or verdict.exit_code in (126, 127))
-    if broken or verdict.ended != "exit":
-        raise CampaignFault(f"the validator is at fault on {job.instance.name}: {said.detail}")
-    if verdict.exit_code in (-signal.SIGKILL, -signal.SIGTERM):
-        raise SlotError("the validator was killed from outside")
 
 
 def _proven(

@@ -25,6 +25,10 @@ def call(function: Callable[..., Any], names: list[str], request: dict[str, Any]
     reporter.start(request["limits"])
     try:
         value = function(**arguments)
+    except BaseException as error:
+        if request["validating"]:  # its classes decide whether this is a rejection or a bug
+            reporter.report(answer=" ".join(kind.__name__ for kind in type(error).__mro__))
+        raise
     finally:
         reporter.stop_clocks("exit")
     fields = _verdict(value) if request["validating"] else _fields(value)

@@ -10,9 +10,10 @@ from time import monotonic
 from typing import Any
 
 from solverbench_worker.machine import scratch
-from solverbench_worker.problems import factories
+from solverbench_worker.problems import factories, faults
 from solverbench_worker.problems.harness import HarnessRun, Stop
 from solverbench_worker.problems.journal import Journal
+from solverbench_worker.records import evaluation_log
 from solverbench_worker.supervisor.reporter import Reporter
 
 
@@ -21,11 +22,16 @@ def solve(
 ) -> None:
     """A function that names `tasks` gets them all. One that names `problem` is called on each in turn."""
     wanted, limits, arguments = request["problem"], request["limits"], request["arguments"]
-    tasks = factories.tasks_of(factories.make(wanted["factory"], wanted["arguments"]))
-    factories.seed_globals(request["seed"])
     budget = limits["evaluations"] and int(limits["evaluations"])
+    journal = Journal(Path(request["folder"], scratch.SOLUTION), budget, int(limits["output"]))
+    try:
+        tasks = factories.tasks_of(factories.make(wanted["factory"], wanted["arguments"]))
+    except (Exception, SystemExit) as error:
+        journal.fault(faults.of_factory(error), evaluation_log.PROBLEM_FAULT)
+        raise
+    factories.seed_globals(request["seed"])
     run = HarnessRun(
-        Journal(Path(request["folder"], scratch.SOLUTION), budget, int(limits["output"])),
+        journal,
         budget,
         target=None if limits["target"] is None else limits["sign"] * limits["target"],
         frames=wanted["frames"],

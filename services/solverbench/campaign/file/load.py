@@ -73,6 +73,7 @@ def load_campaign(given: Path, text: str | None = None) -> Campaign:
             limits=file.limits,
             algorithms=algorithms,
             validator=validator,
+            rejects=tuple(sorted(set(file.validator.rejects))) or None if file.validator else None,
             race=file.race,
             analysis=file.analysis,
             required=(),

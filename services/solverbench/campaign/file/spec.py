@@ -214,6 +214,18 @@ class ProgramSection(Section):
     """Variables passed on from the worker's environment, and recorded nowhere."""
 
 
+def _exception_names(names: list[str]) -> list[str]:
+    for name in names:
+        if not all(part.isidentifier() for part in name.split(".")):
+            raise ValueError(f'{quantities.shown(name)} is not the name of an exception, like "KeyError"')
+    return names
+
+
+class ValidatorSection(ProgramSection):
+    rejects: Annotated[Texts, AfterValidator(_exception_names)] = []
+    """Exceptions that mean a wrong solution, besides ValueError and AssertionError."""
+
+
 class AlgorithmSection(ProgramSection):
     library: str | None = None
     """An algorithm for function problems, such as "pymoo:nsga2"."""
@@ -312,7 +324,7 @@ class CampaignFile(Section):
     """Store populations with their points, for `solverbench animate`."""
     limits: LimitsSection = LimitsSection()
     algorithms: dict[Name, AlgorithmSection] = Field(min_length=1)
-    validator: ProgramSection | None = None
+    validator: ValidatorSection | None = None
     race: RaceSection | None = None
     analysis: AnalysisSection = AnalysisSection()
     report: ReportSection = ReportSection()
