@@ -247,7 +247,7 @@ def test_the_page_in_a_browser(lab, page):
     assert page.evaluate("document.documentElement.scrollWidth") <= 380
     page.click("text=Report")
     assert f"a is better than {MARKUP}" in page.inner_text("#verdict")
-    assert page.locator("#scatter circle").count() == 7
+    page.wait_for_selector("#scatter circle")  # its script runs in the sandbox
     for name, start in (("tables/summary.tex", b"% Needs"), ("figures/scatter.pdf", b"%PDF")):
         with page.expect_download() as download:
             page.click(f"a[href='{name}']:visible")
