@@ -60,7 +60,7 @@ def transformed(
     return costs.sub(costs.mean(axis=1), axis=0).div(spread.where(spread > 0, np.inf), axis=0)
 
 
-def _samples(table: pd.DataFrame, per_instance: bool) -> dict[str, Samples]:
+def samples_by_panel(table: pd.DataFrame, per_instance: bool) -> dict[str, Samples]:
     if not per_instance:
         return {"": {name: table[name].to_numpy(float) for name in table.columns}}
     return {
@@ -86,7 +86,7 @@ def box_plot(
     looks: Palette | None = None,
 ) -> Plot:
     """A box between the quartiles, a stroke at the median and whiskers to the extremes, failures included."""
-    groups = _samples(table, per_instance)
+    groups = samples_by_panel(table, per_instance)
     looks = looks or palette(table["algorithm"] if per_instance else table.columns)
     rows = [name for name in looks if any(name in samples for samples in groups.values())]
     scale = common_scale((np.concatenate(list(samples.values())) for samples in groups.values()), scale)
@@ -167,7 +167,7 @@ def ecdf(
     looks: Palette | None = None,
 ) -> Plot:
     """The share of values that are at least as good as each score, so that higher is always better."""
-    groups = _samples(table, per_instance)
+    groups = samples_by_panel(table, per_instance)
     names = table["algorithm"].unique() if per_instance else table.columns
     looks = looks or palette(names)
     sign = 1 if direction == "minimize" else -1

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from solverbench_analysis.figures.canvas import (
     GAP,
@@ -19,7 +20,7 @@ from solverbench_analysis.figures.canvas import (
     panels,
     styled,
 )  # fmt: skip
-from solverbench_analysis.figures.line_styles import Palette, palette
+from solverbench_analysis.figures.line_styles import Palette, palette, panel_titles
 from solverbench_analysis.figures.scales import (
     Scale,
     common_scale,
@@ -32,6 +33,8 @@ from solverbench_analysis.protocol import Direction
 from solverbench_analysis.wording import number
 
 MOST_VECTOR_POINTS = 600  # more are drawn as one image, which keeps files small
+
+Fits = Mapping[str, Callable[[np.ndarray], np.ndarray]]  # algorithm -> its curve, as a function of sizes
 
 
 @styled()
@@ -127,31 +130,71 @@ def scaling(
     scores: pd.DataFrame,
     sizes: pd.Series,
     *,
-    fits: Mapping[str, Callable[[np.ndarray], np.ndarray]] | None = None,
+    fits: Fits | None = None,
     xlabel: str = "size",
     ylabel: str = "time (s)",
     looks: Palette | None = None,
 ) -> Plot:
     """Scores against sizes on logarithmic axes, with fitted curves. Failures (NaN) lie in the margin."""
     looks = looks or palette(scores.columns)
-    x = sizes.reindex(scores.index).to_numpy(float)
-    values = scores.to_numpy(float)[np.isfinite(x)]
-    x = finite(x)
     figure, (ax,) = panels()
-    number_axis(ax, "x", x, "log")
-    number_axis(ax, "y", values, "log")
-    top = ax.get_ylim()[1]
-    if not np.isfinite(values).all():
-        values = np.where(np.isfinite(values), values, failure_margin(ax, "y"))
-    for name, y in zip(scores.columns, values.T, strict=True):
-        ax.plot(x, y, alpha=0.55, rasterized=values.size > MOST_VECTOR_POINTS, **looks[name].points(3.5))
-        if fits and name in fits:
-            smooth = np.geomspace(x[x > 0].min(), x.max(), 80)
-            fit = fits[name](smooth)
-            ax.plot(smooth[fit <= top], fit[fit <= top], **looks[name].line())
+    _draw_growth(ax, scores, sizes, fits or {}, looks, (sizes.reindex(scores.index), scores))
     legend = entries(looks, scores.columns, line=bool(fits))
     data = by_instance(pd.concat([sizes.reindex(scores.index).rename(xlabel), scores], axis=1))
     return arrange(figure, xlabel=xlabel, ylabel=ylabel, legend=legend, right=0.45, data=data)
+
+
+@styled()
+def scaling_by_class(
+    scores: pd.DataFrame,
+    sizes: pd.Series,
+    classes: pd.Series,
+    *,
+    fits: Mapping[str, Fits] | None = None,
+    xlabel: str = "size",
+    ylabel: str = "time (s)",
+    looks: Palette | None = None,
+) -> Plot:
+    """`scaling` with a panel for each class, all on the same axes. `fits` goes by class, then algorithm."""
+    looks, fits = looks or palette(scores.columns), fits or {}
+    sizes, classes = sizes.reindex(scores.index), classes.reindex(scores.index)
+    groups = dict(list(scores.groupby(classes)))
+    figure, axes = panels(len(groups))
+    for ax, (label, own) in zip(axes, groups.items(), strict=True):
+        _draw_growth(ax, own, sizes, fits.get(label, {}), looks, (sizes, scores), alone=False)
+    legend = entries(looks, scores.columns, line=any(fits.values()))
+    data = by_instance(pd.concat([classes.rename("class"), sizes.rename(xlabel), scores], axis=1))
+    return arrange(
+        figure, xlabel=xlabel, ylabel=ylabel, titles=panel_titles(groups), legend=legend, data=data
+    )
+
+
+def _draw_growth(
+    ax: Axes,
+    scores: pd.DataFrame,
+    sizes: pd.Series,
+    fits: Fits,
+    looks: Palette,
+    extent: tuple[pd.Series, pd.DataFrame],
+    alone: bool = True,
+) -> None:
+    """`extent` has the sizes and scores that the axes must hold."""
+    x = sizes.reindex(scores.index).to_numpy(float)
+    values = scores.to_numpy(float)[np.isfinite(x)]
+    x = finite(x)
+    number_axis(ax, "x", extent[0], "log", ticks=6 if alone else 3)
+    number_axis(ax, "y", extent[1][extent[0].notna()], "log", ticks=6 if alone else 4)
+    top = ax.get_ylim()[1]
+    if not np.isfinite(extent[1][extent[0].notna()]).all(axis=None):
+        values = np.where(
+            np.isfinite(values), values, failure_margin(ax, "y", label="failed" if alone else "")
+        )
+    for name, y in zip(scores.columns, values.T, strict=True):
+        ax.plot(x, y, alpha=0.55, rasterized=values.size > MOST_VECTOR_POINTS, **looks[name].points(3.5))
+        if name in fits:
+            smooth = np.geomspace(x[x > 0].min(), x.max(), 80)
+            fit = fits[name](smooth)
+            ax.plot(smooth[fit <= top], fit[fit <= top], **looks[name].line())
 
 
 @styled()

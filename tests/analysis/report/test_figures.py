@@ -34,6 +34,8 @@ def test_every_figure_is_readable_with_long_names(count):
         "performance-profile", "data-profile", "cactus", "time-to-target", "scatter", "scaling-1",
         "box-plot", "box-plot-per-instance", "ecdf", "ecdf-per-instance", "convergence",
         "convergence-per-instance", "quality-against-time", "run-times", "bayesian-simplex", "race-1",
+        "histogram", "histogram-per-instance", "trellis-1", "run-profiles", "boxes-over-time", "cost-against-time",
+        "dominance", "scaling-by-class-1",
     }  # fmt: skip
     found = {name: faults(figure.plot) for name, figure in (times | quality).items()}
     assert not {name: fault for name, fault in found.items() if fault}
@@ -102,3 +104,10 @@ def test_a_crashed_run_earns_nothing_and_a_silent_one_reports_at_its_end():
     start, end = line(plot, "C")[[0, -1]]
     assert start[0] >= silent["wall_time"].max()
     assert end[1] == pytest.approx(analyze(study).summary.loc["C", "mean"])
+
+
+def test_no_panel_goes_to_an_instance_on_which_every_run_failed():
+    results = {name: [[None] * 3 if i % 2 == 0 else [1, 2, 3] for i in range(9)] for name in "AB"}
+    figure = drawn(table_study(results), spread.per_instance)["box-plot-per-instance"]
+    assert list(figure.plot.data["instance"].unique()) == ["i1", "i3", "i5", "i7"]
+    assert "on which a run succeeded" in figure.caption

@@ -9,6 +9,7 @@ from solverbench_analysis import figures
 from solverbench_analysis.figures.traces import RUN, first_hits
 from solverbench_analysis.metrics.formulas import Batch
 from solverbench_analysis.metrics.outcomes import has_status
+from solverbench_analysis.protocol import Direction
 from solverbench_analysis.report.figures.context import (
     MOST_PANELS,
     FigureContext,
@@ -134,18 +135,24 @@ def on_the_way(context: FigureContext) -> Iterator[ReportFigure]:
         yield _time_to_target(context, first_hits(costs, targets), f"has reached {goal}", xlabel)
 
 
+def on_the_metrics_scale(
+    context: FigureContext, traces: pd.DataFrame
+) -> tuple[pd.DataFrame, str, Direction, bool]:
+    """The traces, their label and direction, and whether they are gaps, which instances have in common."""
+    protocol, metric = context.view.study.protocol, context.view.analysis.metric
+    assert protocol.sense is not None
+    curve = metric.curve(Batch(traces, protocol, metric), traces["value"].to_numpy(float))
+    if curve is None:
+        return traces, "best objective so far", protocol.sense, False
+    return traces.assign(value=curve.values), curve.label, "minimize", metric.percent_of_best_known
+
+
 def _convergence(
     context: FigureContext, traces: pd.DataFrame, few: list[str], xlabel: str
 ) -> Iterator[ReportFigure]:
-    view, protocol, metric = context.view, context.view.study.protocol, context.view.analysis.metric
-    assert protocol.sense is not None
-    options: dict[str, Any] = {"direction": protocol.sense, "xlabel": xlabel, "looks": context.looks}
-    ylabel = "best objective so far"
-    curve = metric.curve(Batch(traces, protocol, metric), traces["value"].to_numpy(float))
-    if curve is not None:
-        traces = traces.assign(value=curve.values)
-        ylabel, options["direction"] = curve.label, "minimize"
-    gaps = curve is not None and metric.percent_of_best_known
+    view = context.view
+    traces, ylabel, direction, gaps = on_the_metrics_scale(context, traces)
+    options: dict[str, Any] = {"direction": direction, "xlabel": xlabel, "looks": context.looks}
     bands = (
         view.repeats[1] > 1 and f"Lines are medians over {view.repeats_text}, and bands span the quartiles."
     )

@@ -15,6 +15,8 @@ FEWEST_FOR_PROFILE = 3  # instances
 FEWEST_FOR_ECDF = 10  # values; with fewer, the box plot shows each
 BOXES = "Boxes span the quartiles, with a stroke at the median; whiskers reach the extremes."
 FAILED_BOXES = "Failures count as worse than any value, and the shaded margin gives their number."
+BARS = "Bars give the share in each bin, on one scale for all rows; curves are Gaussian kernel densities."
+FAILED_BARS = "The shaded margin gives the number of failures."
 SHORTFALL = "A curve that ends below 100% has failures; the bars in the margin show their share."
 
 
@@ -90,12 +92,17 @@ def overall(context: FigureContext) -> Iterator[ReportFigure]:
             "minimize",
             "lower is better",
         )
-        what = f"How far the {metric.label} is from the best of those drawn, in per cent,"
+        what = f"How far the {metric.label} is from the best of {len(context.shown)} algorithms, in per cent,"
     about = sentences(f"{what} over {count(analysis.n_instances, 'instance')}; {better}.", view.collapsed)
     failures = scores.isna().any(axis=None)
     options: dict[str, Any] = {"direction": direction, "label": label, "looks": context.looks}
     caption = sentences(about, BOXES, failures and FAILED_BOXES, context.failure_note, context.cut_note)
     yield ReportFigure("box-plot", "Scores over instances", caption, figures.box_plot(scores, **options))
+    if analysis.n_instances >= FEWEST_FOR_ECDF:
+        scored = scores[context.highlighted]
+        failed = scored.isna().any(axis=None) and FAILED_BARS
+        caption = sentences(about, BARS, failed, context.failure_note, context.highlighted_only_note)
+        yield ReportFigure("histogram", "Histograms of scores", caption, figures.histogram(scored, **options))
     if analysis.n_instances >= FEWEST_FOR_ECDF and not metric.is_time:  # for times, it is the cactus plot
         caption = sentences(
             about,
@@ -133,6 +140,12 @@ def per_instance(context: FigureContext) -> Iterator[ReportFigure]:
         caption,
         figures.box_plot(runs, per_instance=True, **options),
     )
+    if view.repeats[1] >= FEWEST_FOR_ECDF:
+        coloured = runs[runs["algorithm"].isin(context.highlighted)]
+        failed = coloured["value"].isna().any() and FAILED_BARS
+        caption = sentences(about, BARS, failed, context.highlighted_only_note)
+        plot = figures.histogram(coloured, per_instance=True, **options)
+        yield ReportFigure("histogram-per-instance", "Histograms over seeds", caption, plot)
     if view.repeats[1] >= FEWEST_FOR_ECDF and not metric.is_time:  # for times, it is the time to target
         caption = sentences(
             about,
