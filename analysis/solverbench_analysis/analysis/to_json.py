@@ -72,6 +72,7 @@ def report_json(analysis: "Analysis") -> dict[str, Any]:
             "notes": analysis.study.notes,
             "reference_fronts": references(analysis.study.problems, protocol),
             "races": {name: race.to_json() for name, race in record.races.items()} if record else {},
+            "reads": {name: vars(reads) for name, reads in record.reads.items()} if record else {},
         }
     )
 

@@ -35,6 +35,19 @@ def doubts(study: Study, metric: Metric, review: Review) -> Iterator[Doubt]:
         yield Doubt([algorithm], "nothing declares whether a stopped run's value counts")
     if mixes_scales(study, metric):
         yield Doubt([], "the scales of the tasks could decide that")
+    yield from _leaks(study)
+
+
+def _leaks(study: Study) -> Iterator[Doubt]:
+    """Runs that pass state to each other are not independent."""
+    if study.record is None:
+        return
+    for name in study.runs["algorithm"].unique():
+        algorithm = study.record.algorithm_of(name)
+        if algorithm and algorithm.reads and algorithm.reads.leaks:
+            yield Doubt([name], f"{algorithm.reads.leaks[0]} carries state between runs")
+    if study.record.validator_reads and study.record.validator_reads.leaks:
+        yield Doubt([], f"{study.record.validator_reads.leaks[0]} carries state between runs")
 
 
 def mixes_scales(study: Study, metric: Metric) -> bool:

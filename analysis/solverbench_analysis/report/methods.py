@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from solverbench_analysis.report.reads import reads_text
 from solverbench_analysis.report.references import cite
 from solverbench_analysis.report.stopping import stopping_text
 from solverbench_analysis.report.tables.problem_tables import problems_text
@@ -34,6 +35,7 @@ def topics(view: View) -> Iterator[Topic]:
         "Algorithms": [_algorithm(view, name) for name in view.columns]
         if provenance
         else [listing(list(map(view.name, view.columns)), 40) + "."],
+        "Files read": list(reads_text(view)),
         "Instances": [
             instances_text(view),
             analysis.instances and listing(analysis.instances, 6, "more") + ".",

@@ -32,6 +32,18 @@ class LimitsRecord:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ReadsRecord:
+    """What a program's runs read, besides their instances."""
+
+    files: Mapping[str, str]  # path -> SHA-256
+    digest: str  # of their content, wherever they lie
+    unobserved: Sequence[str] = ()  # why some runs were not observed
+    leaks: Sequence[str] = ()  # files that one run wrote and another read
+    kept_despite: Sequence[str] = ()  # files that changed between runs, at the user's word harmlessly
+    ignore: Sequence[str] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class AlgorithmRecord:
     """An algorithm as it was declared, and the code that it ran."""
 
@@ -48,7 +60,8 @@ class AlgorithmRecord:
     programs: Mapping[str, str] = field(default_factory=dict)  # name -> SHA-256
     packages: Mapping[str, str] = field(default_factory=dict)  # name -> version
     code_hash: str | None = None
-    files: Mapping[str, str] = field(default_factory=dict)  # path -> SHA-256
+    files: Mapping[str, str] = field(default_factory=dict)  # those that the campaign names: path -> SHA-256
+    reads: ReadsRecord | None = field(default=None, metadata=OPTIONAL)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,12 +134,21 @@ class Provenance:
     limits: LimitsRecord
     algorithms: Mapping[str, AlgorithmRecord]
     validator: str | None
+    validator_reads: ReadsRecord | None = field(default=None, metadata=OPTIONAL)
     instances: Sequence[InstanceRecord]
     race: RaceSettingsRecord | None
     races: Mapping[str, RaceRecord]  # by the race's name
     hardware_class: str | None
     workers: Sequence[MachineRecord]
     seeds_by_instance: bool | None = field(default=None, metadata=OPTIONAL)  # else all had the same seeds
+
+    @property
+    def reads(self) -> dict[str, ReadsRecord]:
+        """By algorithm, with the validator's under "(validator)"."""
+        found = {name: one.reads for name, one in self.algorithms.items()} | {
+            "(validator)": self.validator_reads
+        }
+        return {name: reads for name, reads in found.items() if reads}
 
     def algorithm_of(self, name: str) -> AlgorithmRecord | None:
         """The algorithm of this name, or the one of which it names a variant."""

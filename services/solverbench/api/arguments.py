@@ -4,7 +4,7 @@ import math
 import numbers
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -73,3 +73,10 @@ def report_folder(out: PathLike | bool | None, campaign_name: str) -> Path | Non
     except OSError as error:
         raise InputError(argument("out"), f"{folder}: {error.strerror}") from None
     return folder
+
+
+def patterns_of(name: str, given: PathLike | Iterable[PathLike]) -> tuple[str, ...]:
+    """Files or globs. A relative one matches at any depth, unless it climbs out of the current folder."""
+    paths = [given] if isinstance(given, str | os.PathLike) or not isinstance(given, Iterable) else given
+    texts = [str(path_of(name, path)) for path in paths]
+    return tuple(os.path.abspath(text) if text.startswith("..") else text for text in texts)

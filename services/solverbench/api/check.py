@@ -7,6 +7,7 @@ import random
 import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from solverbench.api import loading, notebook
 from solverbench.api.arguments import own_errors
@@ -15,17 +16,22 @@ from solverbench.api.preflight import own_jobs
 from solverbench.campaign import entrants
 from solverbench.campaign.cells import make_setup
 from solverbench.campaign.file.load import Campaign
-from solverbench.campaign.plan import Plan
+from solverbench.campaign.plan import Code, Instance, Plan
 from solverbench.campaign.problems.checks import check_scales
+from solverbench.campaign.programs.launch import program_of
+from solverbench.campaign.reads import real_path
 from solverbench.errors import InputError, argument
 from solverbench.lifecycle.evidence import SCRATCH_HINT
+from solverbench.lifecycle.looking import SYSTEM
 from solverbench_analysis.racing.settings import Variant, variant_name
 from solverbench_analysis.spaces.space import Space
 from solverbench_analysis.stats.power import fewest_instances
 from solverbench_worker.reading.result import Result
 from solverbench_worker.records import evaluation_log
 from solverbench_worker.records.execution import Execution
+from solverbench_worker.records.read_set import Root
 from solverbench_worker.slot.command import placeholders
+from solverbench_worker.slot.observing.places import Places
 from solverbench_worker.slot.slot import Slot
 
 SEEDS = 3
@@ -49,6 +55,9 @@ class Trial:
     result: Result
     seed_matters: bool | None  # None: the trial could not tell
     given_seed: bool
+    reads: list[str] = field(default_factory=list)  # the files that it read, besides the instance
+    leaks: list[str] = field(default_factory=list)  # those of them that it also wrote, outside its own folder
+    unobserved: str | None = None  # why they are not known
 
     @property
     def failed(self) -> bool:
@@ -166,12 +175,15 @@ def run_trials(campaign: Campaign, slot: Slot, seconds: float) -> Iterator[Trial
                     job = replace(
                         job, limits=replace(job.limits, time=min(job.limits.time or seconds, seconds))
                     )
-                    execution = jobs.execute(slot, algorithm.code, job)
+                    execution = slot.execute(job)
                     tried.append((execution, jobs.judge(slot, plan, job, execution)))
                 if tried[0][1].status not in ("ok", "timeout") or _seed_matters(tried):
                     break
             execution, result = tried[0]
             code = algorithm.code
+            read_sets = [one.read_set for one, _ in tried if one.read_set]
+            read = {path for one in read_sets for path in one.files}
+            written = {path for one in read_sets for path in one.written}
             yield Trial(
                 variant=variant.name,
                 instance=plan.instances[index].name,
@@ -180,7 +192,20 @@ def run_trials(campaign: Campaign, slot: Slot, seconds: float) -> Iterator[Trial
                 result=result,
                 seed_matters=_seed_matters(tried),
                 given_seed=bool(code.python) or "seed" in placeholders(code.command or ()),
+                reads=_on_this_machine(read, code, plan.instances[index]),
+                leaks=_on_this_machine(read & written, code, plan.instances[index]),
+                unobserved=next((one.unobserved for one in read_sets if one.unobserved), None),
             )
+
+
+def _on_this_machine(paths: set[str], code: Code, instance: Instance) -> list[str]:
+    """The shipped files first, as paths from the campaign's folder, and the system's last."""
+    places = Places(program_of(code, Path("/"), ""), Path(instance.path))
+    found = set()
+    for path in paths:
+        is_shipped = path.startswith(Root.SHIPPED)
+        found.add(path.partition("/")[2] if is_shipped else real_path(path, places) or path)
+    return sorted(found, key=lambda path: (path.startswith(SYSTEM), path.startswith("/"), path))
 
 
 def _some_variant(plan: Plan, name: str) -> Variant:

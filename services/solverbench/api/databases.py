@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from solverbench.api.arguments import PathLike, path_of
+from solverbench.api.store_folder import STORE_FILE, nearest
 from solverbench.errors import InputError, argument
 from solverbench.store import upgrade
 from solverbench.store.database import Database
@@ -14,9 +15,7 @@ from solverbench.store.waiting import await_database
 if TYPE_CHECKING:
     from solverbench.settings.cluster_file import Cluster
 
-DEFAULT_STORE = ".solverbench"
 CLUSTER_VARIABLE = "SOLVERBENCH_CLUSTER"
-STORE_FILE = "store.sqlite"
 RESTART_PATIENCE = 15.0  # cluster.toml outlives `serve`, so it is there before a restarted one is ready
 _MIGRATING = threading.Lock()  # Alembic keeps the migration under way in a global
 
@@ -64,11 +63,11 @@ def in_folder(folder: Path) -> Database:
 
 
 def existing(store: PathLike | None, cluster: PathLike | None) -> Database:
-    """With neither: the cluster in the environment, or else the store in the current folder."""
+    """With neither: the cluster in the environment, or else the nearest store."""
     refuse_both(store, cluster)
     if cluster or (store is None and os.environ.get(CLUSTER_VARIABLE)):
         return of_cluster(load_cluster(cluster))
-    folder = path_of("store", store or DEFAULT_STORE)
+    folder = path_of("store", store) if store else nearest()
     if not (folder / STORE_FILE).is_file():
         raise InputError(
             f"{folder} holds no runs; go to the folder that you ran in, "

@@ -1,14 +1,16 @@
 """`solverbench.export`."""
 
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from solverbench.api import databases, results
-from solverbench.api.arguments import PathLike, file_name, own_errors, path_of
+from solverbench.api.arguments import PathLike, file_name, own_errors, path_of, patterns_of
 from solverbench.errors import InputError, SolverbenchError, argument
 from solverbench.monitor import lookup
 from solverbench.results.aslib import write_aslib
 from solverbench.results.bundle.archive import replacing
 from solverbench.results.bundle.contents import write_bundle
+from solverbench.results.bundle.publishing import BundledFile
 from solverbench.store import plans
 from solverbench_analysis.analysis.result import Analysis
 from solverbench_analysis.report.formats.csv_files import runs_csv
@@ -25,6 +27,8 @@ def export(
     format: str | None = None,
     inputs: bool = False,
     outputs: bool = False,
+    include: PathLike | Iterable[PathLike] = (),
+    on_file: Callable[[BundledFile], None] | None = None,
     provisional: bool = False,
     store: PathLike | None = None,
     cluster: PathLike | None = None,
@@ -35,8 +39,10 @@ def export(
         source: A campaign's name or id, or a bundle's path. By default the store's only campaign.
         out: The file to write. By default NAME.zip, or the format's own suffix.
         format: "bundle", "csv", "parquet" or "aslib". By default by the suffix of `out`, or a bundle.
-        inputs: Put the instances and the programs' files in the bundle.
+        inputs: Put the instances in the bundle, and the files that the campaign names or that its runs read.
         outputs: Put each run's output in the bundle.
+        include: With `inputs`, files or globs that go in although they would be left out, as one that git ignores is.
+        on_file: With `inputs`, is told of each of the programs' files: its path, whether it went in, and why.
         provisional: Use an unfinished grid, which makes the campaign exploratory for good.
         store: The store's folder. By default as for `open`.
         cluster: A cluster.toml, in place of `store`.
@@ -52,6 +58,8 @@ def export(
         raise InputError(argument("format"), f'"{kind}" is not a format; choose from {", ".join(SUFFIXES)}')
     if kind != "bundle" and (inputs or outputs):
         raise InputError(f"{argument('inputs')} and {argument('outputs')} go with a bundle, not with {kind}")
+    if (asked_for := patterns_of("include", include)) and not inputs:
+        raise InputError(argument("include"), f"this goes with {argument('inputs')}")
     if path := results.bundle_path(source):
         if kind == "bundle":
             raise InputError(f"{path} is a bundle already; choose {argument('format')} csv, parquet or aslib")
@@ -63,7 +71,10 @@ def export(
         analysis = results.of_campaign(db, campaign, provisional).analysis
         target = target or Path(file_name(campaign.name) + SUFFIXES[kind])
         if kind == "bundle":
-            write_bundle(target, db, campaign.id, plans.load(db, campaign.id), analysis, inputs, outputs)
+            plan = plans.load(db, campaign.id)
+            for file in write_bundle(target, db, campaign.id, plan, analysis, inputs, outputs, asked_for):
+                if on_file:
+                    on_file(file)
         else:
             _write_table(analysis, kind, target)
     return target

@@ -21,4 +21,4 @@ def allow(db: Database, campaign: CampaignRecord, provisional: bool) -> Plan:
 def remember(db: Database, campaign: CampaignRecord, plan: Plan) -> None:
     """Call it before the results leave the API: from now on their instances are not untouched."""
     look_early(db, campaign)
-    plans.mark_reported(db, plan)
+    plans.mark_reported(db, campaign.id, plan)

@@ -1,11 +1,16 @@
 """Telling a caller how far a campaign has come."""
 
+import logging
+import math
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from solverbench.lifecycle import reruns
+from solverbench.lifecycle.reruns import Rerun as Rerun
+from solverbench.lifecycle.reuse import UNSETTLED
 from solverbench.monitor.progress import Progress, progress
 from solverbench.store import campaigns, runs
 from solverbench.store.database import Database
@@ -13,7 +18,9 @@ from solverbench.store.database import Database
 if TYPE_CHECKING:
     from solverbench.api.submit import Submission
 
+log = logging.getLogger(__name__)
 BAR_WIDTH = 24
+RERUNS_EVERY = 1.0
 
 
 class Listener:
@@ -21,6 +28,10 @@ class Listener:
 
     def submitted(self, submission: "Submission") -> None:
         """The cluster has the campaign."""
+
+    def rerun(self, rerun: Rerun) -> None:
+        """Stored runs will be made again. By default this is logged as a warning."""
+        log.warning("%s", rerun)
 
     def update(self, now: Progress) -> None:
         """At most twice a second."""
@@ -63,9 +74,13 @@ class Follower:
     def __init__(self, db: Database, listener: Listener | None) -> None:
         self.db, self.listener = db, listener
         self.began, self.look_at = db.time(), 0.0
+        self._reruns_at = 0.0
+        self._told: list[Rerun] = []
 
     def tick(self, campaign_id: int) -> None:
         began = time.monotonic()
+        if began > self._reruns_at:
+            self._tell_reruns(campaign_id)
         if self.listener is None or began < self.look_at:
             return
         now = self._look(campaign_id)
@@ -74,10 +89,20 @@ class Follower:
         self.listener.update(now)
 
     def finish(self, campaign_id: int) -> None:
+        self._tell_reruns(campaign_id)
         if self.listener:
             self.listener.finished(
                 self._look(campaign_id), runs.count_before(self.db, campaign_id, self.began)
             )
+
+    def _tell_reruns(self, campaign_id: int) -> None:
+        """They are known at once, unless no worker was online to look."""
+        is_settled = campaigns.document(self.db, campaign_id, UNSETTLED) is None
+        for rerun in reruns.announced(self.db, campaign_id):
+            if rerun not in self._told:
+                self._told.append(rerun)
+                (self.listener or Listener()).rerun(rerun)
+        self._reruns_at = math.inf if is_settled else time.monotonic() + RERUNS_EVERY
 
     def _look(self, campaign_id: int) -> Progress:
         return progress(self.db, campaigns.get(self.db, campaign_id), self.db.is_postgres)

@@ -11,14 +11,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from solverbench.api import databases
+from solverbench.api import databases, differing_files
 from solverbench.api.arguments import PathLike, own_errors, path_of, reserve_cores, whole_number
 from solverbench.api.local import run_here
 from solverbench.api.progress import Listener, following
 from solverbench.api.reproduction import Difference, Reproduction
 from solverbench.campaign import digests
-from solverbench.campaign.plan import Code, Instance, Plan, PlannedTask
-from solverbench.campaign.programs import outside
+from solverbench.campaign.plan import Instance, Plan, PlannedTask
 from solverbench.errors import InputError, SolverbenchError, argument
 from solverbench.lifecycle import submission
 from solverbench.results.bundle.contents import Bundle, read_bundle
@@ -83,13 +82,16 @@ def _reproduce(
         raise InputError(f"{bundle.reader.path}: the bundle holds no test run")
     chosen = recorded if sample is None else _sample(recorded, sample, bundle.plan.seed)
     programs: dict[str, Difference] = {}
-    plan = _as_installed(bundle.plan, programs)
+    plan = differing_files.as_installed(bundle.plan, folder.absolute(), programs)
     with (
         tempfile.TemporaryDirectory(prefix="solverbench-") as name,
         databases.in_folder(Path(name)) as db,
     ):
         found = _gather(bundle, folder, set(chosen["instance"]), Path(name))
+        plan = differing_files.without_missing(plan, found, programs)
         again = _run(db, Path(name), bundle, plan, chosen, found, claim, progress)
+    is_whole = len(chosen) == len(recorded)
+    programs |= differing_files.among_reads(bundle.study.record, again.study.record, is_whole, programs)
     results, by_the_clock, ratios = [], 0, []
     compared = list(dict.fromkeys(["status", "objective", "answer", *plan.required]))
     if plan.has_tasks and plan.analysis.metric in INDICATORS:
@@ -116,8 +118,14 @@ def _reproduce(
         programs=list(programs.values()),
         hardware=_hardware_differences(bundle),
         recorded_verdict=bundle.verdict,
-        verdict=again.verdict.text if len(chosen) == len(recorded) else None,
+        verdict=again.verdict.text if is_whole else None,
+        verdict_differs=is_whole
+        and _conclusion(again.to_json()) != _conclusion(bundle.reader.json("report.json")),
     )
+
+
+def _conclusion(report: dict[str, Any]) -> list[Any]:
+    return [report["verdict"].get(key) for key in ("supported", "outcome")]
 
 
 def _sample(runs: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:
@@ -125,35 +133,6 @@ def _sample(runs: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:
     shuffled = runs.sample(frac=1, random_state=seed)
     turn = shuffled.groupby("algorithm").cumcount().sort_values(kind="stable")
     return shuffled.loc[turn.index[:size]]
-
-
-def _as_installed(plan: Plan, differences: dict[str, Difference]) -> Plan:
-    """The plan with this machine's programs and packages in place of the recorded ones."""
-
-    def here(code: Code) -> Code:
-        programs = {word: digests.of_installed(word, code.env) for word in code.programs}
-        packages = {module: digests.package_version(module) for module in code.packages}
-        for name, found in (programs | packages).items():
-            was = (code.programs | code.packages)[name]
-            if found != was:
-                short = slice(12 if name in programs else None)
-                differences[name] = Difference(name, was[short], found[short] if found else "missing")
-        data = {path: outside.digest(path) for path in code.outside}
-        for path, was in code.outside.items():
-            if was and data[path] != was:
-                differences[path] = Difference(path, was[:12], data[path][:12] or "missing")
-        present = [{name: one for name, one in found.items() if one} for found in (programs, packages)]
-        return Code.model_validate(
-            code.model_dump() | {"programs": present[0], "packages": present[1], "outside": data}
-        )
-
-    algorithms = {
-        name: one.model_copy(update={"code": here(one.code)}) for name, one in plan.algorithms.items()
-    }
-    validator = here(plan.validator) if plan.validator else None
-    factories = {key: here(code) for key, code in plan.factories.items()}
-    installed = {"algorithms": algorithms, "validator": validator, "factories": factories}
-    return plan.model_copy(update=installed | {"shared": False})
 
 
 def _gather(bundle: Bundle, folder: Path, instances: set[str], scratch: Path) -> dict[str, Path]:
@@ -171,7 +150,10 @@ def _gather(bundle: Bundle, folder: Path, instances: set[str], scratch: Path) ->
             found[digest].parent.mkdir()
             with found[digest].open("xb") as file:
                 file.writelines(bundle.reader.chunks(f"inputs/{digest}"))
-    if lacking := sorted(name for digest, name in names.items() if digest not in found):
+    # Without a file that no run is known to have read, the runs may well succeed.
+    required = {file.sha256 for code in plan.codes for file in code.named_files.values()}
+    required |= {one.sha256 for one in plan.instances} | differing_files.read_hashes(bundle.study.record)
+    if lacking := sorted(name for digest, name in names.items() if digest in required - found.keys()):
         raise InputError(
             f"the bundle does not hold {', '.join(lacking[:5])}{', ...' if len(lacking) > 5 else ''}, and no file "
             f"under {folder} has that name and content; "

@@ -25,10 +25,22 @@ class Reproduction:
     results: list[Difference]
     by_the_clock: int  # of the runs that differ, those that had a limit on time to decide their result
     time_ratio: float | None  # the median of wall time here over wall time recorded
-    programs: list[Difference]
+    programs: list[Difference]  # installed programs, packages, and the other files that runs read
     hardware: list[Difference]
     recorded_verdict: str
     verdict: str | None  # when every run was made again
+    verdict_differs: bool = False  # in what it concludes, whatever its figures
+
+    @property
+    def differs(self) -> list[str]:
+        """Which of "results", "verdict", "programs" and "hardware" do."""
+        found = {
+            "results": self.results,
+            "verdict": self.verdict_differs,
+            "programs": self.programs,
+            "hardware": self.hardware,
+        }
+        return [kind for kind, differences in found.items() if differences]
 
     def text(self, where_all_are: str = "the attributes hold them all") -> str:
         """The findings in words. A long list of differences is cut short."""

@@ -11,6 +11,7 @@ from solverbench.api import looks, notebook
 from solverbench.api.arguments import PathLike, own_errors, report_folder
 from solverbench.errors import SolverbenchError
 from solverbench.lifecycle.confirmatory import look_early
+from solverbench.lifecycle.reruns import Rerun, announced
 from solverbench.results.study import load_study
 from solverbench.store import campaigns, cells, plans
 from solverbench.store.database import Database
@@ -32,6 +33,7 @@ class Results:
         id: The campaign's id in its store. None for a bundle.
         report: The report.html, or without figures the report.json, if one was written.
         recorded_verdict: What a bundle said when it was exported.
+        reruns: From `run`, the changed files that made stored cells run again, and what that cost.
     """
 
     name: str
@@ -39,6 +41,7 @@ class Results:
     id: int | None = None
     report: Path | None = None
     recorded_verdict: str | None = None
+    reruns: tuple[Rerun, ...] = ()
 
     @property
     def runs(self) -> pd.DataFrame:
@@ -117,7 +120,7 @@ def at_the_end(
         results = (
             Results(campaign.name, analysis, campaign.id) if analysis else of_campaign(db, campaign, False)
         )
-        return results.write(out, figures)
+        return replace(results, reruns=tuple(announced(db, campaign_id))).write(out, figures)
     # An earlier report stays whole.
     if out and cells.is_false_start(db, campaign.id) and not (out / "report.json").exists():
         from solverbench_analysis.report.folder import Folder

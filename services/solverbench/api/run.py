@@ -1,14 +1,15 @@
 """`solverbench.run`."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from solverbench.api import databases, loading
+from solverbench.api import databases, loading, store_folder
 from solverbench.api.arguments import PathLike, own_errors, path_of, report_folder, reserve_cores
 from solverbench.api.loading import CampaignSource
 from solverbench.api.local import run_here
 from solverbench.api.progress import Listener, following
-from solverbench.api.submit import send
+from solverbench.api.submit import keep_of, send
 from solverbench.errors import InputError, argument
 from solverbench.lifecycle import submission
 
@@ -28,6 +29,8 @@ def run(
     oversubscribe: bool = False,
     hardware_class: str | None = None,
     priority: int = 0,
+    keep_despite: PathLike | Iterable[PathLike] = (),
+    keep_unobserved: bool = False,
     progress: bool | Listener = False,
 ) -> "Results":
     """Run a campaign to its end. Cells that the store already holds are not run again.
@@ -39,28 +42,32 @@ def run(
         campaign: A campaign file, or a dictionary with its keys, whose paths start in the current folder.
         slots: Cells at a time on this machine. By default, one for each free core.
         out: A folder for the report, or True for NAME-results. By default none is written.
-        store: The folder that keeps the runs. By default .solverbench.
+        store: The folder that keeps the runs. By default .solverbench, beside the campaign file.
         cluster: A cluster.toml, to run there in place of this machine.
         figures: False leaves only runs.csv and report.json in the report.
         oversubscribe: Allow more slots than cores.
         hardware_class: On a cluster, as for `submit`.
         priority: On a cluster, as for `submit`.
+        keep_despite: Files or globs whose changes you know to be harmless. Stored runs are kept, and the
+            report says so.
+        keep_unobserved: Reuse stored runs of which it is not known what they read.
         progress: True shows a bar on stderr.
 
     Returns:
-        The results, with `runs` and `analysis`.
+        The results, with `runs` and `analysis`. Their `reruns` say which changed files made cells run again.
 
     Raises:
         InputError: The campaign or an argument is wrong.
         SolverbenchError: The campaign failed or was cancelled.
     """
     databases.refuse_both(store, cluster)
+    keep = keep_of(keep_despite, keep_unobserved)
     if cluster:
         if slots is not None:
             raise InputError(argument("slots"), "a cluster's workers choose their own; leave it out")
         settings, loaded = databases.load_cluster(cluster), loading.load(campaign)
         folder = report_folder(out, loaded.plan.name)
-        submitted = send(loaded, settings, hardware_class, priority)
+        submitted = send(loaded, settings, hardware_class, priority, keep, attended=True)
         if isinstance(progress, Listener):
             progress.submitted(submitted)
         return submitted.wait(out=folder, figures=figures, progress=progress)
@@ -68,11 +75,12 @@ def run(
         raise InputError(argument("hardware_class"), f"this goes with {argument('cluster')}")
 
     loaded = loading.load(campaign)
-    home, threads = path_of("store", store or databases.DEFAULT_STORE), loaded.plan.limits.threads
+    home = path_of("store", store) if store else store_folder.for_campaign(loaded.path, loaded.plan.name)
+    threads = loaded.plan.limits.threads
     with reserve_cores(slots, threads, oversubscribe) as cores:
         folder = report_folder(out, loaded.plan.name)
         with databases.in_folder(home) as db, following(db, progress) as follower:
-            enter = partial(submission.submit, db, submission.knowing_logs(db, loaded), ship_instances=False)
+            enter = partial(submission.submit, db, loaded, ship_instances=False, keep=keep)
             campaign_id, analysis = run_here(db, home, cores, threads, enter, follower.tick)
             follower.finish(campaign_id)
     from solverbench.api.results import at_the_end  # with pandas, which the first cell need not wait for

@@ -1,15 +1,21 @@
 """`solverbench.submit`."""
 
 import time
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from solverbench.api import databases, loading, notebook
-from solverbench.api.arguments import PathLike, own_errors, report_folder, whole_number
+from solverbench.api.arguments import PathLike, own_errors, patterns_of, report_folder, whole_number
 from solverbench.api.loading import CampaignSource
 from solverbench.api.progress import Follower, Listener, following
 from solverbench.campaign.file.load import Campaign
-from solverbench.lifecycle import states, submission
+from solverbench.lifecycle import reruns, states, submission
+from solverbench.lifecycle.asking import Attendant
+from solverbench.lifecycle.recognition import recognise
+from solverbench.lifecycle.reruns import Rerun
+from solverbench.lifecycle.reuse import KEEP_NOTHING, Keep
 from solverbench.settings.cluster_file import Cluster
 from solverbench.store import campaigns
 from solverbench.store.database import Database, Outage
@@ -22,13 +28,17 @@ MOST_PRIORITY = 1000
 
 @dataclass(frozen=True)
 class Submission:
-    """A campaign that a cluster has taken. With no `hardware_class`, the first suitable worker decides it."""
+    """A campaign that a cluster has taken. With no `hardware_class`, the first suitable worker decides it.
+
+    `reruns` say which changed files make stored cells run again.
+    """
 
     id: int
     name: str
     plan_hash: str
     hardware_class: str | None
     _cluster: Cluster = field(repr=False)
+    reruns: tuple[Rerun, ...] = ()
 
     @own_errors()
     def wait(
@@ -41,7 +51,12 @@ class Submission:
         folder = report_folder(out, self.name)
         with databases.of_cluster(self._cluster) as db:
             with following(db, progress) as follower:
-                _wait(db, self.id, follower)
+                attendant = Attendant(db, self.id)
+                try:
+                    _wait(db, self.id, follower, attendant)
+                finally:
+                    with suppress(Outage):
+                        attendant.leave()
                 follower.finish(self.id)
             from solverbench.api.results import at_the_end
 
@@ -64,6 +79,8 @@ def submit(
     cluster: PathLike | None = None,
     hardware_class: str | None = None,
     priority: int = 0,
+    keep_despite: PathLike | Iterable[PathLike] = (),
+    keep_unobserved: bool = False,
 ) -> Submission:
     """Send a campaign, with its instances and programs, to a cluster, and return at once.
 
@@ -72,28 +89,46 @@ def submit(
         cluster: The cluster.toml that `serve` wrote. By default the one in SOLVERBENCH_CLUSTER.
         hardware_class: The class to run on, when several are online.
         priority: From -1000 to 1000. Higher goes first, and equals share the workers.
+        keep_despite: As for `run`.
+        keep_unobserved: As for `run`.
 
     Returns:
         The submission, whose `wait()` gives the results.
     """
     settings = databases.load_cluster(cluster)
-    return send(loading.load(campaign), settings, hardware_class, priority)
+    keep = keep_of(keep_despite, keep_unobserved)
+    return send(loading.load(campaign), settings, hardware_class, priority, keep)
 
 
-def send(campaign: Campaign, cluster: Cluster, hardware_class: str | None, priority: int) -> Submission:
+def keep_of(despite: PathLike | Iterable[PathLike], unobserved: bool) -> Keep:
+    return Keep(patterns_of("keep_despite", despite), bool(unobserved))
+
+
+def send(
+    campaign: Campaign,
+    cluster: Cluster,
+    hardware_class: str | None,
+    priority: int,
+    keep: Keep = KEEP_NOTHING,
+    attended: bool = False,
+) -> Submission:
+    """`attended`: the caller will wait for it."""
     priority = whole_number("priority", priority, -MOST_PRIORITY, MOST_PRIORITY)
     with databases.of_cluster(cluster) as db:
-        campaign = submission.knowing_logs(db, campaign)
-        plan = submission.recognise(db, campaign.plan)
+        plan = recognise(db, campaign.plan, keep)
         chosen = submission.choose_class(db, plan, hardware_class)
-        campaign_id = submission.submit(db, campaign, chosen, ship_instances=True, priority=priority)
-    return Submission(campaign_id, plan.name, plan.hash, chosen, cluster)
+        campaign_id = submission.submit(
+            db, campaign, chosen, ship_instances=True, priority=priority, keep=keep, attended=attended
+        )
+        announced = tuple(reruns.announced(db, campaign_id))
+    return Submission(campaign_id, plan.name, plan.hash, chosen, cluster, announced)
 
 
-def _wait(db: Database, campaign_id: int, follower: Follower) -> None:
+def _wait(db: Database, campaign_id: int, follower: Follower, attendant: Attendant) -> None:
     reachable = True
     while True:
         try:
+            attendant.tick()
             follower.tick(campaign_id)
             if campaigns.get(db, campaign_id).state not in states.UNFINISHED:
                 return

@@ -11,6 +11,8 @@ import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from solverbench_worker.machine import file_hashes
+
 
 def canonical(value: object) -> str:
     return json.dumps(value, sort_keys=True, separators=(",", ":"))
@@ -22,13 +24,9 @@ def of_value(value: object) -> str:
 
 def of_file(path: str | Path) -> str:
     """The file is read again only when it may have changed, so this can be asked before every run."""
-    stat = os.stat(path)
-    return _of_version(os.fspath(path), (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
-
-
-@functools.lru_cache(maxsize=20_000)
-def _of_version(path: str, version: tuple[int, ...]) -> str:
-    with open(path, "rb") as file:
+    if digest := file_hashes.sha256(path):
+        return digest
+    with open(path, "rb") as file:  # which says why it cannot be read
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
@@ -37,9 +35,13 @@ def chunks(path: str | Path) -> Iterator[bytes]:
         yield from iter(lambda: file.read(2**22), b"")
 
 
+def where_installed(word: str, env: Mapping[str, str]) -> str | None:
+    return word if os.path.isabs(word) else shutil.which(word, path=env.get("PATH"))
+
+
 def of_installed(word: str, env: Mapping[str, str]) -> str | None:
     """Of an absolute path, or of a program on PATH. None when it is not there."""
-    path = word if os.path.isabs(word) else shutil.which(word, path=env.get("PATH"))
+    path = where_installed(word, env)
     return of_file(path) if path and os.path.isfile(path) else None
 
 

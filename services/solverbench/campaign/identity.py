@@ -24,25 +24,12 @@ CODE = (
     "from_library",
     "env",
     "inherit_env",
-    "programs",
-    "packages",
-    "outside",
     "harness",
 )
 ALGORITHM = ("params", "grid", "space", "compare_default", "parse", "ok_exit_codes", "preset", "answers")
 INSTANCE = ("phase", "sha256", "best_known", "target", "features")
 TASK = ("name", "senses", "constraints", "optimum", "front", "ideal", "nadir", "reference_point")
-LIMITS = (
-    "time",
-    "cpu_time",
-    "evaluations",
-    "pooled",
-    "memory",
-    "threads",
-    "output",
-    "grace",
-    "stop_at_target",
-)
+LIMITS = ("time", "cpu_time", "evaluations", "pooled", "memory", "threads", "grace", "stop_at_target")
 POPULATIONS = ("frames", "points")
 READING = ("sense", "parse", "ok_exit_codes", "preset", "required", "tasks", "answers", "rejects")
 PLAN = ("claim", "objective", "seeds", "seeds_by_instance", "seed", "required", "race_required", "rejects")
@@ -51,7 +38,7 @@ RACE = (
     "capping", "slack", "more_seeds", "metric", "direction", "anytime",
 )  # fmt: skip
 ANALYSIS = (
-    "metric", "direction", "control", "over_seeds", "alpha", "alternative", "relevant", "mode", "tolerance", "par",
+    "metric", "direction", "over_seeds", "alpha", "alternative", "relevant", "mode", "tolerance", "par",
     "shift", "at_time", "at_evaluations", "normalise", "points", "target_gap", "sequential",
     "anytime", "common_scale",
 )  # fmt: skip
@@ -65,8 +52,21 @@ LIBRARY_LINEAGES = {
 
 
 def of_code(code: "Code") -> str:
-    files = {name: [file.sha256, file.executable] for name, file in code.files.items()}
-    return digests.of_value([_fields(code, CODE), files])
+    """What is known of a program beforehand. All else that it uses is in its runs' read sets."""
+    files = {
+        name: [code.kept.get(name, file.sha256), file.executable] for name, file in code.named_files.items()
+    }
+    programs = {word: code.kept.get(word, digest) for word, digest in code.programs.items()}
+    return digests.of_value([_fields(code, CODE), files, programs])
+
+
+def of_shipment(code: "Code") -> str:
+    return digests.of_value([of_code(code), {name: file.sha256 for name, file in code.files.items()}])
+
+
+def of_algorithm(algorithm: "Algorithm") -> str:
+    """Whatever it is called."""
+    return digests.of_value([of_code(algorithm.code), _fields(algorithm, ALGORITHM)])
 
 
 def lineage_of_problem(factory: str, arguments: Mapping[str, Any]) -> str:
@@ -84,11 +84,12 @@ def of_problem(lineage: str, factory_code: "Code") -> str:
 
 
 def of_plan(plan: "Plan") -> str:
-    """Covers all that can change a result or a verdict, and no name of a file or order in the file."""
+    """Covers all that is known to decide a result or a verdict, and no name or order in the file."""
     instances = sorted(digests.canonical(_instance(plan, instance)) for instance in plan.instances)
     parts = {
         "instances": instances,
-        "algorithms": {name: _algorithm(algorithm) for name, algorithm in plan.algorithms.items()},
+        "algorithms": sorted(map(of_algorithm, plan.algorithms.values())),
+        "control": of_control(plan),
         "validator": plan.validator and of_code(plan.validator),
         "limits": _fields(plan.limits, LIMITS),
         "populations": _fields(plan.populations, POPULATIONS),
@@ -96,6 +97,14 @@ def of_plan(plan: "Plan") -> str:
         "analysis": _fields(plan.analysis, ANALYSIS),
     }
     return digests.of_value([_fields(plan, PLAN), parts])
+
+
+def of_control(plan: "Plan") -> list[str] | None:
+    """Its algorithm, and the rest of its name if it is a variant."""
+    if (control := plan.analysis.control) is None:
+        return None
+    name = max((name for name in plan.algorithms if f"{control}[".startswith(f"{name}[")), key=len)
+    return [of_algorithm(plan.algorithms[name]), control.removeprefix(name)]
 
 
 class CellKeys:
@@ -128,7 +137,8 @@ class CellKeys:
 
     def _of_instance(self, instance: "Instance") -> str:
         target = instance.target if self._plan.limits.stop_at_target else None
-        return digests.canonical([instance.sha256, self._plan.instance_fields(instance), target])
+        fields = self._plan.instance_fields(instance)
+        return digests.canonical([instance.sha256, instance.suffix, fields, target])
 
     def _of_setup(self, setup: "Setup") -> str:
         plan = self._plan
@@ -158,13 +168,9 @@ class CellKeys:
         return bytes.fromhex(digests.of_value(parts))[:READING_BYTES]
 
 
-def _algorithm(algorithm: "Algorithm") -> list[object]:
-    return [of_code(algorithm.code), _fields(algorithm, ALGORITHM)]
-
-
 def _instance(plan: "Plan", instance: "Instance") -> list[object]:
     tasks = [_fields(task, TASK) for task in instance.tasks]
-    return [_fields(instance, INSTANCE), plan.instance_fields(instance), tasks]
+    return [_fields(instance, INSTANCE), instance.suffix, plan.instance_fields(instance), tasks]
 
 
 def _fields(record: object, names: Sequence[str]) -> dict[str, Any] | None:

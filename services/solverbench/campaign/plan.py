@@ -2,8 +2,10 @@
 
 import itertools
 import math
+import re
+from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -18,15 +20,34 @@ from solverbench_worker.reading import presets
 from solverbench_worker.records.job import Limits, Reading
 
 Phase = Literal["tuning", "test"]
+SUFFIX = re.compile(r"(\.[^\W\d]\w*)?\.[^.]+$")
 
 
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
 
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Without the values of cached properties, which the update may have outdated."""
+        copy = super().model_copy(update=update, deep=deep)
+        for cached in copy.__dict__.keys() - type(self).model_fields.keys():
+            del copy.__dict__[cached]
+        return copy
+
 
 class ShippedFile(Frozen):
     sha256: str
     executable: bool
+
+
+class Known(Frozen):
+    """What 0.1.0 took a program to consist of, besides its shipped files."""
+
+    programs: dict[str, str] = {}
+    packages: dict[str, str] = {}
+    outside: dict[str, str] = {}  # a data file by absolute path -> sha256
+
+    def joined(self, other: "Known") -> "Known":
+        return Known(**{name: theirs | getattr(self, name) for name, theirs in other})
 
 
 class Code(Frozen):
@@ -41,19 +62,38 @@ class Code(Frozen):
     inherit_env: tuple[str, ...]
     files: dict[str, ShippedFile]  # by path within the program's folder
     programs: dict[str, str]  # a name on PATH or an absolute path -> sha256
-    packages: dict[str, str]  # top-level module -> version
-    outside: dict[str, str] = {}  # a data file by absolute path -> what stands for its content
+    packages: dict[str, str]  # of a function: top-level module -> version, which workers must have too
+    suggested: tuple[str, ...] = ()  # the files that the campaign does not name, and that decide no identity
+    kept: dict[str, str] = {}  # a named file or program -> the earlier sha256 that its identity keeps
+    observe: bool = True
+    ignore: tuple[str, ...] = ()
+    known: Known | None = None  # if 0.1.0 stored it
     harness: dict[str, int] = {}  # the versions of the harness and the adapters that take part in its runs
     stored_hash: str | None = None  # what an earlier release, which stored it, called it
 
     @property
     def hash(self) -> str:
         """What runs and reports call it."""
-        return self.stored_hash or self._identity
+        return self.stored_hash or self.identity
 
     @cached_property
-    def _identity(self) -> str:
+    def identity(self) -> str:
         return identity.of_code(self)
+
+    @property
+    def program_id(self) -> str:
+        """What read sets know it by."""
+        return self.identity[:16]
+
+    @cached_property
+    def shipment(self) -> str:
+        """A hash that covers the suggested files too."""
+        return identity.of_shipment(self)
+
+    @property
+    def named_files(self) -> dict[str, ShippedFile]:
+        suggested = set(self.suggested)
+        return {name: file for name, file in self.files.items() if name not in suggested}
 
     @property
     def library(self) -> str | None:
@@ -139,6 +179,12 @@ class Instance(Frozen):
         return {**(self.problem.labels if self.problem else {}), **self.features}
 
     @property
+    def suffix(self) -> str:
+        """By which a solver may choose its reader: ".mps", or ".mps.gz"."""
+        found = SUFFIX.search(self.path.rpartition("/")[2], 1)
+        return found[0] if found else ""
+
+    @property
     def is_plain(self) -> bool:
         """Whether a run on it has just one objective."""
         return sum(len(task.senses) for task in self.tasks) <= 1
@@ -151,6 +197,8 @@ class Plan(Frozen):
     version: str
     source: str
     git: dict[str, Any] | None
+    folder: str = ""  # of the campaign file, on the machine that submitted it
+    git_ignored: tuple[str, ...] = ()  # of the suggested files
     shared: bool
     stop_early: bool
     report: spec.ReportSection
@@ -194,6 +242,42 @@ class Plan(Frozen):
     def codes(self) -> list[Code]:
         own = [one.code for one in self.algorithms.values()] + ([self.validator] if self.validator else [])
         return [*own, *self.factories.values()]
+
+    @cached_property
+    def programs(self) -> dict[str, Code]:
+        """The algorithms' code and the validator's, by program_id. Where several share one, it has all their files."""
+        found: dict[str, Code] = {}
+        for code in [*(one.code for one in self.algorithms.values()), *filter(None, [self.validator])]:
+            first = found.get(code.program_id, code)
+            ignore = tuple(pattern for pattern in first.ignore if pattern in code.ignore)
+            files = first.files | (code.files if code is self.validator else self.files_of(code))
+            found[code.program_id] = first.model_copy(update={"files": files, "ignore": ignore})
+        return found
+
+    def with_codes(self, change: Callable[[Code], Code]) -> "Plan":
+        changed = {
+            "algorithms": {
+                name: one.model_copy(update={"code": change(one.code)})
+                for name, one in self.algorithms.items()
+            },
+            "validator": self.validator and change(self.validator),
+            "factories": {key: change(code) for key, code in self.factories.items()},
+        }
+        return self.model_copy(update=changed)
+
+    def name_of(self, program_id: str) -> str:
+        """For messages."""
+        names = [name for name, one in self.algorithms.items() if one.code.program_id == program_id]
+        return " and ".join(names) or "the validator"
+
+    @property
+    def is_from_0_1(self) -> bool:
+        return any(code.known for code in self.codes)
+
+    def files_of(self, algorithm: Code) -> dict[str, ShippedFile]:
+        """A function's folder holds every problem's files too, so that one warm template serves them all."""
+        factories = self.factories.values() if algorithm.python else ()
+        return {name: file for factory in factories for name, file in factory.files.items()} | algorithm.files
 
     @property
     def has_tasks(self) -> bool:

@@ -31,7 +31,7 @@ def _choice(command: options.F) -> options.F:
 )
 @options.provisional_option
 @options.either_store
-def animate(campaign: str | None, cluster_file: Path | None, store: Path, **choice: Any) -> None:
+def animate(campaign: str | None, cluster_file: Path | None, store: Path | None, **choice: Any) -> None:
     """Film runs on a function problem: by default the first problem, task and seed.
 
     Decision space is shown if the campaign has a [populations] table.
@@ -49,7 +49,7 @@ def animate(campaign: str | None, cluster_file: Path | None, store: Path, **choi
 @click.option("--populations", is_flag=True, help="Every stored population, with its points.")
 @options.provisional_option
 @options.either_store
-def points(campaign: str | None, cluster_file: Path | None, store: Path, **choice: Any) -> None:
+def points(campaign: str | None, cluster_file: Path | None, store: Path | None, **choice: Any) -> None:
     """Print each test run's best point or front, as CSV."""
     from solverbench_analysis.report.formats.csv_files import to_csv
 

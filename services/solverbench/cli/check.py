@@ -1,5 +1,6 @@
 """`solverbench check`."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from solverbench.api.check import Check, Size, Trial
     from solverbench.campaign.plan import Plan
 
+MOST_READS = 12
+
 
 @click.command()
 @options.campaign_file
@@ -21,16 +24,18 @@ if TYPE_CHECKING:
     "--seconds", type=click.FloatRange(0, min_open=True), default=3, show_default=True, help="For each trial."
 )
 @click.option("--trials/--no-trials", default=True, help="Try each algorithm on the smallest instance.")
-def check(file: Path, seconds: float, trials: bool) -> None:
+@click.option("--all-reads", is_flag=True, help="List every file that a trial reads, not only the first few.")
+def check(file: Path, seconds: float, trials: bool, all_reads: bool) -> None:
     """Say what a campaign will cost, and try each algorithm briefly. Nothing is stored."""
-    found = solverbench.check(file, seconds=seconds, trials=trials, on_step=_print_step)
+    found = solverbench.check(file, seconds=seconds, trials=trials, on_step=partial(_print_step, all_reads))
     if found.failed:
         raise SolverbenchError(f"the trial failed for {', '.join(found.failed)}")
 
 
-def _print_step(found: "Check") -> None:
+def _print_step(all_reads: bool, found: "Check") -> None:
     if found.trials:
         _print_trial(found.trials[-1], len(found.plan.seeds))
+        _print_reads(found.trials[-1], all_reads)
     else:
         _print_size(found.plan, found.size)
 
@@ -56,6 +61,24 @@ def _print_size(plan: "Plan", size: "Size") -> None:
         )
     if plan.race is None and plan.indices("tuning"):
         click.echo("There is no [race], so the tuning instances are not used")
+
+
+def _print_reads(trial: "Trial", all_reads: bool) -> None:
+    listed = trial.reads if all_reads else trial.reads[:MOST_READS]
+    if trial.unobserved:
+        lines = [f"  what it reads is not observed: {trial.unobserved}"]
+    else:
+        lines = [
+            f"  reads {len(trial.reads):,} file(s) besides the instance",
+            *(f"    {path}" for path in listed),
+        ]
+    if len(listed) < len(trial.reads):
+        lines.append(f"    and {len(trial.reads) - len(listed):,} more, which --all-reads lists")
+    for path in trial.leaks:
+        lines.append(
+            f"  {path} carries state between runs, so no claim is supported unless `ignore` names it"
+        )
+    click.echo(escape_controls("\n".join(lines)))
 
 
 def _print_trial(trial: "Trial", seeds: int) -> None:

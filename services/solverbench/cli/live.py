@@ -6,9 +6,11 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TextColumn
 from rich.progress import Progress as Bar
 
-from solverbench.api.progress import Listener
+from solverbench.api.progress import Listener, Rerun
 from solverbench.api.submit import Submission
 from solverbench.campaign.file.quantities import format_duration
+from solverbench.cli.main import option_for
+from solverbench.cli.text import escape_controls
 from solverbench.monitor.progress import Progress
 from solverbench.monitor.race_standing import RaceStanding
 
@@ -39,6 +41,9 @@ class LiveProgress(Listener):
     def submitted(self, submission: Submission) -> None:
         self.submission = submission
         self.console.print(str(submission))
+
+    def rerun(self, rerun: Rerun) -> None:
+        self.console.print(escape_controls(rerun.spelled(option_for)))
 
     def unreachable(self, reason: str) -> None:
         self.console.print(f"{reason}; still waiting")

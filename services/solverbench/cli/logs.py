@@ -36,7 +36,7 @@ def logs(
     status: str | None,
     most: int,
     cluster_file: Path | None,
-    store: Path,
+    store: Path | None,
 ) -> None:
     """Show the command, outcome and output of the latest runs that match."""
     from solverbench.api.logs import for_reading

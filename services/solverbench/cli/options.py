@@ -11,7 +11,6 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 FOLDER = click.Path(file_okay=False, path_type=Path)
-DEFAULT_STORE = Path(".solverbench")
 
 campaign_file = click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 campaign_name = click.argument("campaign", required=False)
@@ -26,9 +25,7 @@ cluster_option = click.option(
 store_option = click.option(
     "--store",
     type=FOLDER,
-    default=DEFAULT_STORE,
-    show_default=True,
-    help="Where this machine's runs are kept.",
+    help="Where this machine's runs are kept. [default: .solverbench, beside the campaign file]",
 )
 
 
@@ -48,6 +45,19 @@ def slot_options(command: F) -> F:
     return slots(click.option("--oversubscribe", is_flag=True, help="Allow more slots than cores.")(command))
 
 
+def keep_options(command: F) -> F:
+    despite = click.option(
+        "--keep-despite",
+        metavar="FILE",
+        multiple=True,
+        help="Keep stored runs although this file has changed.",
+    )
+    unobserved = click.option(
+        "--keep-unobserved", is_flag=True, help="Reuse stored runs of which it is not known what they read."
+    )
+    return despite(unobserved(command))
+
+
 def output_options(command: F) -> F:
     out = click.option("--out", type=FOLDER, help="The report's folder. [default: NAME-results]")
     figures = click.option(
@@ -61,7 +71,7 @@ class Location(TypedDict):
     cluster: Path | None
 
 
-def location(cluster_file: Path | None, store: Path) -> Location:
+def location(cluster_file: Path | None, store: Path | None) -> Location:
     """The cluster, or else the store on this machine. An explicit --store outranks the variable."""
     source = click.get_current_context().get_parameter_source
     typed = click.core.ParameterSource.COMMANDLINE
@@ -70,12 +80,12 @@ def location(cluster_file: Path | None, store: Path) -> Location:
     return Location(store=store, cluster=None)
 
 
-def open_store(cluster_file: Path | None, store: Path | None) -> "Store":
-    """Open until the command ends. With no `store`, only a cluster will do."""
+def open_store(cluster_file: Path | None, store: Path | None, cluster_only: bool = False) -> "Store":
+    """Open until the command ends."""
     from solverbench.api import databases
     from solverbench.api.store import Store
 
-    if store is None:
+    if cluster_only:
         db = databases.existing(None, databases.cluster_path(cluster_file))
     else:
         db = databases.existing(**location(cluster_file, store))

@@ -19,7 +19,7 @@ def report(
     figures: bool,
     provisional: bool,
     cluster_file: Path | None,
-    store: Path,
+    store: Path | None,
 ) -> None:
     """Write a campaign's report again, from the store or from a bundle."""
     where = options.location(cluster_file, store)

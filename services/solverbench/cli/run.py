@@ -14,6 +14,7 @@ from solverbench.errors import SolverbenchError
 @options.campaign_file
 @options.slot_options
 @options.output_options
+@options.keep_options
 @options.either_store
 def run(
     file: Path,
@@ -21,8 +22,10 @@ def run(
     oversubscribe: bool,
     out: Path | None,
     figures: bool,
+    keep_despite: tuple[str, ...],
+    keep_unobserved: bool,
     cluster_file: Path | None,
-    store: Path,
+    store: Path | None,
 ) -> None:
     """Run a campaign on this machine, and write its report.
 
@@ -33,10 +36,26 @@ def run(
     if context.get_parameter_source("cluster_file") == click.core.ParameterSource.COMMANDLINE:
         from solverbench.cli.submit import submit
 
-        context.invoke(submit, file=file, wait=True, out=out, figures=figures, cluster_file=cluster_file)
+        context.invoke(
+            submit,
+            file=file,
+            wait=True,
+            out=out,
+            figures=figures,
+            cluster_file=cluster_file,
+            keep_despite=keep_despite,
+            keep_unobserved=keep_unobserved,
+        )
     else:
         run_campaign(
-            file, slots=slots, oversubscribe=oversubscribe, out=out, store_dir=store, figures=figures
+            file,
+            slots=slots,
+            oversubscribe=oversubscribe,
+            out=out,
+            store_dir=store,
+            figures=figures,
+            keep_despite=keep_despite,
+            keep_unobserved=keep_unobserved,
         )
 
 
@@ -46,8 +65,10 @@ def run_campaign(
     slots: int | None,
     oversubscribe: bool,
     out: Path | None,
-    store_dir: Path,
+    store_dir: Path | None,
     figures: bool = True,
+    keep_despite: tuple[str, ...] = (),
+    keep_unobserved: bool = False,
 ) -> None:
     interrupt_on_termination()
     from solverbench.cli.live import LiveProgress
@@ -60,6 +81,8 @@ def run_campaign(
             out=out or True,
             store=store_dir,
             figures=figures,
+            keep_despite=keep_despite,
+            keep_unobserved=keep_unobserved,
             progress=LiveProgress(),
         )
     except KeyboardInterrupt:

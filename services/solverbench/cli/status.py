@@ -30,7 +30,12 @@ json_option = click.option(
 @json_option
 @options.either_store
 def status(
-    campaign: str | None, watch: bool, every: bool, as_json: bool, cluster_file: Path | None, store: Path
+    campaign: str | None,
+    watch: bool,
+    every: bool,
+    as_json: bool,
+    cluster_file: Path | None,
+    store: Path | None,
 ) -> None:
     """Show the progress of campaigns, or of the one that is named."""
     opened = options.open_store(cluster_file, store)
@@ -54,7 +59,7 @@ def status(
 @watch_option
 @json_option
 @options.either_store
-def workers(watch: bool, as_json: bool, cluster_file: Path | None, store: Path) -> None:
+def workers(watch: bool, as_json: bool, cluster_file: Path | None, store: Path | None) -> None:
     """List the workers: their class, slots, speed, health and current cells."""
     from solverbench.cli.boards import worker_board
 

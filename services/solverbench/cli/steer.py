@@ -14,7 +14,7 @@ from solverbench.cli import options
 @click.command()
 @options.campaign_name
 @options.either_store
-def pause(campaign: str | None, cluster_file: Path | None, store: Path) -> None:
+def pause(campaign: str | None, cluster_file: Path | None, store: Path | None) -> None:
     """Start no more cells of a campaign. Those that are running finish."""
     opened = options.open_store(cluster_file, store)
     found = opened.pause(campaign)
@@ -24,7 +24,7 @@ def pause(campaign: str | None, cluster_file: Path | None, store: Path) -> None:
 @click.command()
 @options.campaign_name
 @options.either_store
-def resume(campaign: str | None, cluster_file: Path | None, store: Path) -> None:
+def resume(campaign: str | None, cluster_file: Path | None, store: Path | None) -> None:
     """Go on with a paused, cancelled or failed campaign."""
     opened = options.open_store(cluster_file, store)
     found = opened.resume(campaign)
@@ -34,7 +34,7 @@ def resume(campaign: str | None, cluster_file: Path | None, store: Path) -> None
 @click.command()
 @options.campaign_name
 @options.either_store
-def cancel(campaign: str | None, cluster_file: Path | None, store: Path) -> None:
+def cancel(campaign: str | None, cluster_file: Path | None, store: Path | None) -> None:
     """Stop a campaign and end its running cells. Finished runs are kept."""
     opened = options.open_store(cluster_file, store)
     found = opened.cancel(campaign)
@@ -47,7 +47,11 @@ def cancel(campaign: str | None, cluster_file: Path | None, store: Path) -> None
 @click.option("--disturbed", is_flag=True, help="The runs that other work on the machine held up.")
 @options.either_store
 def retry(
-    campaign: str | None, statuses: tuple[str, ...], disturbed: bool, cluster_file: Path | None, store: Path
+    campaign: str | None,
+    statuses: tuple[str, ...],
+    disturbed: bool,
+    cluster_file: Path | None,
+    store: Path | None,
 ) -> None:
     """Run test cells again. The earlier runs stay in runs.csv, marked as not used.
 
@@ -65,7 +69,7 @@ def retry(
 @click.argument("campaign")
 @click.option("--yes", is_flag=True, help="Do not ask.")
 @options.either_store
-def delete(campaign: str, yes: bool, cluster_file: Path | None, store: Path) -> None:
+def delete(campaign: str, yes: bool, cluster_file: Path | None, store: Path | None) -> None:
     """Delete a campaign, with the runs and files that no other uses.
 
     A name stands for all of its submissions, and an id for one.
@@ -85,7 +89,7 @@ def delete(campaign: str, yes: bool, cluster_file: Path | None, store: Path) -> 
 @options.cluster_option
 def drain(worker: str, cluster_file: Path | None) -> None:
     """Let a worker, named or by id, finish its running cells and leave."""
-    for found in options.open_store(cluster_file, None).drain(worker):
+    for found in options.open_store(cluster_file, None, cluster_only=True).drain(worker):
         click.echo(f"Draining worker {found.id} ({found.name}).", err=True)
 
 

@@ -17,6 +17,7 @@ from solverbench.errors import SolverbenchError
 @click.option(
     "--priority", type=click.IntRange(-1000, 1000), default=0, help="Higher goes first; equals share."
 )
+@options.keep_options
 @options.cluster_option
 def submit(
     file: Path,
@@ -25,6 +26,8 @@ def submit(
     figures: bool,
     hardware_class: str | None,
     priority: int,
+    keep_despite: tuple[str, ...],
+    keep_unobserved: bool,
     cluster_file: Path | None,
 ) -> None:
     """Send a campaign, with its instances and programs, to a cluster.
@@ -37,9 +40,16 @@ def submit(
     cluster, live = cluster_path(cluster_file), LiveProgress()
     if not (wait or out):
         submission = solverbench.submit(
-            file, cluster=cluster, hardware_class=hardware_class, priority=priority
+            file,
+            cluster=cluster,
+            hardware_class=hardware_class,
+            priority=priority,
+            keep_despite=keep_despite,
+            keep_unobserved=keep_unobserved,
         )
         live.submitted(submission)
+        for rerun in submission.reruns:
+            live.rerun(rerun)
         click.echo(submission.id)
         return
     try:
@@ -50,6 +60,8 @@ def submit(
             priority=priority,
             out=out or True,
             figures=figures,
+            keep_despite=keep_despite,
+            keep_unobserved=keep_unobserved,
             progress=live,
         )
     except KeyboardInterrupt:

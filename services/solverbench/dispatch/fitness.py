@@ -88,9 +88,7 @@ class Repeater:
         where = f"{setup.name} on {plan.instances[run.instance].name}, seed {run.seed}"
         try:
             with self.jobs.job(plan, setup, run.instance, run.seed, cap) as job:
-                execution = self.jobs.execute(
-                    self.slot, plan.algorithms[setup.algorithm].code, job, self.cancel
-                )
+                execution = self.slot.execute(job, self.cancel)
                 result = self.jobs.judge(self.slot, plan, job, execution, self.cancel)
         except (CampaignFault, Outage):
             raise

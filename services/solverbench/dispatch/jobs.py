@@ -1,6 +1,5 @@
 """From a cell to a job on this machine, with its files at hand and its programs checked."""
 
-import os
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,12 +10,11 @@ from threading import Event
 from solverbench.campaign import digests
 from solverbench.campaign.cells import Setup
 from solverbench.campaign.plan import Code, Instance, Plan, ShippedFile
-from solverbench.campaign.programs import outside
+from solverbench.campaign.programs.launch import program_of
 from solverbench.dispatch import problem_jobs
 from solverbench.dispatch.cache import FileCache
 from solverbench_analysis.metrics.catalogue import reads_cpu_time
 from solverbench_worker.errors import SetupError
-from solverbench_worker.problems import catalogue
 from solverbench_worker.reading.reader import read
 from solverbench_worker.reading.result import Result
 from solverbench_worker.records.execution import Execution
@@ -30,6 +28,7 @@ class Jobs:
     def __init__(self, cache: FileCache, in_place: bool) -> None:
         """`in_place` says that this is the machine with the campaign's own files."""
         self.cache, self.in_place = cache, in_place
+        self.salt = ""  # the store's, once there is one
         self.checked: set[tuple[str, str]] = set()
 
     @contextmanager
@@ -57,33 +56,20 @@ class Jobs:
             )
             yield problem_jobs.on_problem(job, plan, instance)
 
-    def execute(self, slot: Slot, code: Code, job: Job, cancel: Event | None = None) -> Execution:
-        if not code.outside:
-            return slot.execute(job, cancel)
-        with outside.watching(code.outside, job.limits.time and job.limits.time + job.limits.grace) as edited:
-            execution = slot.execute(job, cancel)
-        if edited and execution.ended != "cancelled":
-            raise SetupError(
-                _differs(edited[0], outside.digest(edited[0])[:12] or None, code.outside[edited[0]][:12])
-            )
-        return execution
-
     def judge(
         self, slot: Slot, plan: Plan, job: Job, execution: Execution, cancel: Event | None = None
     ) -> Result:
         result = read(execution, job.reading, job.limits)
         if plan.validator is None:
             return result
-        with self.program(plan.validator) as validator, outside.watching(plan.validator.outside, None):
+        with self.program(plan.validator) as validator:
             return slot.validate(validator, job, execution, result, cancel)
 
     @contextmanager
     def program(self, code: Code) -> Iterator[Program]:
         self._check_installed(code)
-        inherited = {name: os.environ[name] for name in code.inherit_env if name in os.environ}
-        function = catalogue.function_of(code.library) if code.library else code.python
         with self.cache.folder(code.files) as folder:
-            yield Program(folder=folder, command=code.command, python=function, env=code.env | inherited)
+            yield program_of(code, folder, self.salt)
 
     def _check_installed(self, code: Code) -> None:
         for word, digest in code.programs.items():

@@ -17,11 +17,9 @@ CELL = "solverbench_worker.supervisor.problem_call"
 
 
 def with_factories(plan: Plan, code: Code) -> Code:
-    """A function's folder holds every problem's files too, so that one warm template serves them all."""
     if not plan.factories or not code.python:
         return code
-    files = {name: file for factory in plan.factories.values() for name, file in factory.files.items()}
-    return code.model_copy(update={"files": files | code.files})
+    return code.model_copy(update={"files": plan.files_of(code)})
 
 
 def other_arguments(code: Code, names: list[str], required: list[str]) -> tuple[list[str], list[str]]:

@@ -14,14 +14,14 @@ from typing import Any, TypeVar
 
 from solverbench.campaign.cells import Setup
 from solverbench.campaign.plan import Code, Plan
-from solverbench.campaign.programs import outside
 from solverbench.dispatch import fitness
 from solverbench.dispatch.blame import Blame, is_sound
 from solverbench.dispatch.jobs import Jobs
 from solverbench.dispatch.suspension import SuspensionDetector
+from solverbench.dispatch.witness import Outdated, Witness
 from solverbench.errors import CampaignDeleted
 from solverbench.lifecycle import states
-from solverbench.store import campaigns, cells, plans, runs, workers
+from solverbench.store import cells, plans, runs, workers
 from solverbench.store.database import Database, Outage
 from solverbench.store.leases import Leases
 from solverbench.store.records import ClaimRecord, NewRun, RunOrigin
@@ -77,10 +77,10 @@ class Runner:
         self.leases = Leases(db, terms.worker_id, terms.hardware_class, terms.lease, terms.max_attempts)
         self.attempt: CellAttempt | None = None
         self.stopping = threading.Event()
-        self._shared: set[str] = set()
         self.suspension = SuspensionDetector(max(SHORTEST_SUSPENSION, terms.lease / 6))
         self._plan = functools.lru_cache(maxsize=8)(lambda campaign, _revision: plans.load(db, campaign))
         self._setup = functools.lru_cache(maxsize=4096)(functools.partial(cells.get_setup, db))
+        self._witness = functools.lru_cache(maxsize=8)(functools.partial(Witness, db, jobs, self._plan))
         self.blame = Blame(db, terms.worker_id, self._plan)
         self.repeater = fitness.Repeater(db, slot, jobs, self.blame, self.stopping)
         threading.Thread(target=self._keep_lease, name="lease", daemon=True).start()
@@ -114,6 +114,8 @@ class Runner:
                 self._persist(self.leases.hand_back, cell, attempt.token)
         except CampaignDeleted:
             log.info("cell %d: its campaign has been deleted", cell)
+        except Outdated:
+            self._persist(self.leases.hand_back, cell, attempt.token)
         except CampaignFault as error:
             self._persist(states.fail, self.db, claim.campaign_id, runs.storable(str(error)))
             self._hand_back(attempt)
@@ -180,6 +182,7 @@ class Runner:
             return False
         code = plan.algorithms[setup.algorithm].code
         attempt.algorithm = setup.algorithm
+        witness = self._witness(claim.campaign_id, claim.revision)
         with self.jobs.job(plan, setup, claim.instance, claim.seed, claim.cap) as job:
             if claim.run_id and (earlier := runs.get(self.db, claim.run_id)):
                 unread = NewRun(claim, code.hash, earlier.origin, earlier.execution, UNREAD)
@@ -190,9 +193,17 @@ class Runner:
                     self._persist(self.leases.commit, attempt.cell, attempt.token, run)
                     return True
                 attempt.algorithm = setup.algorithm
-            attempt.unread = self._execute(plan, code, job, claim, attempt.cancel)
+            run = self._execute(plan, code, job, claim, attempt.cancel)
+            if attempt.cancel.is_set():
+                return False
+            reads = witness.of_run(code, plan.instances[claim.instance], run.execution)
+            self._persist(witness.admit, reads)
+            attempt.unread = run._replace(origin=run.origin._replace(read_set_id=reads.id))
             if (run := self._read(plan, job, attempt.unread, attempt)) is None:
                 return False
+        attempt.algorithm, attempt.unread = setup.algorithm, None
+        if is_sound(plan, run.execution, run.result):
+            self._persist(witness.bind, reads)
         self._persist(self._store, plan, setup.algorithm, run, attempt)
         return True
 
@@ -201,8 +212,7 @@ class Runner:
     ) -> NewRun:
         origin = RunOrigin(claim.cap, plan.git["commit"] if plan.git else None, self.terms.worker_id)
         began = time.monotonic()
-        execution = self.jobs.execute(self.slot, code, job, cancel)
-        self._share_written(code)
+        execution = self.slot.execute(job, cancel)
         if self.suspension.missed_since(began):
             raise SlotError("its worker was suspended during the run, so the clocks mean nothing")
         if execution.ended == "exit" and execution.exit_code in SHUTDOWN_EXITS:
@@ -222,7 +232,15 @@ class Runner:
             if attempt.cancel.wait(1):  # as for a solver, the signal may be on its way to us
                 return None
             result = self._persist(judge)
-        return None if result.status == "cancelled" else run._replace(result=result)
+        if result.status == "cancelled":
+            return None
+        if plan.validator is None or (read_set := self.slot.validator_read_set) is None:
+            return run._replace(result=result)
+        witness = self._witness(run.claim.campaign_id, run.claim.revision)
+        reads = witness.of_validation(plan.instances[run.claim.instance], read_set)
+        self._persist(witness.admit, reads)
+        self._persist(witness.bind, reads)
+        return run._replace(result=result, validator_read_set_id=reads.id)
 
     def _store(self, plan: Plan, algorithm: str, run: NewRun, attempt: CellAttempt) -> None:
         """Commit a run that was made here, unless its failure may not be the algorithm's."""
@@ -236,13 +254,6 @@ class Runner:
             self.leases.hold(cell, token, run)
             return
         self.leases.commit(cell, token, run)
-
-    def _share_written(self, code: Code) -> None:
-        """Whoever submits the campaign again must know a log on a shared disk from an edited input."""
-        for path in code.outside.keys() - self._shared:
-            if (stand_in := outside.written(path)) is not None:
-                self._persist(campaigns.mark_written, self.db, path, stand_in)
-                self._shared.add(path)
 
     def _persist(self, action: Callable[..., T], *arguments: Any) -> T:
         """Wait out an outage of Postgres, so that it costs no finished run. SQLite's do not pass by themselves."""

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable
 
-from solverbench.campaign import identity
+from solverbench.campaign import identity, public_paths
+from solverbench.campaign.continuation import new_names
 from solverbench.campaign.plan import Plan
+from solverbench.lifecycle.reruns import in_words
+from solverbench.lifecycle.reuse import NOT_OBSERVED, Review
 from solverbench.store import campaigns, plans
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, CampaignState
 
+OTHER_FILES = "this plan's results were first reported on"
 EARLY_LOOK = "its results were reported before the grid was complete"
 
 
@@ -30,24 +34,41 @@ def differences(old: Plan, new: Plan) -> list[str]:
     found += _counted(set(old.seeds), set(new.seeds), "seed")
     if old.seeds_by_instance != new.seeds_by_instance:
         found.append(f"the instances {'got' if new.seeds_by_instance else 'lost'} seeds of their own")
-    for name in sorted(old.algorithms.keys() | new.algorithms.keys()):
-        was, now = old.algorithms.get(name), new.algorithms.get(name)
-        if was is None or now is None:
-            found.append(f"{name} was {'added' if now else 'removed'}")
-        elif identity.of_code(was.code) != identity.of_code(now.code):
+    renamed = new_names(old, new)
+    before_left, after_left = old.algorithms.keys() - renamed.keys(), new.algorithms.keys() - renamed.values()
+    for name in sorted(before_left | after_left):
+        if name not in before_left or name not in after_left:
+            found.append(f"{name} was {'added' if name in after_left else 'removed'}")
+        elif old.algorithms[name].code.identity != new.algorithms[name].code.identity:
             found.append(f"the code of {name} was edited")
-        elif was.model_dump(exclude={"code"}) != now.model_dump(exclude={"code"}):
+        else:
             found.append(f"the settings of {name} changed")
-    before_dump, after_dump = (plan.model_dump(exclude={"instances", "algorithms"}) for plan in (old, new))
-    for key in ("claim", "objective", "seed", "limits", "validator", "race", "analysis"):
-        if before_dump[key] != after_dump[key]:
+    before_parts, after_parts = _parts(old, renamed), _parts(new, {})
+    for key, part in before_parts.items():
+        if part != after_parts[key]:
             found.append("the campaign's seed changed" if key == "seed" else f"the {key} changed")
+    if not found and {one.suffix for one in old.instances} != {one.suffix for one in new.instances}:
+        found.append("the instances' suffixes changed")
+    if not found and identity.of_plan(old) == identity.of_plan(new):
+        found.append("a file that its programs use was edited")
     if not found and old.factories.keys() != new.factories.keys():
         found.append("the code of the problems was edited")
     if not found and old.populations != new.populations:
         found.append("the stored populations changed")
     what = "reference fronts, best-known values" if new.has_tasks else "best-known values"
     return found or [f"the instances' {what}, targets or features changed"]
+
+
+def _parts(plan: Plan, names: dict[str, str]) -> dict[str, object]:
+    """Without the limit on output, and with the control under its new name."""
+    control = plan.analysis.control or ""
+    parts = {key: getattr(plan, key) for key in ("claim", "objective", "seed")}
+    return parts | {
+        "limits": plan.limits.model_dump(exclude={"output"}),
+        "validator": plan.validator and plan.validator.identity,
+        "race": plan.race,
+        "analysis": plan.analysis.model_dump() | {"control": names.get(control, control)},
+    }
 
 
 def _counted(before: set[str] | set[int], after: set[str] | set[int], noun: str) -> Iterable[str]:
@@ -59,6 +80,22 @@ def _counted(before: set[str] | set[int], after: set[str] | set[int], noun: str)
 def since_reported(db: Database, plan: Plan) -> list[str]:
     earlier = plans.first_reported_before(db, plan)
     return [exploratory_reason(plan, *earlier)] if earlier else []
+
+
+def judge_files(db: Database, campaign_id: int, plan: Plan, verdict: Review) -> None:
+    """A plan that was reported with other files is on its second try, until they are restored."""
+    row = campaigns.get(db, campaign_id)
+    reasons = [reason for reason in row.changes if not reason.startswith(OTHER_FILES)]
+    changes = [change for key in plans.reported_read_sets(db, plan) for change in verdict.stale.get(key, ())]
+    if changes:
+        files = [change for change in changes if change != NOT_OBSERVED]
+        public = public_paths.shown({change.where for change in files}, plan.folder)
+        files = [change._replace(where=public[change.where]) for change in files]
+        what = in_words(files) if files else "its runs, which were not observed, were made again"
+        reasons.append(f"{OTHER_FILES} {plans.reported_on(db, plan)}, and since then {what}")
+    # What a finished campaign has reported stays as it was.
+    if reasons != row.changes and row.state != CampaignState.DONE:
+        campaigns.update(db, campaign_id, changes=reasons)
 
 
 def repeats(db: Database, plan: Plan, hardware_class: str | None) -> list[str]:

@@ -4,17 +4,17 @@ import socket
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from solverbench.campaign import digests, entrants
+from solverbench.campaign import digests, entrants, identity
 from solverbench.campaign.cells import Setup, confirmation_grid, make_setup, new_cell
-from solverbench.campaign.file.load import Campaign, load_campaign
+from solverbench.campaign.file.load import Campaign
 from solverbench.campaign.identity import CellKeys
 from solverbench.campaign.plan import Plan
 from solverbench.campaign.problems.checks import check_scales
-from solverbench.campaign.programs import outside
-from solverbench.campaign.upgrade import as_continuation
 from solverbench.errors import InputError, argument
-from solverbench.lifecycle import confirmatory, states
-from solverbench.store import campaigns, cells, deletion, files, plans, queue, workers
+from solverbench.lifecycle import asking, confirmatory, reruns, reuse, states
+from solverbench.lifecycle.recognition import recognise
+from solverbench.lifecycle.reuse import KEEP_NOTHING, Keep, Review
+from solverbench.store import campaigns, cells, deletion, files, plans, queue, read_counts, workers
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, CampaignState, Phase
 from solverbench_analysis.racing.settings import Variant
@@ -46,63 +46,99 @@ def choose_class(db: Database, plan: Plan, wanted: str | None) -> str | None:
     return online[0] if online else None
 
 
-def knowing_logs(db: Database, campaign: Campaign) -> Campaign:
-    """Loaded again, if the store's workers have seen runs write a file that was taken for an input here."""
-    inputs = {path for code in campaign.plan.codes for path, digest in code.outside.items() if digest}
-    news = {
-        path: stand_in
-        for path in inputs
-        if not outside.is_output(path) and (stand_in := campaigns.written(db, path)) is not None
-    }
-    for path, stand_in in news.items():
-        outside.learn(path, stand_in)
-    return load_campaign(campaign.path, campaign.plan.source) if news else campaign
-
-
-def recognise(db: Database, plan: Plan) -> Plan:
-    """The plan as the store knows it, if an earlier release stored or reported it."""
-    continuations = (as_continuation(plan, stored) for stored in plans.upgraded(db))
-    return next(filter(None, continuations), plan)
-
-
 def submit(
-    db: Database, campaign: Campaign, hardware_class: str | None, ship_instances: bool, priority: int = 0
+    db: Database,
+    campaign: Campaign,
+    hardware_class: str | None,
+    ship_instances: bool,
+    priority: int = 0,
+    keep: Keep = KEEP_NOTHING,
+    attended: bool = False,
 ) -> int:
-    """Returns the campaign's id. The same plan again is the same campaign, and goes on where it was."""
-    plan = recognise(db, campaign.plan)
+    """Returns the campaign's id. The same plan with the same files is the same campaign, and goes on where it was.
+
+    `ship_instances` says that it runs on a cluster, and `attended` that the submitter will wait for it there.
+    """
+    plan = recognise(db, campaign.plan, keep)
     check_scales(plan)
     shipped = campaign.sources | (_instance_files(plan) if ship_instances and not plan.shared else {})
     files.upload(db, shipped)
+    if ship_instances:
+        evidence = reuse.look_on_cluster(db, plan, campaign.sources, hardware_class)
+    else:
+        evidence = reuse.look_here(db, plan, campaign.sources)
     origin = digests.of_value([socket.gethostname(), str(campaign.path)])[:16]
     with db.transaction():
         campaigns.lock_name(db, plan.name)
-        namesakes = campaigns.named(db, plan.name)
-        same = [
-            row
-            for row in namesakes
-            if row.plan_hash == plan.hash and row.hardware_class in (hardware_class, None)
-        ]
-        if same:
-            campaign_id = same[-1].id
+        same = same_plan(db, plan, hardware_class)
+        verdict = reuse.review(db, plan, evidence, keep, same)
+        if row := _to_go_on_with(db, plan, same, verdict):
+            campaign_id, revision = row.id, row.revision + 1
             campaigns.update(
-                db,
-                campaign_id,
-                revision=same[-1].revision + 1,
-                origin=origin,
-                priority=priority,
-                hardware_class=hardware_class,
+                db, row.id, revision=revision, origin=origin, priority=priority, hardware_class=hardware_class
             )
-            campaigns.touch(db, campaign_id)
-            resume(db, same[-1], plan)
+            campaigns.touch(db, row.id)
+            reuse.apply(db, row.id, verdict)
+            resume(db, row, plan)
         else:
             campaign_id = create(db, plan, origin, priority, hardware_class)
+            reuse.apply(db, campaign_id, verdict)
             _begin(db, campaign_id, plan)
         plans.save(db, campaign_id, plan)
         files.link(db, campaign_id, shipped)
-        for row in namesakes:
-            if row.id != campaign_id and row.origin == origin and row.plan_hash != plan.hash:
-                states.supersede(db, row.id)
+        conclude_review(db, campaign_id, plan, verdict)
+        if attended:
+            asking.attend(db, campaign_id)
+        for other in campaigns.named(db, plan.name):
+            if (
+                other.id != campaign_id
+                and other.origin == origin
+                and (other.plan_hash != plan.hash or other in same)
+            ):
+                states.supersede(db, other.id)
     return campaign_id
+
+
+def same_plan(db: Database, plan: Plan, hardware_class: str | None) -> list[CampaignRecord]:
+    """The campaigns of this name and plan that can run on this class, the latest last."""
+    namesakes = campaigns.named(db, plan.name)
+    return [
+        row
+        for row in namesakes
+        if row.plan_hash == plan.hash and row.hardware_class in (hardware_class, None)
+    ]
+
+
+def conclude_review(db: Database, campaign_id: int, plan: Plan, verdict: Review) -> None:
+    """Once the campaign has its cells: give them the runs that hold, and say what the others cost."""
+    row = campaigns.get(db, campaign_id)
+    if row.hardware_class and row.state != CampaignState.DONE:
+        queue.adopt(db, campaign_id, row.hardware_class)
+    if any(one.despite for one in verdict.accepted.values()):
+        campaigns.discard_report(db, campaign_id)  # which must now say so
+    confirmatory.judge_files(db, campaign_id, plan, verdict)
+    earlier = [other for other in campaigns.named(db, plan.name) if other.id != campaign_id]
+    reruns.announce(db, row, plan, verdict, earlier if row.state != CampaignState.DONE else [])
+
+
+def _to_go_on_with(
+    db: Database, plan: Plan, same: Sequence[CampaignRecord], verdict: Review
+) -> CampaignRecord | None:
+    """One whose runs all hold, and whose algorithms have these names. Otherwise a new one takes the runs that do."""
+    for row in sorted(same, key=lambda row: (row.state != CampaignState.DONE, -row.touched_at)):
+        used = read_counts.in_use(db, row.id)
+        unsure = verdict.undecided if row.state == CampaignState.DONE else set()
+        if (
+            used.isdisjoint(verdict.stale)
+            and used.isdisjoint(unsure)
+            and _names(plans.load(db, row.id)) == _names(plan)
+        ):
+            return row
+    return None
+
+
+def _names(plan: Plan) -> list[tuple[str, str]]:
+    return [(name, identity.of_algorithm(one)) for name, one in plan.algorithms.items()]
 
 
 def submit_cells(
@@ -161,8 +197,12 @@ def resume(db: Database, row: CampaignRecord, plan: Plan) -> None:
         changes = [*row.changes, *confirmatory.since_reported(db, plan)]
         states.reopen(db, row.id, list(dict.fromkeys(changes)))
         if afresh:
-            deletion.clear(db, row.id)
-            _begin(db, row.id, plan)
+            begin_again(db, row.id, plan)
+
+
+def begin_again(db: Database, campaign_id: int, plan: Plan) -> None:
+    deletion.clear(db, campaign_id)
+    _begin(db, campaign_id, plan)
 
 
 def begin_confirmation(

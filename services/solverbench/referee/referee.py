@@ -102,5 +102,5 @@ class Referee:
         with self.db.transaction():
             if not states.finish(self.db, campaign, verdict, finished_at):
                 return None
-            plans.mark_reported(self.db, plan)
+            plans.mark_reported(self.db, campaign_id, plan)
         return analysis

@@ -8,11 +8,12 @@ from datetime import UTC, datetime
 import numpy as np
 import pandas as pd
 
-from solverbench.campaign import entrants
+from solverbench.campaign import entrants, public_paths
 from solverbench.campaign.cells import Setup
 from solverbench.campaign.digests import canonical
 from solverbench.campaign.plan import Algorithm, Instance, Plan
 from solverbench.results.problems import fronts
+from solverbench.results.reads import CampaignReads
 from solverbench.store import campaigns, cells, runs, workers
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, Phase, RunRecord, WorkerRecord
@@ -114,10 +115,11 @@ def _provenance(
     db: Database, row: CampaignRecord, plan: Plan, machines: Sequence[WorkerRecord], finished_at: float | None
 ) -> Provenance:
     odd = outliers({worker_name(machine): machine.speed for machine in machines})
-    race = None
+    reads, race = CampaignReads(db, row.id, plan), None
     if plan.race:
         settings = entrants.race_settings(plan, plan.race.scope == "all")
         race = RaceSettingsRecord(**(plan.race.model_dump() | asdict(settings)))
+    validator = plan.validator and public_paths.without_folders(plan.validator, plan)
     return Provenance(
         name=plan.name,
         version=plan.version,
@@ -127,10 +129,9 @@ def _provenance(
         source=plan.source,
         git=GitState(**plan.git) if plan.git else None,
         limits=LimitsRecord(**plan.limits.model_dump()),
-        algorithms={name: _algorithm(algorithm) for name, algorithm in plan.algorithms.items()},
-        validator=(plan.validator.python or " ".join(plan.validator.command or ()))
-        if plan.validator
-        else None,
+        algorithms={name: _algorithm(algorithm, plan, reads) for name, algorithm in plan.algorithms.items()},
+        validator=(validator.python or " ".join(validator.command or ())) if validator else None,
+        validator_reads=reads.record(plan.validator.program_id) if plan.validator else None,
         instances=[_instance(one) for one in sorted(plan.instances, key=lambda one: (one.phase, one.number))],
         race=race,
         races=campaigns.races_of(db, row.id),
@@ -140,13 +141,14 @@ def _provenance(
     )
 
 
-def _algorithm(algorithm: Algorithm) -> AlgorithmRecord:
-    code = algorithm.code
+def _algorithm(algorithm: Algorithm, plan: Plan, reads: CampaignReads) -> AlgorithmRecord:
+    code = public_paths.without_folders(algorithm.code, plan)
     return AlgorithmRecord(
         **algorithm.model_dump(mode="json", exclude={"code"}),
         **code.model_dump(mode="json", include={"command", "python", "programs", "packages"}),
-        code_hash=code.hash,
-        files={name: file.sha256 for name, file in code.files.items()},
+        code_hash=algorithm.code.hash,
+        files={name: file.sha256 for name, file in code.named_files.items()},
+        reads=reads.record(algorithm.code.program_id),
     )
 
 

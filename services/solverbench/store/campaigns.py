@@ -85,6 +85,11 @@ def named(db: Database, name: str) -> list[CampaignRecord]:
     ]
 
 
+def last_touched(db: Database, name: str) -> float:
+    """0 if there is none of this name. It works on a store of any revision."""
+    return db.scalar(sa.select(sa.func.max(c.touched_at)).where(c.name == name)) or 0
+
+
 def _record(row: Row) -> CampaignRecord:
     fields = row._asdict()
     fields.update(state=CampaignState(row.state), phase=Phase(row.phase))
@@ -147,13 +152,8 @@ def save_document(db: Database, campaign_id: int, kind: str, text: str) -> None:
     )
 
 
-def written(db: Database, path: str) -> str | None:
-    """What stands for a file that a worker saw its runs write."""
-    return document(db, OF_THE_STORE, f"written {path}")
-
-
-def mark_written(db: Database, path: str, stand_in: str) -> None:
-    save_document(db, OF_THE_STORE, f"written {path}", stand_in)
+def discard_document(db: Database, campaign_id: int, kind: str) -> None:
+    db.write(sa.delete(documents).where(documents.c.campaign_id == campaign_id, documents.c.kind == kind))
 
 
 def save_report(db: Database, campaign_id: int, files: Mapping[str, str | bytes]) -> None:
@@ -172,7 +172,7 @@ def report_file(db: Database, campaign_id: int, path: str) -> bytes | None:
 
 
 def discard_report(db: Database, campaign_id: int) -> None:
-    db.write(sa.delete(documents).where(documents.c.campaign_id == campaign_id, documents.c.kind != "plan"))
+    discard_document(db, campaign_id, "report.html")
 
 
 def races_of(db: Database, campaign_id: int) -> dict[str, RaceRecord]:

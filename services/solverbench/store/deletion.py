@@ -6,7 +6,17 @@ from solverbench.store import aside, held
 from solverbench.store.cells import of_campaign
 from solverbench.store.database import Database
 from solverbench.store.queue import RUNS_LOCK
-from solverbench.store.schema import campaign_files, campaigns, cells, chunks, documents, races, runs, setups
+from solverbench.store.schema import (
+    accepted_read_sets,
+    campaign_files,
+    campaigns,
+    cells,
+    chunks,
+    documents,
+    races,
+    runs,
+    setups,
+)
 
 
 def clear(db: Database, campaign_id: int) -> None:
@@ -22,6 +32,7 @@ def delete(db: Database, campaign_id: int) -> None:
         clear(db, campaign_id)
         aside.forget(db, campaign_id)
         held.forget(db, campaign_id)
+        db.write(sa.delete(accepted_read_sets).where(accepted_read_sets.c.campaign_id == campaign_id))
         db.write(sa.delete(documents).where(documents.c.campaign_id == campaign_id))
         db.write(sa.delete(campaigns).where(campaigns.c.id == campaign_id))
         if db.is_postgres:

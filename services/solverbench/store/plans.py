@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from solverbench.campaign.plan import Plan
 from solverbench.errors import CampaignDeleted
-from solverbench.store import campaigns
+from solverbench.store import campaigns, read_counts
 from solverbench.store.database import Database, batches
 from solverbench.store.schema import documents, reported_instances, reported_plans
 
@@ -30,13 +30,16 @@ def upgraded(db: Database) -> Iterator[Plan]:
     return map(Plan.model_validate_json, db.scalars(sa.union(stored, reported)))
 
 
-def mark_reported(db: Database, plan: Plan) -> None:
+def mark_reported(db: Database, campaign_id: int, plan: Plan) -> None:
     """From now on none of the plan's instances is untouched."""
     insert = db.upsert(reported_plans).values(
         plan_hash=plan.hash, plan=plan.model_dump_json(), reported_at=db.now
     )
     with db.transaction():
         if db.rows(insert.on_conflict_do_nothing().returning(reported_plans.c.plan_hash)):
+            read_set_ids = sorted(read_counts.in_use(db, campaign_id))
+            its_row = reported_plans.c.plan_hash == plan.hash
+            db.write(sa.update(reported_plans).where(its_row).values(read_set_ids=read_set_ids))
             seen = {instance.lineage for instance in plan.instances}
             db.copy(reported_instances, ("sha256", "plan_hash"), ((digest, plan.hash) for digest in seen))
 
@@ -45,6 +48,12 @@ def reported_on(db: Database, plan: Plan) -> str | None:
     p = reported_plans.c
     moment = db.scalar(sa.select(p.reported_at).where(p.plan_hash == plan.hash))
     return None if moment is None else _day(moment)
+
+
+def reported_read_sets(db: Database, plan: Plan) -> list[int]:
+    """Those of the runs with which the plan was first reported."""
+    p = reported_plans.c
+    return db.scalar(sa.select(p.read_set_ids).where(p.plan_hash == plan.hash)) or []
 
 
 def first_reported_before(db: Database, plan: Plan) -> tuple[Plan, str] | None:

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from solverbench.store.cells import of_campaign
 from solverbench.store.database import Database, batches
+from solverbench.store.read_sets import is_accepted
 from solverbench.store.records import CampaignState, CellState, CellUnderWay
 from solverbench.store.schema import campaigns, cells, runs
 from solverbench_analysis.study.statuses import RunStatus
@@ -20,9 +21,11 @@ IDS = sa.bindparam("ids", expanding=True, type_=sa.BigInteger)
 
 
 def _adoption(chosen: sa.ColumnElement[bool]) -> sa.Update:
-    same = r.reading == c.reading
+    validator_holds = r.validator_read_set_id.is_(None) | is_accepted(c.campaign_id, r.validator_read_set_id)
+    same = (r.reading == c.reading) & validator_holds
     usable = [
         r.hardware_class == CLASS,
+        is_accepted(c.campaign_id, r.read_set_id),
         (r.status != RunStatus.CAPPED) | (r.cap >= c.cap),
         ~(r.void & same),
     ]

@@ -234,6 +234,7 @@ class RunOrigin(NamedTuple):
     git_commit: str | None
     worker_id: int
     finished_at: float | None = None  # None: when it is stored
+    read_set_id: int | None = None
 
 
 class StoredRun(NamedTuple):
@@ -252,6 +253,7 @@ class NewRun(NamedTuple):
     origin: RunOrigin
     execution: "Execution"
     result: "Result"
+    validator_read_set_id: int | None = None
 
 
 class Tally(NamedTuple):

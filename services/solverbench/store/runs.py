@@ -53,7 +53,7 @@ class RunSearch:
 
 def columns(run: NewRun, hardware_class: str) -> dict[str, object]:
     """The row that `Leases` inserts."""
-    claim, code_hash, origin, execution, result = run
+    claim, code_hash, origin, execution, result, validator_read_set_id = run
     points = (POINT.pack(time, math.nan if n is None else n, value) for time, n, value in result.trajectory)
     return {
         "campaign_id": claim.campaign_id,
@@ -62,6 +62,7 @@ def columns(run: NewRun, hardware_class: str) -> dict[str, object]:
         "hardware_class": hardware_class,
         "code_hash": code_hash,
         **origin._asdict(),
+        "validator_read_set_id": validator_read_set_id,
         **{name: getattr(execution, name) for name in MEASURED},
         "status": result.status,
         "objective": result.objective,

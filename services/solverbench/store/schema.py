@@ -15,7 +15,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0003"  # the newest migration
+REVISION = "0004"  # the newest migration
 
 # Ids are never used twice, since stale messages and caches may still hold them.
 Id = BigInteger().with_variant(Integer, "sqlite")
@@ -51,7 +51,7 @@ campaigns = Table(
 documents = Table(
     "documents", metadata,
     Column("campaign_id", Integer, primary_key=True),
-    Column("kind", Text, primary_key=True),  # plan, report.html, written PATH
+    Column("kind", Text, primary_key=True),  # such as plan and report.html
     Column("text", Text, nullable=False),
 )  # fmt: skip
 
@@ -136,8 +136,48 @@ runs = Table(
     Column("finished_at", Double, nullable=False),
     Column("trajectory", LargeBinary),  # little-endian doubles: time, evaluations or NaN, objective
     Column("execution", LargeBinary, nullable=False),  # Execution.to_bytes
+    Column("read_set_id", BigInteger),
+    Column("validator_read_set_id", BigInteger),  # None if no validator was run
     Index("runs_by_key", "key"),
     Index("runs_by_campaign", "campaign_id", "finished_at"),
+)  # fmt: skip
+
+read_sets = Table(
+    "read_sets", metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),  # a hash of its content
+    Column("program", Text, nullable=False),  # Code.program_id
+    Column("base", BigInteger),  # another read set, from which `data` gives the difference
+    Column("stored_at", Double, nullable=False),
+    Column("data", LargeBinary, nullable=False),
+)  # fmt: skip
+
+# A campaign uses a run only if its read set is here.
+accepted_read_sets = Table(
+    "accepted_read_sets", metadata,
+    Column("number", Id, primary_key=True),
+    Column("campaign_id", Integer, nullable=False),
+    Column("read_set_id", BigInteger, nullable=False),
+    Column("binding", Boolean, nullable=False),
+    Column("despite", JSON, nullable=False),
+    Index("accepted_by_campaign", "campaign_id", "read_set_id", unique=True),
+    sqlite_autoincrement=True,
+)  # fmt: skip
+
+# Of files that only another machine sees. Both are deleted once the asker has read the answers.
+questions = Table(
+    "questions", metadata,
+    Column("id", Id, primary_key=True),
+    Column("audience", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("asked_at", Double, nullable=False),
+    sqlite_autoincrement=True,
+)  # fmt: skip
+
+answers = Table(
+    "answers", metadata,
+    Column("question_id", BigInteger, primary_key=True),
+    Column("worker_id", Integer, primary_key=True),
+    Column("text", Text, nullable=False),
 )  # fmt: skip
 
 workers = Table(
@@ -204,6 +244,7 @@ reported_plans = Table(
     Column("plan_hash", Text, primary_key=True),
     Column("plan", Text, nullable=False),
     Column("reported_at", Double, nullable=False),
+    Column("read_set_ids", JSON),  # of the runs that were reported
 )  # fmt: skip
 
 reported_instances = Table(

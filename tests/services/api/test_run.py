@@ -7,9 +7,6 @@ import subprocess
 import psutil
 import pytest
 
-from solverbench.campaign.file.load import load_campaign
-from solverbench.lifecycle.submission import knowing_logs
-from solverbench.store.database import Database
 from solverbench_analysis.study.study import RUN_COLUMNS
 from support.campaigns import SOLVERBENCH, Project, wait_for
 
@@ -108,15 +105,6 @@ def test_a_claim_is_confirmatory_once_whatever_the_campaign_is_called(project):
         project.write(f"test/i{number}.txt", f"{number}\n")
     project.run()
     assert not exploratory(project), "untouched instances can confirm it"
-
-
-def test_a_store_tells_another_machine_which_file_is_a_log(project, monkeypatch, tmp_path):
-    first = load_campaign(project.save()).plan.hash
-    project.run()
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "another machine"))
-    campaign = load_campaign(project.save())
-    with Database.embedded(tmp_path / ".solverbench/store.sqlite") as db:
-        assert knowing_logs(db, campaign).plan.hash == first != campaign.plan.hash
 
 
 def test_a_second_try_of_the_same_plan_is_exploratory(project):

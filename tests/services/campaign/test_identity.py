@@ -31,15 +31,15 @@ def pinned(tmp_path):
 
 
 def test_a_plan_keeps_its_hash(pinned):
-    assert pinned.hash == "fc57f730cd4089f6d6afc4b1f7d3e3c6e71d534f0c231f44ceee97010d558f54"
+    assert pinned.hash == "9677b085c0ab3e67a40976bb01eb130d46358a4df8b9085724120187b1748c16"
 
 
 def test_cells_keep_their_keys(pinned):
     keys = identity.CellKeys(pinned)
     for number, name in enumerate("ab"):
         keys.add(number, make_setup(pinned, pinned.variants(name)[0], name))
-    assert keys.key(0, 0, 3).hex() == "4ce6e7235312d10388cc34b1f62a3c68"
-    assert keys.key(1, 1, 7).hex() == "600b0da1dd2f5510fe7a7457f2fbb0cf"
+    assert keys.key(0, 0, 3).hex() == "3b2eb6d121b7f7c4479121dac39b8d14"
+    assert keys.key(1, 1, 7).hex() == "863ed29e448d296b443a307207f5d8fc"
     assert keys.reading(0).hex() == "47ca39c449d2e916"
 
 
@@ -56,7 +56,21 @@ def test_a_library_problem_keeps_its_lineage_and_names_none_of_our_modules(tmp_p
 @pytest.mark.parametrize(
     ("record", "hashed", "apart"),
     [
-        (plan.Code, identity.CODE, {"files", "stored_hash"}),
+        (
+            plan.Code,
+            identity.CODE,
+            {
+                "files",
+                "suggested",
+                "programs",
+                "kept",
+                "packages",
+                "observe",
+                "ignore",
+                "known",
+                "stored_hash",
+            },
+        ),
         (plan.Algorithm, identity.ALGORITHM, {"code"}),
         (
             plan.PlannedTask,
@@ -72,6 +86,7 @@ def test_a_library_problem_keeps_its_lineage_and_names_none_of_our_modules(tmp_p
             plan.Plan,
             identity.PLAN,
             {"format", "stored_hash", "name", "version", "source", "git", "shared", "stop_early", "report"}
+            | {"folder", "git_ignored"}
             | {
                 "instances",
                 "limits",
@@ -83,10 +98,10 @@ def test_a_library_problem_keeps_its_lineage_and_names_none_of_our_modules(tmp_p
                 "populations",
             },
         ),
-        (spec.LimitsSection, identity.LIMITS, set()),
+        (spec.LimitsSection, identity.LIMITS, {"output"}),
         (spec.PopulationsSection, identity.POPULATIONS, set()),
         (spec.RaceSection, identity.RACE, set()),
-        (spec.AnalysisSection, identity.ANALYSIS, set()),
+        (spec.AnalysisSection, identity.ANALYSIS, {"control"}),
         (Reading, identity.READING, set()),
     ],
 )

@@ -16,4 +16,4 @@ def test_stored_reports_are_deleted_and_other_documents_stay(tmp_path):
         upgrade.migrate(db)
         after = set(map(tuple, db.rows(documents)))
     reports = {(campaign_id, kind) for campaign_id, kind in before if kind == "report.json"}
-    assert reports and after == before - reports
+    assert reports and after == before - reports | {(0, "salt")}

@@ -9,13 +9,27 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from solverbench.campaign.file.load import load_campaign
+from solverbench.campaign.reads import Reads
 from solverbench.errors import InputError, SolverbenchError
 from solverbench.lifecycle import submission
 from solverbench.results.study import load_study
-from solverbench.store import campaigns, cells, deletion, files, leases, plans, queue, runs, schema, upgrade
+from solverbench.store import (
+    campaigns,
+    cells,
+    deletion,
+    files,
+    leases,
+    plans,
+    queue,
+    read_sets,
+    runs,
+    schema,
+    upgrade,
+)
 from solverbench.store.records import NewRun, RunOrigin
 from solverbench_worker.reading.result import Result
 from solverbench_worker.records.execution import Execution, Output
+from solverbench_worker.records.read_set import ReadSet
 from support.campaigns import Project
 
 CLASS = "some-class"
@@ -34,16 +48,27 @@ def hold(db, seconds=60):
     return leases.Leases(db, 1, CLASS, seconds, 2)
 
 
-def run_of(claim, result=None):
+def run_of(db, claim, result=None):
+    program = plans.load(db, claim.campaign_id).algorithms[cells.get_setup(db, claim.setup_id).algorithm].code
+    reads = Reads(program.program_id, ReadSet())
+    read_sets.save(db, reads)
+    for row in campaigns.every(db):
+        read_sets.accept(db, row.id, [read_sets.Accepted(reads.id)])
     execution = Execution(("x",), wall_time=0.5, cpu_time=0.25, stdout=Output(b"\0\xff"))
-    return NewRun(claim, "c", RunOrigin(claim.cap, None, 1), execution, result or Result("ok", 1.0))
+    return NewRun(
+        claim,
+        "c",
+        RunOrigin(claim.cap, None, 1, read_set_id=reads.id),
+        execution,
+        result or Result("ok", 1.0),
+    )
 
 
 def finish(db, campaign_id, result=None):
     """Do every cell that can be queued, and count them."""
     ids, held = queue.take(db, campaign_id, CLASS, 100), hold(db)
     for cell in ids:
-        held.commit(cell, 1, run_of(held.claim(cell, 1), result))
+        held.commit(cell, 1, run_of(db, held.claim(cell, 1), result))
     return len(ids)
 
 
@@ -89,9 +114,9 @@ def test_an_attempt_that_lost_its_lease_stores_nothing(db, project):
     assert leases.reap(db, 2) == 1 and queue.take(db, campaign_id, CLASS, 1) == [cell]
     hold(db).claim(cell, 2)
     assert not slow.renew(cell, 1) and hold(db).renew(cell, 2)
-    slow.commit(cell, 1, run_of(claim, Result("ok", 111.0)))
+    slow.commit(cell, 1, run_of(db, claim, Result("ok", 111.0)))
     for _ in range(2):
-        hold(db).commit(cell, 2, run_of(claim, Result("ok", 222.0)))
+        hold(db).commit(cell, 2, run_of(db, claim, Result("ok", 222.0)))
     assert table(db, campaign_id).runs["objective"].tolist() == [222]
 
 
@@ -131,7 +156,7 @@ def test_two_campaigns_under_way_run_a_shared_cell_once(db, project):
     ids = queue.take(db, first, CLASS, 100)
     assert queue.take(db, second, CLASS, 100) == []
     for cell in ids:
-        hold(db).commit(cell, 1, run_of(hold(db).claim(cell, 1)))
+        hold(db).commit(cell, 1, run_of(db, hold(db).claim(cell, 1)))
     assert finish(db, second) == 0 and not cells.any_open(db, second) and count(db, "runs") == 6
 
 
@@ -150,7 +175,13 @@ def test_deleting_keeps_what_another_campaign_uses(db, project):
     deletion.delete(db, first)
     assert len(table(db, second).runs.dropna(subset="objective")) == 6 and count(db, "chunks") == 4
     deletion.delete(db, second)
-    assert [count(db, name) for name in ("runs", "cells", "chunks", "setups", "documents")] == [0] * 5
+    assert [count(db, name) for name in ("runs", "cells", "chunks", "setups", "documents")] == [
+        0,
+        0,
+        0,
+        0,
+        1,
+    ], "the store keeps its salt"
 
 
 @pytest.mark.parametrize("size", [0, 5, files.CHUNK_BYTES, files.CHUNK_BYTES + 1])

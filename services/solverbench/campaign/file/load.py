@@ -2,13 +2,12 @@
 
 import os
 import re
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from solverbench import __version__
-from solverbench.campaign import entrants
+from solverbench.campaign import entrants, git
 from solverbench.campaign.file import spec
 from solverbench.campaign.file.algorithms import build_algorithm, check_placeholders
 from solverbench.campaign.file.instances import find_instances
@@ -26,6 +25,7 @@ from solverbench_analysis.wording import suggestion
 from solverbench_worker.slot import validation
 
 MAX_CELLS = 5_000_000
+Program = TypeVar("Program", bound=spec.ProgramSection)
 
 
 @dataclass(frozen=True)
@@ -49,18 +49,21 @@ def load_campaign(given: Path, text: str | None = None) -> Campaign:
         algorithms, validator = {}, None
         for name, table in sorted(file.algorithms.items()):
             with at(f"algorithms.{name}"):
-                algorithms[name], shipped = build_algorithm(table, file, path, data, instances)
+                algorithms[name], shipped = build_algorithm(
+                    _observed(table, file), file, path, data, instances
+                )
             sources |= shipped
         if file.validator:
             with at("validator"):
-                validator, shipped = find_code(file.validator, (), path, data)
+                validator, shipped = find_code(_observed(file.validator, file), (), path, data)
                 check_placeholders(validator, validation.ARGUMENTS)
             sources |= shipped
         plan = Plan(
             name=file.name or (path.parent.name if path.stem == "campaign" else path.stem),
             version=__version__,
             source=text,
-            git=_git(path.parent),
+            git=git.state(path.parent),
+            folder=str(path.parent),
             shared=file.instances.shared,
             stop_early=file.stop_early,
             report=file.report,
@@ -86,7 +89,15 @@ def load_campaign(given: Path, text: str | None = None) -> Campaign:
         _check_race(plan.for_race)
         _check_names(plan)
         _check_size(plan)
-    return Campaign(path, plan.model_copy(update=required), sources)
+    ignored = git.ignored(path.parent, {name for code in plan.codes for name in code.suggested})
+    last = required | {"git_ignored": tuple(sorted(ignored))}
+    return Campaign(path, plan.model_copy(update=last), sources)
+
+
+def _observed(table: Program, file: spec.CampaignFile) -> Program:
+    """With what the campaign says for all its programs."""
+    observe = file.observe if table.observe is None else table.observe
+    return table.model_copy(update={"observe": observe, "ignore": [*file.ignore, *table.ignore]})
 
 
 def _check_file_names(plan: Plan) -> None:
@@ -190,14 +201,3 @@ def _check_names(plan: Plan) -> None:
 def _check_size(plan: Plan) -> None:
     if (cells := sum(entrants.most_cells(plan))) > MAX_CELLS:
         raise InputError(f"the campaign has up to {cells:,} cells, and the limit is {MAX_CELLS:,}")
-
-
-def _git(folder: Path) -> dict[str, Any] | None:
-    def ask(*words: str) -> str:
-        command = ["git", "--no-optional-locks", *words]
-        return subprocess.run(command, cwd=folder, capture_output=True, check=True, text=True).stdout.strip()
-
-    try:
-        return {"commit": ask("rev-parse", "HEAD"), "dirty": bool(ask("status", "--porcelain", "-uno"))}
-    except (OSError, subprocess.CalledProcessError):
-        return None

@@ -78,6 +78,7 @@ Name = Annotated[str, AfterValidator(_name)]
 Duration = Annotated[float, BeforeValidator(quantities.duration, json_schema_input_type=float | str)]
 Size = Annotated[int, BeforeValidator(quantities.size, json_schema_input_type=int | str)]
 Texts = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=str | list[str])]
+Patterns = Annotated[list[Name], BeforeValidator(_listed, json_schema_input_type=str | list[str])]
 Sense = Annotated[Literal["minimize", "maximize"], BeforeValidator(_lowered)]
 Probability = Annotated[float, Field(gt=0, lt=1)]
 Whole = BeforeValidator(
@@ -211,7 +212,11 @@ class ProgramSection(Section):
     """Further installed programs that it calls, to be hashed and checked on each worker."""
     env: dict[str, str] = {}
     inherit_env: Texts = []
-    """Variables passed on from the worker's environment, and recorded nowhere."""
+    """Variables passed on from the worker's environment. Their values are stored nowhere."""
+    observe: bool | None = None
+    """Record the files that its runs read; by default as the campaign says."""
+    ignore: Patterns = []
+    """Further files, folders, globs or $VARIABLES whose changes run nothing again."""
 
 
 def _exception_names(names: list[str]) -> list[str]:
@@ -318,6 +323,10 @@ class CampaignFile(Section):
     """The campaign's own: run order, race order and resampling."""
     stop_early: bool = True
     """Stop when an algorithm has no sound run."""
+    observe: bool = True
+    """Record the files that each run reads, and reuse it only while they are unchanged."""
+    ignore: Patterns = []
+    """Files, folders, globs or $VARIABLES whose changes run nothing again."""
     instances: InstancesSection = InstancesSection()
     problems: dict[Name, ProblemSection] = {}
     populations: PopulationsSection | None = None

@@ -32,7 +32,7 @@ DESCRIBE_SECONDS = 600
 @dataclass(frozen=True)
 class Found:
     instances: tuple[Instance, ...]
-    factories: dict[str, Code]  # by hash
+    factories: dict[str, Code]  # by the hash of their shipment
     sources: dict[str, Path]
 
 
@@ -87,14 +87,17 @@ def find_problems(file: spec.CampaignFile, path: Path) -> Found:
                 target=targets.get(name, _target(known, tasks, entry.table, file.analysis)),
                 features={"dimension": dimension / len(tasks)} | features.get(name, {}),
                 problem=Problem(
-                    factory=entry.factory, arguments=entry.arguments, code=entry.code.hash, lineage=lineage
+                    factory=entry.factory,
+                    arguments=entry.arguments,
+                    code=entry.code.shipment,
+                    lineage=lineage,
                 ),
                 tasks=tasks,
             )
         )
     _refuse_twins(entries, instances)
     instances.sort(key=lambda one: (one.phase, one.lineage))
-    return Found(tuple(instances), {entry.code.hash: entry.code for entry in entries}, sources)
+    return Found(tuple(instances), {entry.code.shipment: entry.code for entry in entries}, sources)
 
 
 def _entries(

@@ -1,4 +1,4 @@
-"""Finding all that belongs to a program, so that an edited solver never meets stale results."""
+"""From a program's table to its Code: what the table names, and the files to ship with it."""
 
 import os
 import re
@@ -11,9 +11,11 @@ from solverbench.campaign.file import spec
 from solverbench.campaign.file.instances import matching_files
 from solverbench.campaign.file.text import at
 from solverbench.campaign.plan import Code, ShippedFile
-from solverbench.campaign.programs import references
-from solverbench.campaign.programs.collector import Collector
+from solverbench.campaign.programs import naming, references
+from solverbench.campaign.programs.shipping import Shipment
 from solverbench.errors import InputError
+from solverbench_worker.records.read_set import Root
+from solverbench_worker.slot.observing.ignored import is_listed
 
 MAX_BYTES = 4_000_000_000
 SHELL_SYNTAX = {"|", "||", "&&", ";", ">", ">>", "<", "2>", "2>&1", "&", "2>/dev/null", ">/dev/null"}
@@ -35,8 +37,8 @@ def find_code(
     """
     if library is None and (program.command is None) == (program.python is None):
         raise InputError('give either command = "..." or python = "module:function"')
-    found = Collector(campaign_file, program.env, data, our_python=program.command is None)
-    command = None
+    found = Shipment(campaign_file, program.env, data, our_python=program.command is None)
+    command, named = None, set[str]()
     try:
         if program.command is not None:
             with at("command"):
@@ -51,14 +53,12 @@ def find_code(
                 for file in matching_files(pattern, found.folder):
                     if file != campaign_file:
                         found.ship(file)
+                        named.add(found.name_of(file))
         for value in values:
             if isinstance(value, str):
                 found.mentions([value], found.folder)
         found.environment()
-        for name in program.programs:
-            found.pin(name)
-            if name not in found.programs:
-                raise InputError(f'programs: "{name}" is neither on PATH nor an absolute path to a file')
+        programs = _installed(program, command, found)
         if sum(path.stat().st_size for path in found.files.values()) > MAX_BYTES:
             raise InputError(f"the program's files exceed the limit of {MAX_BYTES // 10**9} GB")
         files = {
@@ -67,6 +67,11 @@ def find_code(
         }
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from None
+    named |= naming.named_by_words(files, command, program.python)
+    ignore = tuple(_anchored(pattern, found.folder) for pattern in program.ignore)
+    for name in list(named):
+        if is_listed(ignore, f"{Root.SHIPPED}/{naming.relative_path(name)}", str(found.files[name])):
+            named.remove(name)
     code = Code(
         command=command,
         python=library.python if library else program.python,
@@ -75,14 +80,41 @@ def find_code(
         env=program.env,
         inherit_env=tuple(program.inherit_env),
         files=files,
-        programs=found.programs,
-        packages=library.packages if library else found.packages,
-        outside=found.outside,
+        suggested=tuple(sorted(files.keys() - named)),
+        programs=programs,
+        packages=library.packages if library else _packages(program, found),
+        observe=program.observe is not False,
+        ignore=ignore,
     )
     return code, {files[name].sha256: path for name, path in found.files.items()}
 
 
-def _command(command: str | list[str], found: Collector) -> tuple[str, ...]:
+def _installed(
+    program: spec.ProgramSection, command: tuple[str, ...] | None, found: Shipment
+) -> dict[str, str]:
+    """The hashes of the program that the command starts, unless it is shipped, and of those in `programs`."""
+    started = [word for word in (command or ())[:1] if os.path.isabs(word) or "/" not in word]
+    programs = {}
+    for word in [*started, *program.programs]:
+        if not (digest := digests.of_installed(word, found.env)):
+            raise InputError(f'programs: "{word}" is neither on PATH nor an absolute path to a file')
+        programs[word] = digest
+        found.installed(word)
+    return programs
+
+
+def _packages(program: spec.ProgramSection, found: Shipment) -> dict[str, str]:
+    """A command may run in any environment, so only a function's packages are known."""
+    modules = ["python", *sorted(found.packages)] if program.python else []
+    return {module: str(digests.package_version(module)) for module in modules}
+
+
+def _anchored(pattern: str, folder: Path) -> str:
+    """A pattern that climbs out of the campaign's folder means one place."""
+    return os.path.normpath(folder / pattern) if pattern.startswith("../") else pattern
+
+
+def _command(command: str | list[str], found: Shipment) -> tuple[str, ...]:
     try:
         words = shlex.split(command) if isinstance(command, str) else command
     except ValueError as error:
@@ -96,7 +128,7 @@ def _command(command: str | list[str], found: Collector) -> tuple[str, ...]:
     program = words[0]
     local = found.folder / os.path.expanduser(program)
     if "/" not in program and digests.of_installed(program, found.env):
-        found.pin(program)
+        found.installed(program)
     elif not os.path.isfile(local):
         raise InputError(f'the program "{program}" is neither on PATH nor a file in {found.folder}')
     elif not os.access(local, os.X_OK):
@@ -125,7 +157,7 @@ def _check_interpreter(program: str, path: Path) -> None:
         raise InputError(f'the first line of "{program}" names {interpreter}, which is not there')
 
 
-def _function(reference: str, found: Collector) -> None:
+def _function(reference: str, found: Shipment) -> None:
     if not FUNCTION.fullmatch(reference) or reference.partition(":")[0].endswith(".py"):
         meant = re.sub(r"^\./|\.py(?=:)", "", reference).replace("/", ".")
         example = meant if FUNCTION.fullmatch(meant) else "heuristics:ils"
@@ -133,4 +165,3 @@ def _function(reference: str, found: Collector) -> None:
     module = reference.partition(":")[0]
     if not found.module(module, found.roots):
         raise InputError(f'the module "{module}" is neither in {found.folder} nor installed')
-    found.packages["python"] = str(digests.package_version("python"))

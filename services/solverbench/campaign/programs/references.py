@@ -1,4 +1,4 @@
-"""What a source file refers to: Python imports, and names that may be other files."""
+"""What a source file refers to, as a suggestion of what to ship: imports, and names that may be other files."""
 
 import ast
 import os
@@ -21,7 +21,6 @@ class Source:
 
     imports: set[tuple[int, str]] = field(default_factory=set)  # leading dots, dotted name
     strings: set[str] = field(default_factory=set)
-    commands: set[str] = field(default_factory=set)  # the first words of what it may start
     extends_path: bool = False
 
 
@@ -81,10 +80,6 @@ def python_references(path: Path, strict: bool) -> Source:
                 args=[ast.Constant(value=str(name))],
             ) if name.replace(".", "_").isidentifier():
                 source.imports.add((0, name))
-            case ast.List(elts=[ast.Constant(value=str(word)), *_]):
-                source.commands.add(word)
-    if not any(dotted.partition(".")[0] == "subprocess" for _, dotted in source.imports):
-        source.commands.clear()
     return source
 
 

@@ -15,6 +15,7 @@ from pathlib import Path
 import psutil
 
 from solverbench import __version__
+from solverbench.dispatch.celery.answering import Answering
 from solverbench.dispatch.celery.pool import serve_slots
 from solverbench.dispatch.open_files import allow_open_files
 from solverbench.dispatch.registration import enrol
@@ -48,6 +49,7 @@ def run_node(
     worker_id, hardware_class = await_database(db, lambda db: enrol(db, reservation, threads, name))
     beat = min(workers.HEARTBEAT, cluster.lease / 4)
     terms = SlotTerms(worker_id, hardware_class, cluster.lease, beat, cluster.max_attempts)
+    answering = Answering(cluster, terms, cache, cap)
     pool: BaseProcess | None = None
     allow_open_files(FILES_A_SLOT * len(reservation.slots))
     tempfile.tempdir = temporary = tempfile.mkdtemp(
@@ -63,7 +65,7 @@ def run_node(
                 target=serve_slots, args=(cluster, terms, reservation.slots, cache, cap, os.getpid())
             )
             pool.start()
-            if _watch(db, terms, pool):
+            if _watch(db, terms, pool, answering):
                 return
             log.warning("the pool ended with status %s; starting it again", pool.exitcode)
             time.sleep(1)
@@ -82,12 +84,13 @@ def run_node(
         log.info("worker %d left", worker_id)
 
 
-def _watch(db: Database, terms: SlotTerms, pool: BaseProcess) -> bool:
+def _watch(db: Database, terms: SlotTerms, pool: BaseProcess, answering: Answering) -> bool:
     """Send heartbeats until the pool ends. Returns whether it was drained."""
     draining, sound_at = False, time.monotonic()
     while not multiprocessing.connection.wait([pool.sentinel], terms.renew_every) and pool.is_alive():
         with suppress(Outage):
             _check_version(db)
+            answering.attend(db)
             # It is "left" if it was drained while out of touch.
             if (state := workers.heartbeat(db, terms.worker_id)) not in workers.STAYING and pool.pid:
                 if not draining:

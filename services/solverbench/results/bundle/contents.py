@@ -15,6 +15,8 @@ from solverbench.campaign.plan import Instance, Plan
 from solverbench.campaign.upgrade import read_plan
 from solverbench.errors import InputError, argument
 from solverbench.results.bundle import archive, frames
+from solverbench.results.bundle.publishing import BundledFile, Publication, publication
+from solverbench.results.reads import CampaignReads
 from solverbench.store import cells, files, runs
 from solverbench.store.database import Database, batches
 from solverbench.store.records import Phase
@@ -44,16 +46,23 @@ class Bundle:
 
 
 def write_bundle(
-    path: Path, db: Database, campaign_id: int, plan: Plan, analysis: Analysis, inputs: bool, outputs: bool
-) -> None:
+    path: Path,
+    db: Database,
+    campaign_id: int,
+    plan: Plan,
+    analysis: Analysis,
+    inputs: bool,
+    outputs: bool,
+    include: Sequence[str] = (),
+) -> list[BundledFile]:
+    """Returns the programs' files that its runs need, each with whether it went in."""
     study = analysis.study
     assert study.record is not None
     run_ids = sorted({int(run) for run in study.runs["run"].dropna()})
-    # Folders on the author's machine are nobody else's business.
-    bare = tuple(one.model_copy(update={"path": Path(one.path).name}) for one in plan.instances)
+    public = publication(plan, CampaignReads(db, campaign_id, plan), include)
     with archive.writing(path) as bundle:
         bundle.add("campaign.toml", [plan.source.encode()])
-        bundle.add("plan.json", [plan.model_copy(update={"instances": bare}).model_dump_json().encode()])
+        bundle.add("plan.json", [public.plan.model_dump_json().encode()])
         bundle.add_json(
             "entrants.json", [asdict(one) for one in cells.setups_of(db, campaign_id, Phase.TEST).values()]
         )
@@ -68,7 +77,7 @@ def write_bundle(
                 for first, table in _parts(load, run_ids):
                     bundle.add_json(f"{name}/{first:012}.json", frames.encode(table))
         if inputs:
-            for digest, chunks in _inputs(db, plan).items():
+            for digest, chunks in _inputs(db, plan, public).items():
                 bundle.add(f"inputs/{digest}", chunks)
                 if bundle.members[f"inputs/{digest}"] != digest:
                     raise InputError(
@@ -84,6 +93,7 @@ def write_bundle(
                 for stream, data in streams.items():
                     if data:
                         bundle.add(f"outputs/{run_id}.{stream}", [data])
+    return list(public.files.values()) if inputs else []
 
 
 def _parts(load: ByRun, run_ids: list[int]) -> Iterator[tuple[int, pd.DataFrame]]:
@@ -97,9 +107,10 @@ def _parts(load: ByRun, run_ids: list[int]) -> Iterator[tuple[int, pd.DataFrame]
             yield min(ids, default=0), table
 
 
-def _inputs(db: Database, plan: Plan) -> dict[str, Iterable[bytes]]:
+def _inputs(db: Database, plan: Plan, public: Publication) -> dict[str, Iterable[bytes]]:
+    listed = [(name, file) for code in public.plan.codes for name, file in code.files.items()]
     shipped = {
-        file.sha256: files.download(db, file.sha256) for code in plan.codes for file in code.files.values()
+        file.sha256: files.download(db, file.sha256) for name, file in listed if public.files[name].included
     }
     return {
         **shipped,

@@ -1,4 +1,4 @@
-"""An edited solver never meets stale results, and nothing else changes its identity."""
+"""What is shipped with a program, and that only what the campaign names decides its identity."""
 
 import shutil
 import sys
@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from solverbench.campaign.file.load import load_campaign
+from solverbench.campaign.programs.naming import named_by_globs
 from support.campaigns import Project
 
 
@@ -38,29 +39,42 @@ PYTHON = ["mine.py", "pack/__init__.py", "pack/near.py", "pack/far.py", "late.py
 
 
 @pytest.mark.parametrize(
-    ("table", "files"),
+    ("table", "files", "named"),
     [
-        ({"python": "mine:solve"}, PYTHON),
-        ({"command": [sys.executable, "mine.py"]}, PYTHON),
-        ({"command": [sys.executable, "-m", "mine"]}, PYTHON),
-        ({"command": "./wrap.sh {instance}"}, ["wrap.sh", "solver.sh"]),
-        ({"command": "sh -c './solver.sh $0' {instance}"}, ["solver.sh"]),
-        ({"command": "echo --config=weights.json test"}, ["weights.json"]),
-        ({"command": "echo {params}", "params": {"config": "weights.json"}}, ["weights.json"]),
+        ({"python": "mine:solve"}, PYTHON, ["mine.py"]),
+        ({"command": [sys.executable, "mine.py"]}, PYTHON, ["mine.py"]),
+        ({"command": [sys.executable, "-m", "mine"]}, PYTHON, []),
+        ({"command": "./wrap.sh {instance}"}, ["wrap.sh", "solver.sh"], ["wrap.sh"]),
+        ({"command": "sh -c './solver.sh $0' {instance}"}, ["solver.sh"], []),
+        ({"command": "echo --config=weights.json test"}, ["weights.json"], ["weights.json"]),
+        ({"command": "echo {params}", "params": {"config": "weights.json"}}, ["weights.json"], []),
         (
             {"command": "echo", "files": "pack/[nf]*.py"},
-            ["pack/near.py", "pack/far.py", "pack/__init__.py"][:2],
+            ["pack/near.py", "pack/far.py"],
+            ["pack/near.py", "pack/far.py"],
         ),
-        ({"command": "../bin/tool"}, ["../bin/tool"]),
+        ({"command": "../bin/tool"}, ["../bin/tool"], ["../bin/tool"]),
     ],
 )
-def test_each_file_of_a_program_is_part_of_its_hash(project, table, files):
+def test_a_file_is_shipped_on_a_mention_and_hashed_only_if_named(project, table, files, named):
     project.spec["algorithms"]["a"] = table
-    before = code(project)
-    assert set(before.files) == {name.replace("..", "_above_") for name in files}
-    with (project.folder / files[-1]).open("a") as file:
-        file.write("\n")
-    assert code(project).hash != before.hash
+    assert set(code(project).files) == {name.replace("..", "_above_") for name in files}
+    for name in files:
+        before = code(project).hash
+        with (project.folder / name).open("a") as file:
+            file.write("\n")
+        assert (code(project).hash != before) == (name in named), name
+
+
+@pytest.mark.parametrize(
+    "pattern", ["pack", "pack/", "**/*.py", "*.json", "./late.py", "**", "../bin/*", "p*/f*"]
+)
+def test_a_stored_glob_is_matched_as_the_folder_was_searched(project, pattern):
+    project.write("pack/.hidden.py", "")
+    project.write("go.sh", "cat pack/.hidden.py notes.txt ../bin/tool")
+    project.spec["algorithms"]["a"] = {"command": "sh -c 'sh go.sh'", "files": pattern}
+    loaded = code(project)
+    assert named_by_globs(loaded.files, [pattern]) == set(loaded.named_files)
 
 
 def test_a_program_on_the_path_is_hashed(project, monkeypatch):
@@ -68,15 +82,6 @@ def test_a_program_on_the_path_is_hashed(project, monkeypatch):
     project.spec["algorithms"]["a"] = {"command": "tool {instance}"}
     before = code(project).hash
     project.write("../bin/tool", "#!/bin/sh\necho 22\n")
-    assert code(project).hash != before
-
-
-def test_an_edit_to_a_package_under_development_is_seen(project, monkeypatch):
-    project.write("../elsewhere/developed/__init__.py", "def solve(): return 1")
-    monkeypatch.syspath_prepend(project.folder.parent / "elsewhere")
-    project.spec["algorithms"]["a"] = {"python": "developed:solve"}
-    before = code(project).hash
-    project.write("../elsewhere/developed/__init__.py", "def solve(): return 22")
     assert code(project).hash != before
 
 

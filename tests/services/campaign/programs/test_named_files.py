@@ -1,7 +1,6 @@
-"""Files that a solver reads, writes or calls without their being the campaign's: no stale run, and no wasted one."""
+"""Files that a solver reads, writes or calls without their being the campaign's: each reaches the run, and is seen."""
 
 import os
-import subprocess
 import sys
 
 import pytest
@@ -10,10 +9,8 @@ from solverbench.api.check import run_trials
 from solverbench.campaign.cells import make_setup
 from solverbench.campaign.file.load import load_campaign
 from solverbench.campaign.identity import CellKeys
-from solverbench.campaign.programs import outside
 from solverbench.errors import InputError
 from solverbench_analysis.report.folder import Folder
-from solverbench_worker.errors import SetupError
 from solverbench_worker.slot.slot import Slot
 from support.campaigns import Project
 
@@ -63,7 +60,7 @@ LAYOUTS = {
 
 
 @pytest.mark.parametrize(("files", "data", "table"), LAYOUTS.values(), ids=LAYOUTS)
-def test_a_data_file_is_found_and_its_edit_is_seen(project, slot, files, data, table):
+def test_a_data_file_is_found_and_listed(project, slot, files, data, table):
     def placed(value):
         if isinstance(value, str):
             return value.replace("@", str(project.folder.parent))
@@ -73,9 +70,9 @@ def test_a_data_file_is_found_and_its_edit_is_seen(project, slot, files, data, t
         project.write(name, text)
     project.write(data, "5\n")
     before = load(project, **placed(table))
-    assert objective(before, slot) == 5 and load(project).plan.hash == before.plan.hash
-    project.write(data, "66\n")
-    assert load(project).plan.hash != before.plan.hash and objective(load(project), slot) == 66
+    (trial,) = run_trials(before, slot, 60)
+    assert trial.result.objective == 5
+    assert (project.folder / data).resolve() in [(project.folder / path).resolve() for path in trial.reads]
 
 
 @pytest.mark.parametrize(
@@ -89,50 +86,16 @@ def test_a_data_file_is_found_and_its_edit_is_seen(project, slot, files, data, t
         ("main.py", "import subprocess; subprocess.run(['my-solver'])", "../bin/my-solver"),
     ],
 )
-def test_an_edit_to_code_that_a_script_reaches_is_seen(project, slot, monkeypatch, main, text, helper):
+def test_code_that_a_script_reaches_is_found_and_listed(project, slot, monkeypatch, main, text, helper):
     root = project.folder.parent
     monkeypatch.setenv("PATH", str(root / "bin"), prepend=":")
     script = project.write(main, text.replace("@", str(root))).resolve()
     project.write(helper, f"#!{sys.executable} -S\nprint(5)", executable=True)
     env = {"PATH": f"{root / 'bin'}:/usr/bin:/bin"}
     before = load(project, command=[sys.executable, "-S", str(script)], env=env)
-    assert objective(before, slot) == 5
-    project.write(helper, "print(66)")
-    assert load(project).plan.hash != before.plan.hash
-
-
-@pytest.mark.parametrize("before", [None, "", "an earlier line\n"])
-@pytest.mark.parametrize("place", ["calls.txt", "../calls"])
-def test_a_log_at_an_absolute_path_gets_its_lines_and_changes_no_cell(project, slot, before, place):
-    log = (project.folder / place).resolve()
-    if before is not None:
-        log.write_text(before)
-    project.write("s.sh", 'echo call >> "$1"; echo 1')
-    first = load(project, command=["sh", "s.sh", str(log)])
-    assert objective(first, slot) == 1
-    assert log.read_text().count("call\n") == 3 and load(project).plan.hash == first.plan.hash
-
-
-def test_a_marker_left_by_a_killed_run_changes_no_cell(project):
-    marker = str(project.folder / "marker")
-    code = f"""import os
-from solverbench.campaign import outside
-with outside.watching({{{marker!r}: ""}}, 60):
-    open({marker!r}, "w").write("123")
-    os._exit(0)"""
-    subprocess.run([sys.executable, "-c", code], check=True)
-    assert outside.digest(marker) == outside.BLANK
-
-
-def test_an_input_edited_during_a_campaign_stops_it(project, slot):
-    data = project.write("../n.txt", "5\n").resolve()
-    campaign = load(project, command=["cat", str(data)])
-    code = campaign.plan.algorithms["a"].code
-    with outside.watching(code.outside, 60):
-        data.write_text("66\n")
-    with pytest.raises(SetupError, match=r"n\.txt on .* differs"):
-        objective(campaign, slot)
-    assert load(project).plan.hash != campaign.plan.hash
+    (trial,) = run_trials(before, slot, 60)
+    assert trial.result.objective == 5
+    assert (project.folder / helper).resolve() in [(project.folder / path).resolve() for path in trial.reads]
 
 
 @pytest.mark.parametrize("name", ["out.txt", "work/out.txt"])
