@@ -55,6 +55,7 @@ class AlgorithmRecord:
     answers: Mapping[str, str] | None = field(default=None, metadata=OPTIONAL)
     ok_exit_codes: Sequence[int] | None = None
     preset: str | None = None
+    reader: str | None = None  # the version of the rules by which its output was read
     command: Sequence[str] | None = None
     python: str | None = None
     programs: Mapping[str, str] = field(default_factory=dict)  # name -> SHA-256

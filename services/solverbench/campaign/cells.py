@@ -43,13 +43,10 @@ def make_setup(plan: Plan, variant: Variant, name: str, space: Space | None = No
     plain = algorithm.params if space else algorithm.params | dict(variant.params)
     # A parameter that has a placeholder of its own is not repeated in {params}.
     named = placeholders(algorithm.code.command or ())
-    switches = [
-        word
-        for key, value in sorted(plain.items())
-        if key not in named
-        for word in presets.get(algorithm.preset).switch(key, value)
-    ]
-    switches += space.switches(variant.params) if space else []
+    preset, switches = presets.get(algorithm.preset), []
+    for key, value in sorted(plain.items()):
+        switches += [] if key in named else preset.switch(key, value)
+    switches += space.switches(variant.params, preset.switch) if space else []
     return Setup(
         name, variant.name, variant.algorithm, algorithm.params | dict(variant.params), tuple(switches)
     )
@@ -70,7 +67,9 @@ class Blocks:
 
         def place(index: int) -> str:
             instance = plan.instances[index]
-            return digests.of_value([plan.seed, instance.stored_order or instance.lineage])
+            # Or a file that is listed with several extras would fill the first blocks alone.
+            extras = [instance.extras] if instance.extras and not plan.stored_hash else []
+            return digests.of_value([plan.seed, instance.stored_order or instance.lineage, *extras])
 
         self.instances = sorted(plan.indices("tuning"), key=place)
 

@@ -165,6 +165,8 @@ class CellKeys:
     def _of_reading(self, algorithm: str, phase: "Phase") -> bytes:
         plan = self._plan
         parts = [_fields(plan.reading(algorithm, phase), READING), plan.validator and of_code(plan.validator)]
+        if version := plan.algorithms[algorithm].reader:  # not in the plan's hash, which an upgrade keeps
+            parts.append(version)
         return bytes.fromhex(digests.of_value(parts))[:READING_BYTES]
 
 

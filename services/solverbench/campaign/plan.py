@@ -109,6 +109,7 @@ class Algorithm(Frozen):
     parse: dict[str, str]
     ok_exit_codes: tuple[int, ...] | None
     preset: str | None
+    reader: str | None = None  # the version of the rules by which its output is read; None in 0.1.0
     answers: dict[str, str] | None = None
 
     @property

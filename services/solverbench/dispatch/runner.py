@@ -27,6 +27,7 @@ from solverbench.store.leases import Leases
 from solverbench.store.records import ClaimRecord, NewRun, RunOrigin
 from solverbench_worker.errors import CampaignFault, SetupError, SlotError, ValidatorKilled
 from solverbench_worker.machine.scratch import disk_is_full
+from solverbench_worker.reading.reader import is_outdated
 from solverbench_worker.reading.result import Result
 from solverbench_worker.records.job import Job
 from solverbench_worker.slot.slot import Slot
@@ -184,7 +185,8 @@ class Runner:
         attempt.algorithm = setup.algorithm
         witness = self._witness(claim.campaign_id, claim.revision)
         with self.jobs.job(plan, setup, claim.instance, claim.seed, claim.cap) as job:
-            if claim.run_id and (earlier := runs.get(self.db, claim.run_id)):
+            earlier = runs.get(self.db, claim.run_id) if claim.run_id else None
+            if earlier and not is_outdated(earlier.execution, job):
                 unread = NewRun(claim, code.hash, earlier.origin, earlier.execution, UNREAD)
                 if (run := self._read(plan, job, unread, attempt)) is None:
                     return False

@@ -11,7 +11,7 @@ from solverbench.campaign.identity import CellKeys
 from solverbench.campaign.plan import Plan
 from solverbench.campaign.problems.checks import check_scales
 from solverbench.errors import InputError, argument
-from solverbench.lifecycle import asking, confirmatory, reruns, reuse, states
+from solverbench.lifecycle import asking, confirmatory, rereading, reruns, reuse, states
 from solverbench.lifecycle.recognition import recognise
 from solverbench.lifecycle.reuse import KEEP_NOTHING, Keep, Review
 from solverbench.store import campaigns, cells, deletion, files, plans, queue, read_counts, workers
@@ -190,7 +190,7 @@ def create(db: Database, plan: Plan, origin: str, priority: int, hardware_class:
 def resume(db: Database, row: CampaignRecord, plan: Plan) -> None:
     # With stop_early = false, a campaign may be done although an algorithm never ran soundly.
     at_rest = not row.state.is_unfinished and (row.state != CampaignState.DONE or not plan.stop_early)
-    afresh = at_rest and cells.is_false_start(db, row.id)
+    afresh = rereading.brings_changes(db, row.id, plan) or (at_rest and cells.is_false_start(db, row.id))
     if row.state == CampaignState.DONE and not afresh:
         return
     with db.transaction():

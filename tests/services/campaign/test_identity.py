@@ -40,7 +40,7 @@ def test_cells_keep_their_keys(pinned):
         keys.add(number, make_setup(pinned, pinned.variants(name)[0], name))
     assert keys.key(0, 0, 3).hex() == "3b2eb6d121b7f7c4479121dac39b8d14"
     assert keys.key(1, 1, 7).hex() == "863ed29e448d296b443a307207f5d8fc"
-    assert keys.reading(0).hex() == "47ca39c449d2e916"
+    assert keys.reading(0).hex() == "c15069b56b7a4a60"
 
 
 def test_a_library_problem_keeps_its_lineage_and_names_none_of_our_modules(tmp_path):
@@ -71,7 +71,7 @@ def test_a_library_problem_keeps_its_lineage_and_names_none_of_our_modules(tmp_p
                 "stored_hash",
             },
         ),
-        (plan.Algorithm, identity.ALGORITHM, {"code"}),
+        (plan.Algorithm, identity.ALGORITHM, {"code", "reader"}),
         (
             plan.PlannedTask,
             identity.TASK,

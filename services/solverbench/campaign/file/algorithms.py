@@ -15,7 +15,7 @@ from solverbench.errors import InputError
 from solverbench_analysis.spaces.parameters_file import read_parameters
 from solverbench_analysis.spaces.space import Space
 from solverbench_analysis.wording import suggestion
-from solverbench_worker.reading import presets
+from solverbench_worker.reading import presets, reader
 from solverbench_worker.reading.parsing import compile_pattern
 from solverbench_worker.records.job import PLACEHOLDERS
 from solverbench_worker.slot.command import placeholders
@@ -66,6 +66,7 @@ def build_algorithm(
             _check_use(used, names, file.limits)
             if any("{params}" in word and word != "{params}" for word in code.command):
                 raise InputError("{params} stands for several words, so it must be a word of its own")
+    _check_switches(table, space)
     for name, pattern in table.parse.items():
         compile_pattern(name, pattern)
     algorithm = Algorithm(
@@ -78,6 +79,7 @@ def build_algorithm(
         answers=table.answers or None,
         ok_exit_codes=None if table.ok_exit_codes is None else tuple(sorted(table.ok_exit_codes)),
         preset=table.preset,
+        reader=reader.version(table.preset) if code.command or table.parse or table.preset else None,
     )
     if algorithm.grid_size > MAX_GRID:
         raise InputError(
@@ -103,6 +105,17 @@ def _check_use(used: set[str], names: list[str], limits: spec.LimitsSection) -> 
         raise InputError("it is given the time limit, but limits.time is not set")
     if "evaluations" in used - set(names) and not limits.evaluations:
         raise InputError("it uses {evaluations}, but limits.evaluations is not set")
+
+
+def _check_switches(table: spec.AlgorithmSection, space: Space | None) -> None:
+    """A preset refuses a value that it cannot pass on. That must not wait until a race tries it."""
+    preset = presets.get(table.preset)
+    for name, values in [*table.grid.items(), *((name, [value]) for name, value in table.params.items())]:
+        for value in values:
+            preset.switch(name, value)
+    for parameter in space.parameters if space else ():
+        for value in (1,) if parameter.numeric else parameter.domain:
+            parameter.words(value, preset.switch)
 
 
 def _space(table: spec.AlgorithmSection, file: spec.CampaignFile, folder: Path) -> Space | None:
