@@ -50,9 +50,7 @@ def cut(sheet: Sheet, file: str, area: CellRange, header_rows: int, layout: Layo
     if header_rows == 1 and sheet.separator:
         header = [_aligned(table, header[0], max(used), area, layout)]
     kept = [at for at in table.cells.columns if at in used or header[-1][at]]
-    headings = {positions[at]: tuple(row[at] for row in header) for at in kept}
-    shift = 0 if sheet.separator and area.left == 0 else area.left  # so that tables side by side agree
-    headings = {position - shift: texts for position, texts in headings.items()}
+    headings = {positions[at] - area.left: tuple(row[at] for row in header) for at in kept}
     names = column_names(headings, f"{sheet.source}: row {first - 1}", layout.ignore)
     levels = dict(zip(names, headings.values(), strict=True)) if header_rows > 1 else {}
     table = replace(table, cells=table.cells[kept].set_axis(names, axis=1), levels=levels)
@@ -77,7 +75,9 @@ def _aligned(table: RawTable, header: list[str], last: int, area: CellRange, lay
 
 def _title(sheet: Sheet, area: CellRange) -> str:
     for number in range(area.top - 1, max(0, area.top - 5), -1):
-        if cells := [cell for cell in sheet.row(number)[area.left : area.right + 1] if cell]:
+        if (cells := [cell for cell in sheet.row(number)[area.left : area.right + 1] if cell]) and not cells[
+            0
+        ].startswith("# "):
             return " ".join(cells) if len(cells) == 1 or sheet.separator == " " else ""
     return ""
 
@@ -131,8 +131,7 @@ def joined(blocks: Sequence[Block], layout: Layout) -> RawTable:
         frames.append(block.table.cells.rename(columns=spelt))
     apart = len({(block.file, block.sheet) for block in blocks}) > 1
     for at, block in enumerate(blocks):
-        untitled = isinstance(block.titles, str) and not block.titles
-        places = {FILE: block.file, SHEET: block.sheet, TITLE: str(block.area) if untitled else block.titles}
+        places = {FILE: block.file, SHEET: block.sheet, TITLE: _telling_titles(block, blocks)}
         frame = frames[at].reindex(columns=columns, fill_value=ABSENT)
         frames[at] = frame.assign(**places, **{ROW: np.arange(1, len(frame) + 1)})
         if apart:
@@ -147,3 +146,12 @@ def joined(blocks: Sequence[Block], layout: Layout) -> RawTable:
         levels=levels,
         notes=tuple(dict.fromkeys(note for block in blocks for note in block.table.notes)),
     )
+
+
+def _telling_titles(block: Block, blocks: Sequence[Block]) -> str | pd.Series:
+    """A table without a title, or with that of all others on its sheet, goes by its range."""
+    if not isinstance(block.titles, str):
+        return block.titles
+    beside = [other.titles for other in blocks if (other.file, other.sheet) == (block.file, block.sheet)]
+    is_common = len(beside) > 1 and all(isinstance(title, str) and title == block.titles for title in beside)
+    return str(block.area or "") if is_common or not block.titles else block.titles

@@ -186,7 +186,7 @@ def _value_position(table: Listing, column: str | None) -> int:
         return header.index(choose_names([column], header, f"{table.path}: --best-known-column", "column")[0])
     columns = list(zip(*table.rows.values(), strict=True))
     others = [at for at, cells in enumerate(columns) if at != table.name_position and any(cells)]
-    headings = [header[at] for at in others] if header else []
+    headings = [name for at, name in enumerate(header) if at != table.name_position]
     if usual := vocabulary.named(headings, vocabulary.BEST_KNOWN) or (
         [name for name in headings if vocabulary.is_best_known(name)] or vocabulary.named(headings, _VALUE)
     ):
@@ -200,7 +200,13 @@ def _value_position(table: Listing, column: str | None) -> int:
             f"{table.path}: columns {names} all hold numbers, and none is headed best_known or target; "
             "for --best-known, choose one with --best-known-column"
         )
-    return (numeric or others or [1])[0]
+    position = (numeric or others or [1])[0]
+    if header[position:] and vocabulary.named([header[position].rpartition(".")[2]], vocabulary.FEATURE):
+        raise InputError(
+            f'{table.path}: "{header[position]}" is named like a feature; '
+            "if it holds best known values, choose it with --best-known-column"
+        )
+    return position
 
 
 def read_features(path: Path) -> dict[str, dict[str, float | str]]:

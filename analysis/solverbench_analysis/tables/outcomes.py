@@ -133,7 +133,7 @@ def _words(table: RawTable, column: str, notation: Notation) -> NDArray[np.objec
     if strange.any():
         text = labels[int(strange.argmax())]
         way_out = f'; if it stands for a failed run, add --failed "{text[:60]}"'
-        way_out = "" if is_number(text_of(leading_number(text))) else way_out
+        way_out = "" if any(map(str.isdigit, text)) and not text.startswith("#") else way_out
         table.refuse(strange, column, notation.fault(text) + way_out)
     return labels.each(lambda text: failure_in(text) or "")
 

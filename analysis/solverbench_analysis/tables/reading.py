@@ -52,9 +52,10 @@ def read_study(
         raise InputError("no file was given")
     kinds = [files_in(path, options) for path in paths]
     choices = [[file for files in choice for file in files] for choice in product(*kinds)]
+    patterns = (str(files[0].with_name(f"*{files[0].suffix}")) for files in max(kinds, key=len))
     refusal = InputError(
         f"{comma_list(paths)}: holds tables of several kinds; give the files themselves, as in "
-        + " or ".join(comma_list(files, 3).replace(", ", " ") for files in choices)
+        + " or ".join(patterns)
     )
     try:
         first, *others = (_study(read_files(files, options), options, protocol, style) for files in choices)
@@ -137,17 +138,10 @@ def _for_the_long_table(reading: Reading) -> TableOptions:
         return replace(options, status=options.status or "status", missing=options.missing or "failed")
     if reading.measure is None:
         return options
-    # The values are now headed by their measure's name, which a built-in metric may be worked out from.
-    is_built_in = built_in(options.metric) is not None and not find_name(
-        options.metric or "", [reading.measure]
-    )
-    if options.metric and not is_built_in and not find_name(options.metric, [reading.measure, "value"]):
-        return replace(options, value=reading.measure if options.value else None)
-    return replace(
-        options,
-        metric=options.metric if is_built_in else reading.measure,
-        value=reading.measure if is_built_in else None,
-    )
+    # The values are now headed by their measure's name. A built-in metric may be worked out from them.
+    if built_in(options.metric) is not None and not find_name(options.metric or "", [reading.measure]):
+        return replace(options, value=reading.measure)
+    return replace(options, metric=reading.measure, value=None)
 
 
 def _free_columns(table: RawTable, taken: Sequence[str]) -> list[str]:

@@ -65,5 +65,5 @@ def _shown(cells: pd.DataFrame, position: int) -> str:
 def _holds_units(row: Sequence[str]) -> bool:
     """Whether these are units that change nothing. Milliseconds would, and have to be in the heading."""
     units = [cell for cell in row if cell]
-    shaped = all(re.fullmatch(r"[(\[].{1,12}[)\]]|-|%|s|sec|seconds|[kKMG]i?B", unit) for unit in units)
+    shaped = all(re.fullmatch(r"[(\[].{1,12}[)\]]|[-%$€]|s|sec|seconds|[kKMG]i?B", unit) for unit in units)
     return shaped and all(vocabulary.seconds_per_unit(f"time {unit}") == 1 for unit in units)

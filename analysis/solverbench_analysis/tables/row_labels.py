@@ -108,11 +108,9 @@ def _phases(table: RawTable) -> tuple[Mask, Mask, list[str]]:
 def _joined(table: RawTable, columns: Sequence[str]) -> Labels:
     """Several columns give names like clarabel[settings=default]."""
     parts = [table.labels(column) for column in columns]
-    table.refuse(
-        parts[0].where(lambda name: not name),
-        columns[0],
-        "the name is missing; if the one above applies, add --fill-down",
-    )
+    way_out = f'to leave such rows out, add --where "{columns[0]}!="'
+    way_out += ", or if the name above applies, --fill-down" if parts[0][0] else ""
+    table.refuse(parts[0].where(lambda name: not name), columns[0], f"the name is missing; {way_out}")
     if len(parts) == 1:
         return parts[0]
     key = combined(*(part.codes for part in parts))

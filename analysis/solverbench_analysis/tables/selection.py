@@ -75,6 +75,9 @@ def one_measure(table: RawTable, options: TableOptions) -> tuple[RawTable, str |
         )
         raise MeasureNeeded(message, measures)
     chosen = fitting[0]
+    is_known = names_in(asked, [chosen, *table.shown]) or built_in(options.metric)
+    if asked and not is_known:
+        raise InputError(f'{table.source}: --metric: there is no measure "{asked[0]}", only {chosen}')
     table = table.take(labels.where(lambda name: name.casefold() == chosen.casefold())).without([column])
 
     named = [*options.labels, *options.feature, options.status or "", options.best_known_column or ""]

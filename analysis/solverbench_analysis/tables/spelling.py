@@ -25,7 +25,7 @@ _GROUPED = {
 _DOUBTFUL = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _NUMBER = r"(?:[+\-−]?[.,]?\d[\d.,]*(?:e[+\-−]?\d+)?%?|nan|inf)"
 _ANNOTATED = re.compile(
-    rf"\**({_NUMBER})\** ?((?:±|\+/?-|\$?\\pm\$?) ?{_NUMBER}|[(\[] ?±? ?{_NUMBER} ?[)\]])?"
+    rf"\**({_NUMBER})\**(?: ?s)? ?((?:±|\+/?-|\$?\\pm\$?) ?{_NUMBER}|[(\[] ?±? ?{_NUMBER} ?[)\]])?"
     r"(?: ?\(\d+(?:\.5)?\))?(?: ?\(?[+\-−–=≈~*†‡]+\)?)?",
     re.IGNORECASE,
 )

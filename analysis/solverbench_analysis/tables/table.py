@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from solverbench_analysis.tables.spelling import (
 from solverbench_analysis.wording import count
 
 Mask = NDArray[np.bool_]
+DISTINCT = 500  # cells that show what a column holds
 
 
 @dataclass(frozen=True)
@@ -124,8 +126,18 @@ class RawTable:
         return self.cells[column].dtype.kind in "iuf"
 
     def labels(self, column: str) -> Labels:
-        codes, distinct = pd.factorize(self.cells[column], use_na_sentinel=False)
-        return Labels(codes, []).renamed([text_of(cell) for cell in distinct.tolist()])
+        if column not in self._labels:
+            codes, distinct = pd.factorize(self.cells[column], use_na_sentinel=False)
+            self._labels[column] = Labels(codes, []).renamed([text_of(cell) for cell in distinct.tolist()])
+        return self._labels[column]
+
+    @cached_property
+    def _labels(self) -> dict[str, Labels]:
+        return {}
+
+    @cached_property
+    def _distinct(self) -> dict[str, list[str]]:
+        return {}
 
     def codes(self, column: str) -> NDArray[np.intp]:
         """Equal for equal cells."""
@@ -133,10 +145,12 @@ class RawTable:
             return pd.factorize(self.cells[column], use_na_sentinel=False)[0]
         return self.labels(column).codes
 
-    def texts(self, column: str, limit: int = 500) -> list[str]:
+    def texts(self, column: str, limit: int = DISTINCT) -> list[str]:
         """The first distinct cells that are not blank."""
-        cells = self.cells[column].unique()[:limit].tolist()
-        return [text for text in map(text_of, cells) if not is_blank(text)]
+        if column not in self._distinct:
+            cells = self.cells[column].unique()[:DISTINCT].tolist()
+            self._distinct[column] = [text for text in map(text_of, cells) if not is_blank(text)]
+        return self._distinct[column][:limit]
 
     def holds_numbers(self, column: str) -> bool:
         return any(map(is_number, self.texts(column)))

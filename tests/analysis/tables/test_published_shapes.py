@@ -79,6 +79,7 @@ def test_tables_titled_by_their_measures(read, refusal, book, shape):
     "table",
     [
         stacked("Table 1", "Table 2"),
+        stacked("Results", "Results"),
         side_by_side("Tours", "Effort"),
         f"Instance,ant,bee\nTours\n{COST.partition('bee')[2]}Effort{SECONDS.partition('bee')[2]}",
         COST.replace("Instance", "Tours") + SECONDS.replace("Instance", "Effort"),
@@ -274,3 +275,19 @@ def test_choices_can_be_used_from_python(write):
         read_study(path, TableOptions(direction="minimize"))
     [choice] = [choice for choice in caught.value.choices if choice.algorithm == ("@header2",)]
     assert means(read_study(path, replace(choice, metric="B"))) == {"u": 5, "v": 6}
+
+
+def test_an_empty_column_of_best_known_values_has_no_stand_in(refusal, write):
+    for header, rest in (("inst.id,inst.jobs,inst.bks", ","), ("inst.id,inst.jobs", "")):
+        best = write(lines(header, lambda n, rest=rest: f"p{n},10{rest}"), "best.csv")
+        assert "best.csv" in refusal(COST, metric="gap", best_known=best)
+
+
+def test_a_long_file_gives_what_a_short_one_does(read):
+    """Past its first lines, a text file is parsed in another way."""
+    first, second = ("".join(f"4.{n},{base + n},{base}\n" for n in range(300)) for base in (1, 900))
+    study = read(
+        f"Cost\ninstance,A,B\n{first}\nTime\ninstance,A,B,C\n{second}", metric="cost", algorithm="@header"
+    )
+    assert len(study.protocol.instances) == 300
+    assert means(study) == {"A": 150.5, "B": 1}

@@ -58,7 +58,7 @@ def described(
     results: list[str] = []
     for column in (column for column in loose if column != proposal.options.best_known_column):
         # A letter is a size only before the results, and only if its numbers are whole.
-        is_whole = not (table.numbers(column, None)[0] % 1 > 0).any() if len(column) == 1 else True
+        is_whole = len(column) == 1 and not (np.modf(table.numbers(column, None)[0])[0] > 0).any()
         is_letter = (
             len(column) == 1 and not grouped and (results or not is_whole or (letters and column.isupper()))
         )

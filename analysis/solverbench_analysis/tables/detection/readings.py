@@ -13,7 +13,7 @@ from solverbench_analysis.tables.detection.extents import find_tables, header_sp
 from solverbench_analysis.tables.detection.proposal import Proposal
 from solverbench_analysis.tables.detection.roles import proposals
 from solverbench_analysis.tables.formats import Source
-from solverbench_analysis.tables.layout import FILE, SHEET, TITLE, CellRange, is_place
+from solverbench_analysis.tables.layout import FILE, HEADER, SHEET, TITLE, CellRange, is_place
 from solverbench_analysis.tables.options import LayoutNeeded, TableOptions
 from solverbench_analysis.tables.selection import MeasureNeeded
 from solverbench_analysis.tables.sheets import Sheet
@@ -36,43 +36,54 @@ def choose_reading(sources: Sequence[Source], stated: TableOptions, insisted: Se
     groups = defaultdict(list)
     for block in blocks:
         groups[frozenset(map(str.casefold, block.table.columns))].append(block)
-    is_chosen = (
-        stated.range
-        or stated.sheet
-        or stated.algorithm
-        or len({block.file for block in blocks}) == len(blocks)
-    )
+    is_chosen = bool(stated.range or stated.sheet or stated.algorithm)
+    are_files = len({block.file for block in blocks}) == len(blocks)
     errors: list[InputError] = []
-    fits = _fits(blocks, blocks, stated, insisted, errors) if len(groups) == 1 or is_chosen else []
-    if len(fits) == 1 and not fits[0].doubts:
+    fits = (
+        _fits(blocks, blocks, stated, insisted, errors) if len(groups) == 1 or is_chosen or are_files else []
+    )
+    doubts = [doubt for fit in fits for doubt in fit.doubts]
+    if len(groups) > 1 and not is_chosen and any(HEADER in fit.reading.options.algorithm for fit in fits):
+        doubts.append("the files have different columns, and may not all hold results")
+    if len(fits) == 1 and not doubts:
         if fits[0].undecided:
             raise fits[0].undecided
         return fits[0].reading
     if fits:
-        doubts = "; ".join(dict.fromkeys(doubt for fit in fits for doubt in fit.doubts))
-        raise _question(fits[0].reading.table.source, doubts or f"it can be read in {len(fits)} ways", fits)
+        cause = "; ".join(dict.fromkeys(doubts)) or f"it can be read in {len(fits)} ways"
+        raise _question(fits[0].reading.table.source, cause, fits)
+    raise _one_by_one(blocks, list(groups.values()), stated, insisted, errors)
 
+
+def _one_by_one(
+    blocks: list[Block],
+    groups: list[list[Block]],
+    stated: TableOptions,
+    insisted: Sequence[str],
+    errors: list[InputError],
+) -> InputError:
+    """No layout fits the whole. `groups` are the tables that have the same columns."""
     table = joined(blocks, stated)
     place = next((place for place in (FILE, SHEET, TITLE) if place in table.columns), None)
-    if place is None or place in stated.labels:
-        raise errors[0]
+    if place is None or (errors and place in stated.labels):
+        return errors[0]
     names = table.labels(place).names
+    fits = []
     if place == FILE or len(blocks) == 1:
         for name in names[:MOST_SHOWN]:
-            fits += _fits(
-                blocks, blocks, replace(stated, where=(*stated.where, f"{place}={name}")), insisted, errors
-            )
+            alone = replace(stated, where=(*stated.where, f"{place}={name}"))
+            fits += _fits(blocks, blocks, alone, insisted, errors)
     else:
-        for group in groups.values():
+        for group in groups:
             together = _fits(group, blocks, stated, insisted, errors) if 1 < len(group) < len(blocks) else []
             for one in [] if together else group[:MOST_SHOWN]:
                 together += _fits([one], blocks, stated, insisted, errors)
             fits += together
     if not fits:
-        raise errors[0]
+        return errors[0]
     tables = f"{count(len(names), 'table')} ({comma_list(names)})"
     cause = f"it holds {tables}, and nothing says how they belong together ({place} stands for those names)"
-    raise _question(table.source, cause, fits)
+    return _question(table.source, cause, fits)
 
 
 def _blocks(sources: Sequence[Source], stated: TableOptions) -> list[Block]:

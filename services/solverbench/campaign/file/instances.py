@@ -13,7 +13,12 @@ from solverbench.campaign.file import spec
 from solverbench.campaign.file.text import at, read_text
 from solverbench.campaign.plan import Instance, Phase
 from solverbench.errors import InputError
-from solverbench_analysis.tables.instance_values import match_instances, read_features, read_instance_values
+from solverbench_analysis.tables.instance_values import (
+    match_instances,
+    read_features,
+    read_instance_values,
+    solution_files,
+)
 from solverbench_worker.reading.parsing import printable
 
 SERVED = ("servers.json", "servers.lock", "tls", "postgres", "redis", "postgres.log", "redis.log")
@@ -28,6 +33,8 @@ T = TypeVar("T")
 def find_instances(file: spec.CampaignFile, path: Path) -> tuple[Instance, ...]:
     folder, table = path.parent, file.instances
     own = {path, *(folder / name for name in (table.best_known, table.targets, table.features) if name)}
+    if table.best_known and (folder / table.best_known).is_dir():  # CVRPLIB keeps solutions beside instances
+        own.update(solution_files(folder / table.best_known))
     listed = []
     for phase in PHASES:
         if source := getattr(table, phase):

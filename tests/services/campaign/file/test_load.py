@@ -113,6 +113,15 @@ def test_broken_toml_is_shown_with_its_line(project):
         load_campaign(project.write("bad.toml", 'name = "x"\nseeds = five\n'))
 
 
+def test_best_known_values_from_solutions_beside_the_instances(project):
+    for number in range(6):
+        project.write(f"vrp/X-n{number}.vrp", f"instance {number}\n")
+        project.write(f"vrp/X-n{number}.sol", f"Route #1: 1 2\nCost {100 + number}\n")
+    project.spec["instances"] = {"test": "vrp", "best_known": "vrp"}
+    plan = load_campaign(project.save()).plan
+    assert {one.name: one.best_known for one in plan.instances} == {f"X-n{n}": 100 + n for n in range(6)}
+
+
 def test_a_missing_best_known_value_is_named(project):
     names = [f"i{n}" for n in range(6) if n != 3] + [f"t{n}.txt" for n in range(5)]
     project.write("best.csv", "instance,best_known\n" + "".join(f"{name},90\n" for name in names))
