@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import KW_ONLY, dataclass, fields
 from pathlib import Path
 from typing import Literal
 
@@ -18,6 +18,7 @@ class TableOptions(Layout):
     metric: str | None = None  # a column, an entry of the measure column, or a built-in metric
     direction: Direction | None = None  # of the table's values
     cutoff: float | None = None  # seconds
+    _: KW_ONLY
     par: float | None = None  # None: the k of a name like PAR2, or else the protocol's
     time_unit: Literal["ns", "us", "ms", "s", "min", "h"] | None = None  # None: the heading's, or seconds
 
