@@ -69,4 +69,8 @@ def test_multitask(tmp_path):
     assert (report["n_instances"], len(runs)) == (8, 16) and set(runs["evaluations[sphere]"]) == {60}
     assert runs["objective"].tolist() == pytest.approx(runs.filter(like="objective[").mean(axis=1).tolist())
     assert (tmp_path / "tables" / "tasks.md").read_text().count("| sphere |") == 8
-    assert (tmp_path / "figures" / "convergence-per-task.pdf").exists()
+    drawn = {path.stem for path in (tmp_path / "figures").glob("*.pdf")}
+    assert {"convergence-per-task", "convergence-per-task-3", "transfer", "task-similarity"} <= drawn
+    alike = pd.read_csv(tmp_path / "figures" / "task-similarity.csv")
+    assert alike["correlation"].between(0.5, 1).all() and alike["from_runs"].all()
+    assert alike["distance"].between(0, 0.4).all()

@@ -14,7 +14,7 @@ from solverbench_analysis.metrics.formulas import NEAR_ZERO, Batch
 from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.scoring.contradictions import Review, review
 from solverbench_analysis.scoring.scoring import ScoredGrid
-from solverbench_analysis.stats.ties import slack
+from solverbench_analysis.stats.ties import TOLERANCE, slack
 from solverbench_analysis.study.carried import judged_runs
 from solverbench_analysis.study.statuses import STOPPED
 from solverbench_analysis.study.study import Study
@@ -25,7 +25,7 @@ def inspect(study: Study, metric: Metric, scored: ScoredGrid) -> tuple[Flag, ...
     runs = scored.scores.runs
     if study.protocol.quoted:
         runs = runs[~runs["algorithm"].isin(study.protocol.quoted)]
-    checks = (_references, _failures, _scales, _seeds, _disturbed, _hidden_column)
+    checks = (_references, _task_optima, _failures, _scales, _seeds, _disturbed, _hidden_column)
     return tuple(flag for check in checks for flag in check(runs, study, metric, scored))
 
 
@@ -97,6 +97,20 @@ def _references(runs: pd.DataFrame, study: Study, metric: Metric, scored: Scored
             "The reference is at or near zero on {instances}, so the gap there is 100 times the difference."
         )
         yield from _about("zero_reference", runs[np.abs(known) <= NEAR_ZERO], study, text)
+
+
+def _task_optima(runs: pd.DataFrame, study: Study, metric: Metric, scored: ScoredGrid) -> Iterator[Flag]:
+    """The mean over a problem's tasks can hide that one of them beats its stated optimum."""
+    beats = np.zeros(len(runs), dtype=bool)
+    for instance, tasks in study.problems.items():
+        for task in tasks if len(tasks) > 1 else ():
+            if task.optimum is not None:
+                margin = max(study.protocol.tolerance * abs(task.optimum), TOLERANCE)
+                gain = task.optimum - outcomes.reported(runs, f"objective[{task.name}]")
+                gain *= 1 if task.senses[0] == "minimize" else -1
+                beats |= (runs["instance"] == instance).to_numpy() & (gain > margin)
+    text = "In {runs} of {algorithms}, a task's result is better than its stated optimum, on {instances}."
+    yield from _about("better_than_best_known", runs[beats], study, text)
 
 
 def _failures(runs: pd.DataFrame, study: Study, metric: Metric, scored: ScoredGrid) -> Iterator[Flag]:

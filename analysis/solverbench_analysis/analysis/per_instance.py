@@ -49,7 +49,7 @@ def mark(
         floors.append(np.minimum(2 / special.comb(runs[left] + runs[right], runs[left]), 1))
         least = holm(floors[-1])
         for name, test, p, floor in zip(rivals, tests, adjusted.tolist(), least.tolist(), strict=False):
-            sign = _sign(test.a12 < 0.5, p, floor, protocol.alpha)
+            sign = mark_of(test.a12 < 0.5, p, floor, protocol.alpha)
             rows.append(
                 (instances[instance], name, test.p_value, p, 1 - test.a12, 0 - test.cliffs_delta, sign)
             )
@@ -62,11 +62,12 @@ def mark(
     if over == "table" and len(floors) > 1:
         evidence = zip(table["a12"] > 0.5, table["table_holm"], holm(np.concatenate(floors)), strict=True)
         table["adjusted"] = table["table_holm"]
-        table["mark"] = [_sign(ahead, p, floor, protocol.alpha) for ahead, p, floor in evidence]
+        table["mark"] = [mark_of(ahead, p, floor, protocol.alpha) for ahead, p, floor in evidence]
     return table
 
 
-def _sign(ahead: bool, p: float, floor: float, alpha: float) -> str:
+def mark_of(ahead: bool, p: float, floor: float, alpha: float) -> str:
+    """`floor` is the least p-value that so many runs could give."""
     if p <= alpha:
         return "+" if ahead else "-"
     return "=" if floor <= alpha else "?"

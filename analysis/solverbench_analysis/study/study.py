@@ -39,6 +39,7 @@ class Style:
     order: tuple[str, ...] = ()
     names: Mapping[str, str] = field(default_factory=dict)  # algorithm -> display name
     marks: MarkFamily = "instance"
+    single_task: str | Mapping[str, str] | None = None  # the control without transfer: of all, or of each
 
 
 @dataclass(frozen=True)

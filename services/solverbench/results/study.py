@@ -70,6 +70,7 @@ def load_study(db: Database, row: CampaignRecord, plan: Plan, finished_at: float
             order=tuple(name for name in plan.report.order if name in tested),
             names={name: shown for name, shown in plan.report.names.items() if name in tested},
             marks=plan.report.marks,
+            single_task=plan.report.single_task,
         ),
     )
     return fronts.measured(db, plan, study)

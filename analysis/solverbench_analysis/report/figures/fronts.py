@@ -24,13 +24,19 @@ from solverbench_analysis.metrics.fronts.costs import signs
 from solverbench_analysis.metrics.fronts.history import FrontHistory
 from solverbench_analysis.metrics.fronts.names import UNION
 from solverbench_analysis.metrics.fronts.reference import ReferenceFront
-from solverbench_analysis.report.figures.context import MOST_PANELS, FigureContext, ReportFigure
+from solverbench_analysis.report.figures.context import (
+    MOST_PANELS,
+    FigureContext,
+    ReportFigure,
+    at_even_steps,
+)
 from solverbench_analysis.report.figures.registry import in_report
 from solverbench_analysis.report.view import sentences
 from solverbench_analysis.study.task_record import TaskRecord
 from solverbench_analysis.wording import count, listing
 
 MOST_SEEDS = 31
+MOST_TASK_CURVES = 24
 MOST_ROWS, MOST_COLUMNS = 3, 4  # where each algorithm has a panel of its own
 MOST_WORK = 3e10  # about as many arithmetic operations
 STEPS = 20  # through the budget; populations are recorded at these
@@ -170,12 +176,29 @@ def _indicator(context: FigureContext, tasks: Sequence[Chosen], load: Histories)
 
 
 def _each_task(context: FigureContext, tasks: Sequence[Chosen], load: Histories) -> Iterator[ReportFigure]:
-    protocol = context.view.study.protocol
+    """Whole problems, on as many figures as they need."""
     instances = list(dict.fromkeys(one.instance for one in tasks))
-    whole = context.spread_of_instances(max(1, MOST_PANELS * len(instances) // len(tasks)))
-    shown = [one for one in tasks if one.instance in whole][:MOST_PANELS]
-    if protocol.sense is None or not shown:
+    whole = at_even_steps(instances, max(1, MOST_TASK_CURVES * len(instances) // len(tasks)))
+    shown = [one for one in tasks if one.instance in whole][:MOST_TASK_CURVES]
+    scope = _scope(context, shown, tasks)
+    starts = range(0, len(shown), MOST_PANELS)
+    for part, start in enumerate(starts, 1):
+        where = scope + f" (part {part} of {len(starts)})" * (len(starts) > 1)
+        name = "convergence-per-task" + f"-{part}" * (part > 1)
+        yield from _task_curves(context, shown[start : start + MOST_PANELS], load, name, where)
+
+
+def _task_curves(
+    context: FigureContext, shown: Sequence[Chosen], load: Histories, file: str, where: str
+) -> Iterator[ReportFigure]:
+    protocol, record = context.view.study.protocol, context.view.study.record
+    if protocol.sense is None:
         return
+    spent = (
+        "the evaluations of all tasks together"
+        if record and record.limits.pooled
+        else "each task's own evaluations"
+    )
     errors = all(one.task.optimum is not None for one in shown)
     parts = []
     for one in shown:
@@ -193,7 +216,7 @@ def _each_task(context: FigureContext, tasks: Sequence[Chosen], load: Histories)
     label = "error from the optimum" if errors else "best objective so far"
     direction = "minimize" if errors else protocol.sense
     caption = sentences(
-        f"The {label} against each task's own evaluations, on {_scope(context, shown, tasks)}.",
+        f"The {label} against {spent}, on {where}.",
         "Lower is better." if direction == "minimize" else "Higher is better.",
         _bands(context),
         context.highlighted_only_note,
@@ -203,7 +226,7 @@ def _each_task(context: FigureContext, tasks: Sequence[Chosen], load: Histories)
         traces, direction=direction, xlabel="evaluations", ylabel=label, looks=context.looks
     )
     yield ReportFigure(
-        "convergence-per-task",
+        file,
         "Convergence on each task",
         sentences(caption, context.no_curve_note(plot)),
         plot,

@@ -1,9 +1,4 @@
-"""What a report says of function problems: a row for each task, and what fronts were measured against."""
-
-from collections.abc import Iterator
-
-import numpy as np
-import pandas as pd
+"""What a report says of function problems: how they were scored, and what fronts were measured against."""
 
 from solverbench_analysis.metrics.builtin.fronts import Indicator
 from solverbench_analysis.metrics.fronts.columns import references
@@ -11,70 +6,10 @@ from solverbench_analysis.metrics.fronts.names import UNION
 from solverbench_analysis.report.tables.table import Entry, Table, whole
 from solverbench_analysis.report.view import View, sentences
 from solverbench_analysis.scoring.tasks import scored_by_task
-from solverbench_analysis.wording import NO_VALUE, distinguishing, listing, significant
+from solverbench_analysis.wording import NO_VALUE, listing, significant
 
 
-def problem_tables(view: View, most_rows: int | None = None) -> Iterator[Table]:
-    for table in (_task_table(view, most_rows), _reference_table(view, most_rows)):
-        if table and table.rows:
-            yield table
-
-
-def _task_table(view: View, most_rows: int | None) -> Table | None:
-    problems, protocol, metric = view.study.problems, view.study.protocol, view.analysis.metric
-    if not any(len(tasks) > 1 for tasks in problems.values()):
-        return None
-    indicator = isinstance(metric, Indicator)
-    tasks = [(name, task) for name in view.analysis.instances for task in problems[name]]
-    errors = metric.is_error and all(task.optimum is not None for _, task in tasks)
-    column, sense = (metric.column if indicator else "objective"), -1 if protocol.sense == "maximize" else 1
-    sign = view.sign if indicator or errors else sense
-    statistic = {"best": "min" if sign > 0 else "max"}.get(protocol.over_seeds, protocol.over_seeds)
-    by_instance = view.runs.groupby("instance", observed=True)
-    rows = []
-    for instance, task in tasks[:most_rows]:
-        runs = by_instance.get_group(instance)
-        own = f"{column}[{task.name}]" if len(problems[instance]) > 1 else column
-        values = runs[own] if own in runs else pd.Series(np.nan, runs.index)
-        values = values.where(~runs["status"].isin(["crash", "invalid"]))
-        values = sense * (values - task.optimum) if errors else values
-        seeds = (
-            values.groupby(runs["algorithm"]).agg([statistic, "std", "count", "size"]).reindex(view.columns)
-        )
-        rows.append([Entry(instance), Entry(task.name), *_cells(seeds, sign, view.analysis.tolerance)])
-    what = (
-        view.measure if indicator else "final error from the optimum" if errors else "final objective value"
-    )
-    caption = sentences(
-        f"The {what} on each task; {'lower' if sign > 0 else 'higher'} is better.",
-        view.repeats[1] > 1
-        and f"Cells give the {protocol.over_seeds} (standard deviation) of {view.repeats_text}.",
-        "The best in each row is in bold. These are descriptions: the tests take each problem as a whole.",
-    )
-    return Table(
-        "tasks", "Per task", caption, ["Problem", "Task", *map(view.name, view.columns)], rows, labels=2
-    )
-
-
-def _cells(seeds: pd.DataFrame, sign: int, tolerance: float) -> Iterator[Entry]:
-    values, spreads, found, runs = seeds.to_numpy(float).T
-    failed = np.nan_to_num(1 - found / runs, nan=1.0)
-    costs = np.where((failed == failed.min()) & (found > 0), sign * values, np.inf)
-    bold = np.isfinite(costs) & np.isclose(costs, costs.min(), rtol=tolerance, atol=0) & (len(costs) > 1)
-    text = distinguishing(values[found > 0].tolist(), values[bold].tolist())
-    for value, spread, n, of, best in zip(
-        *(a.tolist() for a in (values, spreads, found, runs, bold)), strict=True
-    ):
-        if not n > 0:
-            yield Entry("failed" if of > 0 else NO_VALUE, np.nan, order=sign * np.inf)
-        else:
-            aside = sentences(
-                n > 1 and f"({significant(spread, 2)})", n < of and f"{of - n:.0f}/{of:.0f} failed"
-            )
-            yield Entry(text(value), value, best, aside)
-
-
-def _reference_table(view: View, most_rows: int | None) -> Table:
+def reference_table(view: View) -> Table:
     several = any(len(tasks) > 1 for tasks in view.study.problems.values())
     ends = {"ideal": "Ideal", "nadir": "Nadir"}
     metric = view.analysis.metric
@@ -89,7 +24,7 @@ def _reference_table(view: View, most_rows: int | None) -> Table:
             whole(one["points"]),
             *(Entry(", ".join(map(significant, one[key])) if one[key] else NO_VALUE) for key in ends),
         ]
-        for one in references(view.study.problems, view.study.protocol)[:most_rows]
+        for one in references(view.study.problems, view.study.protocol)
     ]
     caption = "What the fronts on each problem were measured against. It is the same for every run."
     header = ["Problem", *["Task"] * several, "Reference front", "Points", *ends.values()]
@@ -107,6 +42,8 @@ def problems_text(view: View) -> str:
         else "value is the mean over its"
     )
     whole_problem = several and (f"A run's {mean} tasks, so that the problem is the unit of the tests.")
+    if several and view.study.record and view.study.record.limits.pooled:
+        whole_problem = sentences("The tasks of a problem shared one budget.", whole_problem)
     if not tasks or not isinstance(metric, Indicator):
         return sentences(whole_problem, tasks and metric.target_sentence)
     measured = (
@@ -119,6 +56,7 @@ def problems_text(view: View) -> str:
     if metric.needs == "constraints":
         return sentences(f"It is measured on {measured}.", whole_problem)
     made = list(dict.fromkeys(name for name, task in tasks if task.source == UNION))
+    flat = list(dict.fromkeys(name for name, task in tasks if task.nadir_from_runs))
     return sentences(
         f"It is measured on the feasible, non-dominated part of {measured},",
         "with each objective scaled from its problem's ideal to its nadir."
@@ -127,6 +65,9 @@ def problems_text(view: View) -> str:
         made
         and f"For {listing(made, 6, 'more')}, no reference front was given, so it is the non-dominated"
         " union of all runs, and the values depend on which algorithms took part.",
+        flat
+        and f"On {listing(flat, 6, 'more')}, an objective is constant on the reference front, so its range is"
+        " that of all runs' fronts.",
         metric.accuracy_sentence(max(len(task.senses) for _, task in tasks)),
         whole_problem,
     )

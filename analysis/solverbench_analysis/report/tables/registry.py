@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from solverbench_analysis.report.tables.comparison_tables import declared_table, further_tables
 from solverbench_analysis.report.tables.failure_table import failure_table
-from solverbench_analysis.report.tables.problem_tables import problem_tables
+from solverbench_analysis.report.tables.problem_tables import reference_table
 from solverbench_analysis.report.tables.race_tables import race_tables
 from solverbench_analysis.report.tables.score_tables import (
     class_tables,
@@ -15,6 +15,7 @@ from solverbench_analysis.report.tables.score_tables import (
     summary_table,
 )
 from solverbench_analysis.report.tables.table import Table
+from solverbench_analysis.report.tables.task_tables import task_tables
 from solverbench_analysis.report.view import View
 
 Section = Literal["results", "further", "instances", "failures", "tuning"]
@@ -29,7 +30,7 @@ def report_tables(view: View) -> list[PlacedTable]:
     """Those that have rows."""
     sections: dict[Section, Iterable[Table | None]] = {
         "results": [summary_table(view), declared_table(view)],
-        "instances": [*instance_tables(view), *problem_tables(view), *class_tables(view)],
+        "instances": [*instance_tables(view), *task_tables(view), reference_table(view), *class_tables(view)],
         "failures": [failure_table(view), status_table(view), left_out_table(view)],
         "further": further_tables(view),
         "tuning": race_tables(view),

@@ -192,7 +192,13 @@ def _check_names(plan: Plan) -> None:
                 f'name one of its variants, like "{plan.variants(control)[0].name}"'
             )
         raise InputError(f'analysis.control: "{control}" is not an algorithm; {suggestion(control, names)}')
-    for key, listed in (("order", plan.report.order), ("names", plan.report.names)):
+    alone = plan.report.single_task or {}
+    without_transfer = [alone] if isinstance(alone, str) else [*alone, *alone.values()]
+    for key, listed in (
+        ("order", plan.report.order),
+        ("names", plan.report.names),
+        ("single_task", without_transfer),
+    ):
         for name in listed:
             if name not in names:
                 raise InputError(f'report.{key}: "{name}" is not an algorithm; {suggestion(name, names)}')

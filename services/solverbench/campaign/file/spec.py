@@ -307,6 +307,8 @@ class AnalysisSection(Section):
 class ReportSection(Section):
     order: list[str] = []
     names: dict[str, str] = {}
+    single_task: str | dict[str, str] | None = None
+    """The algorithm that solves each task alone, against which transfer is measured; or one for each algorithm."""
     marks: Literal["instance", "table"] = "instance"
 
 

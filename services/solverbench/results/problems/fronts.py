@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from solverbench.campaign.plan import Instance, Plan
+from solverbench.results.problems.optima import with_best_points
 from solverbench.store import runs
 from solverbench.store.database import Database
 from solverbench_analysis.metrics.fronts.columns import with_indicator, with_unions
@@ -83,5 +84,6 @@ def measured(db: Database, plan: Plan, study: Study) -> Study:
         return study
     load = front_reader(db, plan, study.runs)
     problems = with_unions(study.runs, problems_of(plan), study.protocol, load)
+    problems = with_best_points(plan, study.runs, problems, front_reader(db, plan, study.runs, ["best"]))
     table = with_indicator(study.runs, problems, study.protocol, load)
     return replace(study, runs=table, problems=problems, fronts=load)
