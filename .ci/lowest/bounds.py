@@ -16,10 +16,10 @@ PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text
 
 
 def requirements() -> list[Requirement]:
-    """What users can install: all but the `dev` extra."""
+    """What users can install: all but the `dev` extra, and `ddmtolab`, which has one version."""
     lines = list(PROJECT["dependencies"])
     for extra, more in PROJECT["optional-dependencies"].items():
-        if extra != "dev":
+        if extra not in ("dev", "ddmtolab"):
             lines += more
     parsed = [Requirement(line) for line in lines]
     applicable = [each for each in parsed if each.marker is None or each.marker.evaluate()]

@@ -303,7 +303,7 @@ def test_a_users_pymoo_problem_with_named_variables(tmp_path):
 @pytest.mark.parametrize(
     ("library", "arguments", "message"),
     [
-        ("pymoo", {"name": "zdt9"}, 'cannot make "zdt9"'),
+        ("pymoo", {"name": "zdt9"}, 'has no problem "zdt9"'),
         ("pymoo", {"name": "zdt1", "nvar": 3}, 'no argument "nvar"'),
         ("ioh", {"name": "bbob", "function": 25, "dimension": 2}, "from 1 to 24"),
         ("ioh", {"name": "bbob", "function": 1}, "missing a required argument: 'dimension'"),

@@ -3,6 +3,7 @@
 It reads a JSON list of requests from the first file named, and writes a line of JSON for each to the second.
 """
 
+import contextlib
 import inspect
 import json
 import math
@@ -13,14 +14,17 @@ from typing import Any
 
 import numpy as np
 
-from solverbench_worker.problems import catalogue, factories
-from solverbench_worker.problems.task import Task, violations
-from solverbench_worker.problems.variables import BadProblem
+from solverbench_worker.problems import catalogue, factories, similarity
+from solverbench_worker.problems.task import Task, read_point, violations
+from solverbench_worker.problems.variables import BadProblem, UnknownName
 from solverbench_worker.records.wire import plain
 
 
 def describe(request: dict[str, Any]) -> dict[str, Any]:
-    """A request has factory, arguments, probe, and `fronts`: for each task's name or "*", a function or None."""
+    """A request has factory, arguments, probe, a number of samples for `similarity`, and `fronts`.
+
+    That has a function or None for each task's name, or for "*".
+    """
     factory, arguments = catalogue.factory_of(request["factory"]), request["arguments"]
     complete = with_defaults(factories.find(factory), arguments)
     made = factories.make(factory, arguments)
@@ -32,11 +36,16 @@ def describe(request: dict[str, Any]) -> dict[str, Any]:
             described.append(_task(task, request["fronts"], arguments))
         except BadProblem as error:
             raise BadProblem(f"task {task.name}: " * (len(tasks) > 1) + str(error)) from None
+    samples = request.get("similarity")
+    if samples and 1 < len(tasks) <= similarity.MOST_TASKS:
+        for one, row in zip(described, similarity.correlations(tasks, samples), strict=True):
+            one |= {"correlations": row, "correlation_samples": samples}
     adapter = sys.modules[factory.partition(":")[0]]
     if adapter.__package__ == f"{__package__}.adapters":
         title, complete = adapter.identity(made, arguments)
-        return {"title": title, "arguments": complete, "tasks": described}
-    return {"title": None, "arguments": complete, "tasks": described}
+        labels = adapter.labels(made, arguments)
+        return {"title": title, "arguments": complete, "tasks": described, "labels": labels}
+    return {"title": None, "arguments": complete, "tasks": described, "labels": {}}
 
 
 def with_defaults(function: Any, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -87,7 +96,23 @@ def _task(task: Task, fronts: dict[str, str | None], arguments: dict[str, Any]) 
         "variables": variables,
         "front": front,
         "optimum": optimum,
-    }
+        "optimum_at": _in_unit_cube(task),
+    } | {key: _end(key, point) for key, point in task.ends.items()}
+
+
+def _in_unit_cube(task: Task) -> list[float] | None:
+    given = task.optimum_at() if callable(task.optimum_at) else task.optimum_at
+    if (point := read_point(given, task.variables, "optimum_at")) is None:
+        return None
+    lower, upper = task.variables.lower, task.variables.upper
+    return ((point - lower) / np.where(upper > lower, upper - lower, 1)).tolist()
+
+
+def _end(key: str, point: Any) -> list[float]:
+    with contextlib.suppress(TypeError, ValueError):
+        if np.isfinite(values := np.array(point, dtype=float).ravel()).all():
+            return values.tolist()
+    raise BadProblem(f"{key}: give a finite number for each objective")
 
 
 def _call(function: Any, offered: dict[str, Any]) -> Any:
@@ -119,6 +144,8 @@ def main(requests: str, answers: str) -> None:
                 answer = describe(request)
             except ModuleNotFoundError as error:
                 answer = {"fault": _fault(error), "missing": error.name}
+            except UnknownName as error:
+                answer = {"fault": str(error), "unknown": error.name, "choices": error.choices}
             except Exception as error:
                 answer = {"fault": _fault(error)}
             file.write(json.dumps(answer, default=_as_data) + "\n")

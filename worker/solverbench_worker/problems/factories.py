@@ -38,7 +38,9 @@ def make(factory: str, arguments: Mapping[str, Any]) -> Any:
 
 
 def tasks_of(made: Any) -> list[Task]:
-    """A factory gives one task or a list of them, each a dict or a problem of pymoo or ioh."""
+    """A factory gives one task or a list of them, each a dict or a problem of pymoo or ioh; or an MTOP."""
+    if _is_from(made, "ddmtolab"):
+        made = _adapter("ddmtolab").as_task(made)
     entries = list(made) if isinstance(made, list | tuple) else [made]
     if not 1 <= len(entries) <= MAX_TASKS:
         raise BadProblem(f"the factory gave {len(entries)} tasks; give 1 to {MAX_TASKS:,}")
@@ -53,12 +55,20 @@ def tasks_of(made: Any) -> list[Task]:
     return tasks
 
 
+def _is_from(made: Any, library: str) -> bool:
+    return any(base.__module__.partition(".")[0] == library for base in type(made).__mro__)
+
+
+def _adapter(library: str) -> Any:
+    return importlib.import_module(f"{__package__}.adapters.{library}_problems")
+
+
 def _table(entry: Any) -> Mapping[str, Any]:
     if isinstance(entry, Mapping):
         return entry
     for library in ("pymoo", "ioh"):
-        if any(base.__module__.partition(".")[0] == library for base in type(entry).__mro__):
-            return importlib.import_module(f"{__package__}.adapters.{library}_problems").as_task(entry)
+        if _is_from(entry, library):
+            return _adapter(library).as_task(entry)
     raise BadProblem(
         f"the factory gave a {type(entry).__name__}; give a dict with evaluate and bounds, "
         "a problem of pymoo or ioh, or a list of those"

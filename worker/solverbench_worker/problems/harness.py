@@ -70,6 +70,7 @@ class Problem:
         self.name = task.name
         self.variables = task.variables
         self.lower, self.upper = task.variables.lower.copy(), task.variables.upper.copy()
+        self.start = None if task.start is None else task.start.copy()
         self.dimension = len(task.variables)
         self.n_objectives = len(task.senses)
         self.n_constraints = task.constraints + task.equalities

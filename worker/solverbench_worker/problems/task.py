@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,11 @@ import numpy as np
 from solverbench_worker.problems.variables import BadProblem, Floats, Variables, read_variables
 
 EQUALITY_TOLERANCE = 1e-4
+ENDS = ("ideal", "nadir", "reference_point")
 KEYS = (
     *("evaluate", "bounds", "variables", "objectives", "constraints", "equalities"),
-    *("vectorised", "front", "optimum", "name"),
+    *("vectorised", "front", "optimum", "optimum_at", "start", "name"),
+    *ENDS,
 )
 
 
@@ -28,6 +30,9 @@ class Task:
     vectorised: bool = False
     front: Any = None  # points, or a function that gives them
     optimum: Any = None  # a number, or a function that gives it
+    optimum_at: Any = None  # a point, or a function that gives it
+    start: Floats | None = None  # a point from which a search may begin
+    ends: Mapping[str, Any] = field(default_factory=dict)  # those of ENDS that it states
 
     def compute(self, points: Floats, done: list[Any] | None = None) -> tuple[Floats, Floats]:
         """Costs, and constraints with the equalities signed. Each has a row for every point.
@@ -113,17 +118,33 @@ def read_task(table: Mapping[str, Any], name: str) -> Task:
     name = str(table.get("name", name))
     if not name or not name.isprintable():
         raise BadProblem(f"name: {name!r} is not a name")
+    variables = read_variables(table[key], key)
     return Task(
         name=name,
         function=table["evaluate"],
-        variables=read_variables(table[key], key),
+        variables=variables,
         senses=_senses(table.get("objectives", 1)),
         constraints=_count(table, "constraints"),
         equalities=_count(table, "equalities"),
         vectorised=bool(table.get("vectorised")),
         front=table.get("front"),
         optimum=table.get("optimum"),
+        optimum_at=table.get("optimum_at"),
+        start=read_point(table.get("start"), variables, "start"),
+        ends={end: table[end] for end in ENDS if table.get(end) is not None},
     )
+
+
+def read_point(given: Any, variables: Variables, key: str) -> Floats | None:
+    if given is None:
+        return None
+    try:
+        point = np.array(given, dtype=float).reshape(len(variables))
+    except (TypeError, ValueError):
+        raise BadProblem(f"{key}: give a point of {len(variables)} numbers") from None
+    if fault := variables.fault(point[None]):
+        raise BadProblem(f"{key}: {fault}")
+    return point
 
 
 def _count(table: Mapping[str, Any], key: str) -> int:

@@ -16,6 +16,14 @@ class BadProblem(Exception):
     """A problem is not as it must be. The message says how."""
 
 
+class UnknownName(BadProblem):
+    """The campaign's loader adds the nearest of the choices to the message."""
+
+    def __init__(self, message: str, name: str, choices: Sequence[str]) -> None:
+        super().__init__(message)
+        self.name, self.choices = name, list(choices)
+
+
 @dataclass(frozen=True)
 class Variable:
     type: str

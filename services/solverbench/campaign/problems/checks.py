@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from solverbench.campaign import entrants
 from solverbench.campaign.file import spec
+from solverbench.campaign.file.text import at
 from solverbench.campaign.plan import Instance, Plan, PlannedTask
 from solverbench.errors import InputError
 from solverbench_analysis.metrics.builtin.fronts import Indicator
@@ -133,19 +134,31 @@ def _check_algorithms(plan: Plan) -> None:
             raise InputError(
                 f"algorithms.{name}: the harness records its results; leave out parse and preset"
             )
-        if (key := algorithm.code.library) is None:
-            continue
-        method = catalogue.ALGORITHMS[key]
-        if key == "pymoo:rvea" and not plan.limits.evaluations:
-            raise InputError(f"algorithms.{name}: {key} paces itself by its budget; set limits.evaluations")
-        for where, task in _tasks(plan):
-            if method.objectives not in ("any", "several" if len(task.senses) > 1 else "one"):
-                takes = "one objective" if method.objectives == "one" else "several objectives"
-                raise InputError(
-                    f"algorithms.{name}: {key} is for {takes}, and {where} has {len(task.senses)}"
-                )
-            if task.constraints and not method.constraints:
-                raise InputError(f"algorithms.{name}: {key} cannot handle the constraints of {where}")
+        if algorithm.code.library:
+            with at(f"algorithms.{name}"):
+                _check_suits(algorithm.code.library, plan)
+
+
+def _check_suits(key: str, plan: Plan) -> None:
+    method = catalogue.method_of(key)
+    if method.paced and not plan.limits.evaluations:
+        raise InputError(f"{key} paces itself by its budget; set limits.evaluations")
+    for where, task in _tasks(plan):
+        if method.objectives not in ("any", "several" if len(task.senses) > 1 else "one"):
+            takes = "one objective" if method.objectives == "one" else "several objectives"
+            raise InputError(f"{key} is for {takes}, and {where} has {len(task.senses)}")
+        if task.constraints and not method.constraints:
+            raise InputError(f"{key} cannot handle the constraints of {where}")
+    for instance in sorted(plan.instances, key=lambda one: one.number):
+        if method.multitask and len(instance.tasks) == 1:
+            raise InputError(f"{key} is for several tasks, and {instance.name} has one")
+        if method.equal_dimensions and len({len(task.variables) for task in instance.tasks}) > 1:
+            raise InputError(f"{key} is for tasks of one dimension, and those of {instance.name} differ")
+    if method.pools and not plan.limits.pooled:
+        raise InputError(
+            f"{key} chooses which task each evaluation goes to; set limits.pooled = true, "
+            "and give limits.evaluations for all tasks together"
+        )
 
 
 def _check_points(plan: Plan) -> None:
@@ -161,8 +174,7 @@ def _check_points(plan: Plan) -> None:
             'or "archive" if it too returns its whole archive'
         )
     for name, algorithm in plan.algorithms.items() if analysis.points == "population" else ():
-        key = algorithm.code.library or "pymoo"
-        if not key.startswith(("pymoo", "cma", "scipy:differential_evolution")):
+        if (key := algorithm.code.library) and not catalogue.method_of(key).population:
             raise InputError(f'analysis.points: {name} ({key}) has no population; use "archive"')
     stepwise = analysis.points == "population" or INDICATORS[analysis.metric].stepwise
     steps = evaluation_log.checkpoints(plan.limits.evaluations) if plan.limits.evaluations else []

@@ -1,6 +1,7 @@
 """`library = "..."`: other libraries' problems and algorithms, through the worker's adapters."""
 
 import functools
+import importlib.metadata
 import importlib.util
 import re
 from collections.abc import Iterator, Sequence
@@ -13,13 +14,12 @@ from solverbench.campaign.plan import Code, Instance
 from solverbench.errors import InputError
 from solverbench_analysis.wording import suggestion
 from solverbench_worker.errors import SetupError
-from solverbench_worker.problems import catalogue
-
-EXTRA = ("pymoo", "ioh", "cma", "optuna")
+from solverbench_worker.problems import catalogue, ddmtolab_catalogue
 
 
 def install_hint(module: str | None) -> str:
-    return f"; install it with {catalogue.INSTALL}" if (module or "").partition(".")[0] in EXTRA else ""
+    extra = catalogue.EXTRAS.get((module or "").partition(".")[0])
+    return f'; install it with pip install ".[{extra}]"' if extra else ""
 
 
 @contextmanager
@@ -33,21 +33,30 @@ def naming_the_extra() -> Iterator[None]:
 
 
 def require(library: str) -> None:
-    if importlib.util.find_spec(library) is None:
-        raise InputError(f"{library} is not installed{install_hint(library)}")
+    module = catalogue.module_of(library)
+    if importlib.util.find_spec(module) is None:
+        raise InputError(f"{library} is not installed{install_hint(module)}")
+    if library == "ddmtolab" and (found := importlib.metadata.version(library)) != ddmtolab_catalogue.VERSION:
+        raise InputError(
+            f"ddmtolab {ddmtolab_catalogue.VERSION} is needed, not {found}{install_hint(module)}"
+        )
 
 
 def factory(member: str) -> tuple[str, str]:
     """The library, and the name to give its factory."""
     library, _, name = (part.strip() for part in member.lower().partition(":"))
-    if library not in catalogue.FACTORIES or not name:
-        raise InputError(f'"{member}" is not of the form "pymoo:zdt1" or "ioh:bbob"')
+    if not name:
+        raise InputError(f'"{member}" is not of the form "pymoo:zdt1" or "coco:bbob"')
+    if library not in catalogue.FACTORIES:
+        raise InputError(
+            f'"{library}" is not a library of problems; {suggestion(library, catalogue.FACTORIES)}'
+        )
     require(library)
     return library, name
 
 
 def factory_code(library: str) -> Code:
-    packages = _versions("python", "numpy", library)
+    packages = _versions("python", "numpy", catalogue.module_of(library))
     return _library_code(library, packages, _adapter(f"{library} problems"))
 
 
@@ -57,8 +66,7 @@ def algorithm_code(table: spec.AlgorithmSection, problems: Sequence[Instance]) -
         raise InputError("give only one of library, python and command")
     if not any(instance.problem for instance in problems):
         raise InputError("a library's algorithm needs [problems.NAME] to solve, not instance files")
-    if (key := catalogue.normal(table.library)) not in catalogue.ALGORITHMS:
-        raise InputError(f'"{key}" is unknown; {suggestion(key, catalogue.ALGORITHMS)}')
+    key = _algorithm_key(table.library)
     library = key.partition(":")[0]
     require(library)
     packages = _versions("python", "numpy", "scipy", library)
@@ -70,6 +78,20 @@ def algorithm_code(table: spec.AlgorithmSection, problems: Sequence[Instance]) -
     if key in catalogue.EXACT_EQUALITIES and any(task.equalities for one in problems for task in one.tasks):
         adapters |= _adapter("scipy equalities")
     return _library_code(key, packages, adapters)
+
+
+def _algorithm_key(written: str) -> str:
+    library = written.partition(":")[0].strip().lower()
+    if library == "ddmtolab":
+        require(library)
+    keys = catalogue.keys(library)
+    if (key := catalogue.normal(written, keys)) not in keys:
+        raise InputError(f'"{key}" is unknown; {suggestion(key, keys)}')
+    if library == "ddmtolab" and (
+        reason := ddmtolab_catalogue.ALGORITHMS_LEFT_OUT.get(key.partition(":")[2])
+    ):
+        raise InputError(f"{key} cannot be used: {reason}")
+    return key
 
 
 def harnessed(algorithm: Code) -> Code:

@@ -19,14 +19,16 @@ from solverbench.campaign.file.algorithms import check_value
 from solverbench.campaign.file.instances import values_by_name
 from solverbench.campaign.file.text import at
 from solverbench.campaign.plan import Code, Instance, PlannedTask, Problem
-from solverbench.campaign.problems import libraries, reference_fronts
+from solverbench.campaign.problems import libraries, reference_fronts, suites
 from solverbench.campaign.programs.code import find_code
 from solverbench.errors import InputError
 from solverbench_analysis.racing.settings import variant_name
+from solverbench_analysis.wording import suggestion
 from solverbench_worker.slot.environment import inherited, solver_environment
 
 MAX_PROBLEMS = 20_000
 DESCRIBE_SECONDS = 600
+SIMILARITY_SAMPLES = 2000
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,15 @@ class _Entry:
     table: spec.ProblemSection
     factory: str
     arguments: dict[str, Any]
-    varied: dict[str, Any]
+    varied: dict[str, Any]  # the arguments that its name must tell
     code: Code
+    cheap: bool = False  # to evaluate
+
+    @property
+    def similarity(self) -> int:
+        """A function that may be costly is sampled only on request."""
+        default = SIMILARITY_SAMPLES if self.cheap and self.table.probe else 0
+        return default if self.table.similarity is None else self.table.similarity
 
     @property
     def place(self) -> str:
@@ -91,6 +100,7 @@ def find_problems(file: spec.CampaignFile, path: Path) -> Found:
                     arguments=entry.arguments,
                     code=entry.code.shipment,
                     lineage=lineage,
+                    labels=answer["labels"],
                 ),
                 tasks=tasks,
             )
@@ -109,26 +119,49 @@ def _entries(
         check_value(name, value)
         if name in table.params and name in table.grid:
             raise InputError(f'the argument "{name}" is both fixed in params and varied; keep one')
-    if max(1, len(table.library)) * math.prod(map(len, table.grid.values())) > room:
+    if table.python:
+        yield from _own_entries(key, table, path, sources, room)
+    codes: dict[str, Code] = {}
+    for member in table.library:
+        with at("library"):
+            library, name = libraries.factory(member)
+            codes[library] = codes.get(library) or libraries.factory_code(library)
+        selection = suites.select(library, name, table)
+        for point in (points := _combinations(selection.grid, room)):
+            varied = {
+                name: value
+                for name, value in _varied(point, selection.grid).items()
+                if name != selection.titled
+            }
+            yield _Entry(
+                key, table, library, selection.params | point, varied, codes[library], selection.cheap
+            )
+        room -= len(points)
+
+
+def _own_entries(
+    key: str, table: spec.ProblemSection, path: Path, sources: dict[str, Path], room: int
+) -> Iterator[_Entry]:
+    codes: dict[tuple[str, ...], Code] = {}
+    for point in _combinations(table.grid, room):
+        arguments = table.params | point
+        # A file that an argument names belongs to that problem alone.
+        named = tuple(one for one in _texts(arguments) if os.path.isfile(path.parent / one))
+        if named not in codes:
+            program = spec.ProgramSection(python=table.python, files=table.files)
+            codes[named], shipped = find_code(program, named, path, set())
+            sources |= shipped
+        yield _Entry(key, table, str(table.python), arguments, _varied(point, table.grid), codes[named])
+
+
+def _combinations(grid: dict[str, list[Any]], room: int) -> list[dict[str, Any]]:
+    if math.prod(map(len, grid.values())) > room:
         raise InputError(f"the campaign has more problems than the limit of {MAX_PROBLEMS:,}")
-    codes: dict[object, Code] = {}
-    for member in table.library or [None]:  # type: ignore[list-item]
-        for values in itertools.product(*table.grid.values()):
-            varied = dict(zip(table.grid, values, strict=True))
-            arguments = table.params | varied
-            if member:
-                with at("library"):
-                    library, name = libraries.factory(member)
-                    codes[library] = code = codes.get(library) or libraries.factory_code(library)
-                yield _Entry(key, table, library, arguments | {"name": name}, varied, code)
-                continue
-            # A file that an argument names belongs to that problem alone.
-            named = tuple(one for one in _texts(arguments) if os.path.isfile(path.parent / one))
-            if named not in codes:
-                program = spec.ProgramSection(python=table.python, files=table.files)
-                codes[named], shipped = find_code(program, named, path, set())
-                sources |= shipped
-            yield _Entry(key, table, str(table.python), arguments, varied, codes[named])
+    return [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+
+
+def _varied(point: dict[str, Any], grid: dict[str, list[Any]]) -> dict[str, Any]:
+    return {name: value for name, value in point.items() if len(grid[name]) > 1}
 
 
 def _texts(value: Any) -> list[str]:
@@ -146,6 +179,7 @@ def _describe(entries: list[_Entry], folder: Path) -> list[dict[str, Any]]:
             "factory": entry.factory,
             "arguments": entry.arguments,
             "probe": entry.table.probe,
+            "similarity": entry.similarity,
             "fronts": reference_fronts.functions(entry.table),
         }
         for entry in entries
@@ -171,6 +205,8 @@ def _describe(entries: list[_Entry], folder: Path) -> list[dict[str, Any]]:
         answers = [json.loads(line) for line in answered.read_text().split("\n")[:-1]]
     if answers and "fault" in answers[-1]:
         hint = libraries.install_hint(answers[-1].get("missing"))
+        if "choices" in answers[-1]:
+            hint = "; " + suggestion(answers[-1]["unknown"], answers[-1]["choices"])
         raise InputError(f"{entries[len(answers) - 1].place}: {answers[-1]['fault']}{hint}")
     if len(answers) < len(entries):
         raise InputError(f"{entries[len(answers)].place}: {cause}")
@@ -179,12 +215,8 @@ def _describe(entries: list[_Entry], folder: Path) -> list[dict[str, Any]]:
 
 def _names(entries: list[_Entry], answers: list[dict[str, Any]]) -> list[str]:
     """A library's name for it or the table's, with the arguments that vary, and the table's if that is needed."""
-    names = []
-    for entry, answer in zip(entries, answers, strict=True):
-        varied = {key: value for key, value in entry.varied.items() if len(entry.table.grid[key]) > 1}
-        if entry.factory == "ioh":
-            varied.pop("function", None)  # which its title gives
-        names.append(variant_name(answer["title"] or entry.key, varied))
+    pairs = zip(entries, answers, strict=True)
+    names = [variant_name(answer["title"] or entry.key, entry.varied) for entry, answer in pairs]
     counts = Counter(names)
     return [
         name if counts[name] == 1 else f"{one.key}/{name}" for one, name in zip(entries, names, strict=True)

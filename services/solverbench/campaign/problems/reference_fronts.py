@@ -70,6 +70,7 @@ def _task(
         for key in spec.ReferenceFrontSection.model_fields
     }
     given, count = own.pop("front"), len(task["senses"])
+    own = {key: task.get(key) if point is None else point for key, point in own.items()}
     front, source = task.get("front"), "problem"
     with at("front"):
         if given == UNION:

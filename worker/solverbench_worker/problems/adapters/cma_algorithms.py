@@ -31,7 +31,10 @@ def cma_es(
         "randn": lambda *shape: rng.normal(size=shape),
     } | options
     while problem.remaining:
-        strategy = cma.CMAEvolutionStrategy(rng.uniform(0.1, 0.9, size), sigma0, options)
+        mean = rng.uniform(0.1, 0.9, size)
+        if problem.start is not None and not problem.evaluations:
+            mean[: problem.dimension] = (problem.start - lower) / np.where(upper > lower, upper - lower, 1)
+        strategy = cma.CMAEvolutionStrategy(mean, sigma0, options)
         while not strategy.stop():
             asked = strategy.ask()
             points = problem.nearest(lower + np.array(asked)[:, : problem.dimension] * (upper - lower))

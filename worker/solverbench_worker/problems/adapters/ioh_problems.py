@@ -5,17 +5,20 @@ from typing import Any
 
 import ioh
 
-from solverbench_worker.problems.variables import BadProblem
+from solverbench_worker.problems import coco_suites
+from solverbench_worker.problems.variables import BadProblem, UnknownName
 
 SUITES = ("bbob", "pbo", "sbox", "cec2022")
 
 
 def problem(name: str, function: int | str, dimension: int, instance: int = 1) -> Any:
     if name.lower() not in SUITES:
-        raise BadProblem(f'"{name}" is not one of ioh\'s suites; choose from {", ".join(SUITES)}')
+        raise UnknownName(f'"{name}" is not one of ioh\'s suites', name, SUITES)
     suite = getattr(ioh.ProblemClass, name.upper())
     by_name = {title.lower(): number for number, title in suite.problems.items()}
     number = by_name.get(function.lower(), 0) if isinstance(function, str) else function
+    if isinstance(function, str) and not number:
+        raise UnknownName(f'{name} has no function "{function}"', function, suite.problems.values())
     if number not in suite.problems:
         low, high = min(suite.problems), max(suite.problems)
         raise BadProblem(f"{name} has no function {function!r}; give a name or a number from {low} to {high}")
@@ -26,6 +29,12 @@ def identity(made: Any, arguments: dict[str, Any]) -> tuple[str, dict[str, Any]]
     facts, suite = made.meta_data, arguments["name"].lower()
     same = {"function": facts.problem_id, "dimension": facts.n_variables, "instance": facts.instance}
     return f"{suite}-f{facts.problem_id}", {"name": suite} | same
+
+
+def labels(made: Any, arguments: dict[str, Any]) -> dict[str, str]:
+    facts = made.meta_data
+    group = coco_suites.group(facts.problem_id) if arguments["name"].lower() in ("bbob", "sbox") else None
+    return coco_suites.labels(facts.problem_id, facts.instance, group)
 
 
 def as_task(made: Any) -> dict[str, Any]:

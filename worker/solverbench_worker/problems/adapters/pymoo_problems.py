@@ -1,5 +1,6 @@
 """pymoo's problems."""
 
+import ast
 import inspect
 from typing import Any
 
@@ -9,7 +10,7 @@ from pymoo.problems import get_problem
 
 from solverbench_worker.problems.adapters.pymoo_fronts import NotHere, front, offline
 from solverbench_worker.problems.adapters.pymoo_optima import CORRECTED
-from solverbench_worker.problems.variables import BadProblem
+from solverbench_worker.problems.variables import BadProblem, UnknownName
 
 
 def problem(name: str, **arguments: Any) -> Any:
@@ -19,10 +20,22 @@ def problem(name: str, **arguments: Any) -> Any:
     except NotHere:
         raise BadProblem(f"pymoo downloads the data of {name}; make it in a factory of your own") from None
     except Exception as error:
+        if name not in (known := _names()) and not name.startswith("bbob-"):
+            raise UnknownName(f'pymoo has no problem "{name}"', name, known) from None
         raise BadProblem(f'pymoo cannot make "{name}": {error}') from None
     if unused := [key for key in arguments if key in made.data]:
         raise BadProblem(f'pymoo\'s {name} has no argument "{unused[0]}"')
     return made
+
+
+def _names() -> list[str]:
+    """`get_problem` keeps them in a table of its own."""
+    nodes = ast.walk(ast.parse(inspect.getsource(get_problem)))
+    return [ast.literal_eval(key) for node in nodes if isinstance(node, ast.Dict) for key in node.keys if key]
+
+
+def labels(made: Any, arguments: dict[str, Any]) -> dict[str, str]:
+    return {}
 
 
 def identity(made: Any, arguments: dict[str, Any]) -> tuple[str, dict[str, Any]]:

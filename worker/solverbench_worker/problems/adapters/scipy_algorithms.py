@@ -63,7 +63,7 @@ def _once(source: str, problem: Problem, rng: np.random.Generator, params: dict[
         most = min(most, 10**6)  # it allocates for them all at the start
         optimize.direct(objective, bounds, **{"maxiter": most, "maxfun": most} | params)
     else:
-        start = problem.sample(1, rng)[0]
+        start = problem.sample(1, rng)[0] if problem.evaluations or problem.start is None else problem.start
         optimize.minimize(
             objective, start, method=source, bounds=bounds, constraints=constraints, options=params
         )

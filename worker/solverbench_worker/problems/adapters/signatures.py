@@ -20,11 +20,11 @@ def names_of(function: Callable[..., Any]) -> list[str]:
 
 
 def with_signature(
-    function: Callable[..., None], names: Iterable[str], fixed: Iterable[str] = ()
+    function: Callable[..., None], names: Iterable[str], fixed: Iterable[str] = (), takes: str = "problem"
 ) -> Callable[..., None]:
     """`function(problem, seed, **params)`, seen as taking these names except the `fixed` ones."""
     own = sorted(set(names) - {"self", "problem", "seed", "report", *fixed})
     function.__signature__ = Signature(  # type: ignore[attr-defined]
-        [Parameter(name, Parameter.KEYWORD_ONLY, default=None) for name in ("problem", "seed", *own)]
+        [Parameter(name, Parameter.KEYWORD_ONLY, default=None) for name in (takes, "seed", *own)]
     )
     return function
