@@ -1,5 +1,6 @@
 """A campaign's results, from the store or from a bundle."""
 
+import logging
 import threading
 import zipfile
 from dataclasses import dataclass, replace
@@ -11,6 +12,7 @@ from solverbench.api import looks, notebook
 from solverbench.api.arguments import PathLike, own_errors, report_folder
 from solverbench.errors import SolverbenchError
 from solverbench.lifecycle.confirmatory import look_early
+from solverbench.lifecycle.rereading import read_by_older_presets
 from solverbench.lifecycle.reruns import Rerun, announced
 from solverbench.results.study import load_study
 from solverbench.store import campaigns, cells, plans
@@ -18,6 +20,8 @@ from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, CampaignState
 from solverbench_analysis.analysis.pipeline import analyze
 from solverbench_analysis.analysis.result import Analysis
+
+log = logging.getLogger(__name__)
 
 DRAWING = threading.Lock()  # Matplotlib's settings are global
 SHOWN_COLUMNS = ("mean", "median", "rank")
@@ -90,6 +94,13 @@ class Results:
 
 def of_campaign(db: Database, campaign: CampaignRecord, provisional: bool) -> Results:
     plan = looks.allow(db, campaign, provisional)
+    if names := read_by_older_presets(plan):
+        log.warning(
+            "%s: a preset that has since been corrected read the output of %s. Run or submit the campaign's "
+            "file again before you rely on these results; stored runs are kept where they can be.",
+            campaign.name,
+            ", ".join(names),
+        )
     campaign = look_early(db, campaign)  # first, since the verdict must say so
     analysis = analyze(load_study(db, campaign, plan))
     looks.remember(db, campaign, plan)

@@ -14,6 +14,12 @@ from solverbench_worker.reading import reader, trajectory
 from solverbench_worker.records.job import Job, Program
 
 
+def read_by_older_presets(plan: Plan) -> list[str]:
+    """The algorithms of a stored plan whose presets have changed since it was last submitted."""
+    with_preset = {name: one for name, one in plan.algorithms.items() if one.preset}
+    return [name for name, one in with_preset.items() if one.reader != reader.version(one.preset)]
+
+
 def brings_changes(db: Database, campaign_id: int, plan: Plan) -> bool:
     """Whether the campaign must begin again, from its stored runs, now that `plan` replaces its stored one.
 

@@ -60,13 +60,15 @@ def test_only_the_runs_that_were_started_wrongly_are_made_again(project, earlier
     assert runs_made(project) == 0
 
 
-def test_stored_output_is_read_again_and_no_run_is_repeated(project, earlier_release):
+def test_stored_output_is_read_again_and_no_run_is_repeated(project, earlier_release, caplog):
     project.write("runner", "#!/bin/sh\necho 42; echo 1.5\n", executable=True)
     project.spec["algorithms"] = {"a": {"command": "./runner {instance}", "preset": "irace"}}
     earlier_release.setattr(type(presets.get("irace")), "parse", {"objective": r"(\S+)\s*\Z"})
     assert runs_made(project) == 1 and objectives(project) == {("a", "i0"): 1.5}
 
     earlier_release.undo()
+    project.invoke("report", "--no-figures")
+    assert "since been corrected" in caplog.text
     assert runs_made(project) == 0 and objectives(project) == {("a", "i0"): 42}
 
 

@@ -73,6 +73,13 @@ def test_a_carriage_return_ends_a_line_that_reaches_the_target(bench):
     assert (execution.ended, found.objective) == ("target", 5)
 
 
+def test_a_function_s_boolean_is_no_objective(bench):
+    program = bench.python("def solve(): return False")
+    assert bench.run(program)[1].objective is None
+    with pytest.raises(CampaignFault, match="returned True or False"):
+        bench.run(program, reading=Reading("minimize", required=("objective",)))
+
+
 @given(st.lists(st.integers(-1000, 1000), min_size=1))
 def test_bare_numbers_are_read_exactly_when_the_best_is_always_the_last(numbers):
     text = "".join(f"{number}\n" for number in numbers)

@@ -10,6 +10,7 @@ from solverbench_worker.reading.parsing import Parser, printable
 from solverbench_worker.reading.trajectory import Point, better
 from solverbench_worker.records.execution import Execution, Output, SolverReport
 from solverbench_worker.records.job import Limits, Reading, Sense
+from solverbench_worker.records.wire import BOOLEAN_OBJECTIVE
 
 MAX_REPORTS = 5_000_000
 MAX_MEASURES = 1000
@@ -39,6 +40,10 @@ def collect(execution: Execution, reading: Reading, limits: Limits) -> Findings:
         reports = heapq.merge(printed, reports, key=lambda report: report.time) if reports else printed
     found = _sum_up(reports, reading.sense, limits.evaluations)
     found.doubts = parser.doubts if parser else {}
+    if found.measures.pop(BOOLEAN_OBJECTIVE, None) and not found.trajectory:
+        found.doubts["objective"] = (
+            "the function returned True or False; return a number, or None if there is none"
+        )
     if execution.evaluations is not None:
         counted = found.measures.get("evaluations", 0.0)
         found.measures["evaluations"] = max(float(execution.evaluations), counted)

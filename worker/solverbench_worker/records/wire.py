@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 CANCEL = "cancel"
+BOOLEAN_OBJECTIVE = "boolean objective"  # a measure that says that a function returned one
 
 
 def write_all(descriptor: int, data: bytes) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from solverbench_worker.records.wire import BOOLEAN_OBJECTIVE
 from solverbench_worker.supervisor.reporter import Reporter
 
 
@@ -33,6 +34,8 @@ def call(function: Callable[..., Any], names: list[str], request: dict[str, Any]
         reporter.stop_clocks("exit")
     fields = _verdict(value) if request["validating"] else _fields(value)
     objective, evaluations = fields.pop("objective", None), fields.pop("evaluations", None)
+    if _is_boolean(objective) and not request["validating"]:  # False would be the best of all costs
+        objective, fields[BOOLEAN_OBJECTIVE] = None, 1.0
     reporter.returned(
         None if objective is None else float(objective),
         fields.pop("solution", None),
@@ -51,12 +54,16 @@ def _fields(value: Any) -> dict[str, Any]:
 
 def _verdict(value: Any) -> dict[str, Any]:
     """A validator's value. True and False are no objectives, whether they are Python's or NumPy's."""
-    if value is None or type(value).__name__ in ("bool", "bool_"):
+    if value is None or _is_boolean(value):
         return {"feasible": bool(value)}
     try:
         return {"feasible": True} | _fields(value)
     except TypeError:
         raise NotImplementedError(f"it returned a {type(value).__name__}, not a number or a bool") from None
+
+
+def _is_boolean(value: Any) -> bool:
+    return type(value).__name__ in ("bool", "bool_")
 
 
 def _load_solution(path: str, is_json: bool) -> Any:
