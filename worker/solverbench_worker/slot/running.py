@@ -26,7 +26,9 @@ def run(
     copy_instance: bool,
 ) -> Execution:
     """Raises AltersInstance if the run was about to alter the job's own instance."""
-    places, mirror = Places(job.program, job.instance, base), None
+    # A problem has no folder: its file only describes it.
+    places = Places(job.program, None if job.problem else job.instance, base)
+    original, mirror = os.path.abspath(job.instance), None
     if copy_instance and not job.problem and job.instance.is_file():
         job = dataclasses.replace(job, instance=connection.instance_copy.of(job.instance))
         mirror = connection.instance_copy.top, connection.instance_copy.mirrored
@@ -34,7 +36,7 @@ def run(
     try:
         folder = copy.folder
         words, asked = request.for_job(job, folder, base, connection.signature.get("names", []), check)
-        facts = connection.run(asked | {"cpus": cpus, "instance": places.instance}, cancel)
+        facts = connection.run(asked | {"cpus": cpus, "instance": original}, cancel)
         if fields := facts.pop("seen"):
             seen = Seen(*fields)
         facts["stdout"], facts["stderr"] = Output(*facts["stdout"]), Output(*facts["stderr"])

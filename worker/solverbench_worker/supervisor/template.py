@@ -3,7 +3,7 @@
 It does nothing else. So every cell starts from the same state, and the supervisor runs no user's code.
 """
 
-import _signal  # type: ignore[import-not-found]  # without enums, whose pages each cell would copy
+import _signal  # without enums, whose pages each cell would copy
 import contextlib
 import gc
 import importlib

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from solverbench_worker.machine import file_hashes
 from solverbench_worker.records.read_set import CHANGED, Kind
 from solverbench_worker.slot.observing import library_cache
 
@@ -297,3 +298,11 @@ def test_while_a_read_set_holds_a_new_run_prints_the_same(lab, steps, before, af
     assert lab.changed() or lab.bench.run(program)[0].stdout_text == lab.execution.stdout_text
     arrange(before)
     assert not lab.changed()
+
+
+def test_a_read_set_is_not_carried_over_to_an_instance_beside_its_files(lab):
+    value = lab.write("value", "1")
+    program = lab.bench.command("cat", str(value))
+    lab.bench.wait_for(lambda: file_hashes.is_settled(file_hashes.stamp_of(value.stat())))
+    for instance, name in ((lab.bench.instance, str(value)), (lab.write("p.txt", ""), "{beside}/value")) * 2:
+        assert name in lab.bench.run(program, instance=instance)[0].read_set.files

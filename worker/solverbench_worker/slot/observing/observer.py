@@ -71,7 +71,7 @@ class Observer:
         own_folder = os.fsencode(scene.folder.partition(f"/{HERE}")[0] + "/")
         key = log.replace(own_folder, b""), places.identity(), scene.instance_copy
         recording = self._known.get(key)
-        if recording is None or not recording.is_current(apart_from=self._imports):
+        if not (recording and recording.suits(places) and recording.is_current(apart_from=self._imports)):
             recording = Recording(self._import_log + log, scene, places)
             if len(self._known) >= _MOST_REMEMBERED:
                 self._known.clear()

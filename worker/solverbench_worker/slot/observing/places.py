@@ -33,20 +33,21 @@ class Places:
         self.shipped = os.path.abspath(program.folder)
         self.instance = os.path.abspath(instance) if instance else None
         self.stem = instance.stem if instance else ""
+        self.beside = os.path.dirname(self.instance) if self.instance else ""
         folders = {
             Root.INSTANCE: self.instance,
             Root.BUILD: program.build and os.path.abspath(program.build),
             Root.PYTHON: program.python and sys.prefix,
-            Root.BESIDE: self.instance and os.path.dirname(self.instance),
+            Root.BESIDE: self.beside,
             Root.HOME: self.variables.get("HOME"),
         }
         self.folders = {root: folder.rstrip("/") for root, folder in folders.items() if folder}
 
     def identity(self) -> object:
-        """All that a logical path depends on, but for the instance's name."""
-        program, beside = self.program, self.folders.get(Root.BESIDE)
+        """All that a logical path depends on, but for the instance."""
+        program = self.program
         settings = program.ignore, program.salt, program.inherit_env, program.build
-        return self.shipped, beside, settings, *self.variables.items()
+        return self.shipped, settings, *self.variables.items()
 
     def real(self, logical: str) -> str | None:
         """None if its root stands for nothing here."""

@@ -4,6 +4,7 @@ import os
 import re
 import stat
 from collections.abc import Iterator
+from functools import cached_property
 
 from solverbench_worker.machine import file_hashes
 from solverbench_worker.records import accesses
@@ -34,6 +35,7 @@ class Recording:
         if self._searched:
             self._modules = python_imports.modules_asked_for(usages, self._searched, starts_programs)
         self._written: set[str] = set()
+        self._around_data: set[str] = set()  # the folders one and two levels above its data files
         entries = list(self._entries())
         self.read_set = ReadSet.of(entries, self._modules)
 
@@ -48,6 +50,18 @@ class Recording:
         if by_instance or self._places.instance in self._usages.paths or self.read_set.changed_midway:
             return False
         return all(len(stamp) == 5 and file_hashes.is_settled(stamp) for stamp in self._stamps.values())
+
+    def suits(self, places: Places) -> bool:
+        """Whether its paths have the same logical names beside another instance."""
+        if places.beside == self._places.beside:
+            return True
+        if self.read_set.depends_on_instance:
+            return False
+        return places.beside not in self._folders and os.path.dirname(places.beside) not in self._around_data
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        return _with_parents(list(self._usages.paths))
 
     def _entries(self) -> Iterator[Entry]:
         places, paths = self._places, {}
@@ -135,17 +149,12 @@ class Recording:
     def _reads_around_the_instance(self, paths: dict[str, Usage]) -> bool:
         """Such a file, as ../domain.pddl, may have been found from the instance, or by its own path."""
         places = self._places
-        if self._usages.went_above_the_instance:
-            return True
-        around = os.path.dirname(places.folders.get(Root.BESIDE, ""))
-        if around in ("", "/", "/tmp", places.folders.get(Root.HOME)):
-            return False
         for path, usage in paths.items():
             is_data = usage.is_read and Use.EXECUTE not in usage.uses and not _CODE.search(path)
-            is_near = around in (os.path.dirname(path), os.path.dirname(os.path.dirname(path)))
-            if is_data and is_near and not places.logical(path).startswith("{"):
-                return True
-        return False
+            if is_data and not places.logical(path).startswith("{"):
+                self._around_data |= {os.path.dirname(path), os.path.dirname(os.path.dirname(path))}
+        self._around_data -= {"/", "/tmp", places.folders.get(Root.HOME)}
+        return self._usages.went_above_the_instance or os.path.dirname(places.beside) in self._around_data
 
     def _is_shipped(self, path: str) -> bool:
         return is_within(path, self._places.shipped)
@@ -170,13 +179,16 @@ class Recording:
         """Those above a file or a root. Programs look at them on their way, and a moved folder has others."""
         places = self._places
         pending = [os.path.dirname(path) for path, usage in paths.items() if usage.mode or usage.is_written]
-        pending += [self._scene.scratch, places.shipped, *places.folders.values()]
-        folders = {"/"}
-        for folder in pending:
-            while folder and folder not in folders:
-                folders.add(folder)
-                folder = os.path.dirname(folder)
-        return folders
+        return _with_parents([*pending, self._scene.scratch, places.shipped, *places.folders.values()])
+
+
+def _with_parents(paths: list[str]) -> set[str]:
+    found = {"/"}
+    for path in paths:
+        while path and path not in found:
+            found.add(path)
+            path = os.path.dirname(path)
+    return found
 
 
 def _stamp(path: str) -> tuple[int, ...]:
