@@ -41,7 +41,7 @@ def growth(scores: Scores, metric: Metric) -> Growth:
 
     A metric that always pools its seeds keeps its own score. Any other has a cost only where no run failed.
     """
-    label = f"{metric.label} ({metric.unit})" if metric.unit else metric.label
+    label = metric.with_unit(metric.instance_label)
     if not metric.is_time:
         return Growth(scores.matrix.where(scores.failed == 0), scores.failed >= 0.5, label, "")
     runs = scores.runs

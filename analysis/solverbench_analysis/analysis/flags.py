@@ -156,7 +156,11 @@ def _seeds(runs: pd.DataFrame, study: Study, metric: Metric, scored: ScoredGrid)
     repeated = (grid.counts > 1) & (scored.scores.failed.to_numpy() < 1)
     behind = low > np.fmin.reduce(low, axis=1, keepdims=True)
     known = scored.scores.matrix.to_numpy() > 0 if metric.percent_of_best_known else False
-    idle = grid.tested & ~(repeated & (low != high)).any(axis=0) & (repeated & (behind | known)).any(axis=0)
+    varied = low != high
+    if metric.relative:  # different results can have the same rank
+        results = pd.Series(outcomes.reported(grid.runs, metric.column)).groupby(grid.cell).nunique()
+        varied |= results.reindex(range(grid.counts.size)).to_numpy().reshape(grid.counts.shape) > 1
+    idle = grid.tested & ~(repeated & varied).any(axis=0) & (repeated & (behind | known)).any(axis=0)
     text = "The seeds of {algorithms} change nothing: on each instance every seed gave the same result."
     yield from _about("idle_seeds", runs[runs["algorithm"].isin(grid.algorithms[idle])], study, text)
 

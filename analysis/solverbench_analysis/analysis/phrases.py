@@ -145,7 +145,13 @@ class Phrases:
         if pair.aggregate_difference and (
             metric.is_time or not lead or test.outcome in ("conflicting", "below_relevant")
         ):
-            parts.append(f"{metric.lead_label} {self.difference(-metric.sign * pair.aggregate_difference)}")
+            shared = len(self.analysis.scores.matrix[[pair.a, pair.b]].dropna())
+            where = f" on the {count(shared, 'instance')} where both have a score" * (
+                shared < self.analysis.n_instances
+            )
+            parts.append(
+                f"{metric.lead_label} {self.difference(-metric.sign * pair.aggregate_difference)}{where}"
+            )
         failed = self.analysis.failed_runs
         if failed[pair.a] or failed[pair.b]:
             parts.append(f"{count(failed[pair.a], 'failed run')} against {failed[pair.b]:,}")

@@ -25,7 +25,7 @@ def by_algorithm(scores: Scores, ranks: pd.DataFrame, protocol: Protocol, metric
     table["n_best"] = (ranks.eq(ranks.min(axis=1), axis=0) & (scores.failed[ranks.columns] < 1)).sum()
     table["runs"] = scores.counts.sum()
     table["failed"] = (scores.failed * scores.counts).sum().round().astype(int)
-    table["solved"] = (1 - scores.failed).sum()
+    table["solved"] = (1 - scores.failed).sum().round(9)
     table["instances"] = matrix.count()
     in_seconds = metric.is_time and metric.unit == "s"
     table["sgm"] = _geometric_means(scores, protocol, metric) if in_seconds else np.nan

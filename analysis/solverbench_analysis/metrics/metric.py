@@ -136,10 +136,18 @@ class Metric:
         label = self.label[0].upper() + self.label[1:] if self.builtin else self.label
         return f"{label} ({self.unit})" if self.unit else label
 
+    def with_unit(self, label: str) -> str:
+        return f"{label} ({self.unit})" if self.unit else label
+
     @property
     def run_label(self) -> str:
         """What the score of one run that did not fail is."""
-        return f"{self.label} ({self.unit})" if self.unit else self.label
+        return self.with_unit(self.label)
+
+    @property
+    def instance_label(self) -> str:
+        """What the score of one instance is."""
+        return self.label
 
     @property
     def aggregate_label(self) -> str:

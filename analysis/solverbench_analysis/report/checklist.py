@@ -40,7 +40,7 @@ def _design(view: View) -> Iterator[Item]:
         late = f"Exploratory: {'; '.join(reason.rstrip('.') for reason in analysis.exploratory)}."
     else:
         late = "" if protocol.control else "No control was named, so there is no claim to confirm."
-    yield _item("Claim and analysis declared first", late, "Frozen before any run, and unchanged.")
+    yield _item("Claim and analysis declared first", late, f"Frozen {view.declared_when}, and unchanged.")
     cells = len(analysis.left_out.cells)
     yield _item(
         "Every planned run has an outcome",
@@ -103,7 +103,9 @@ def _recorded(view: View, provenance: Provenance) -> Iterator[Item]:
             "Tuning", False, f"Not tuned: {listing(untuned(view))}. State how their parameters were chosen."
         )
     elif races(view):
-        yield Item("Tuning", True, "Raced on separate instances, with the same budget for each race.")
+        budgeted = provenance.race and (provenance.race.budget or provenance.race.cpu_budget)
+        budget = "the same budget for each race" if budgeted else "no limit on a race's budget"
+        yield Item("Tuning", True, f"Raced on separate instances, with {budget}.")
     elif variants:
         yield Item(
             "Tuning",

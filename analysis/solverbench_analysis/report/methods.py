@@ -133,10 +133,11 @@ def limit_phrases(view: View) -> list[str]:
 def limits_text(view: View) -> str:
     if not (phrases := limit_phrases(view)):
         return ""
-    grace = view.study.record and view.study.record.limits.grace
+    limits = view.study.record.limits if view.study.record else LimitsRecord()
+    grace = (limits.time or limits.cpu_time) and limits.grace
     return sentences(
         f"Each run was limited to {listing(phrases, 6)}.",
-        grace and f"A run that was stopped had {exact(grace)} s to report its result.",
+        grace and f"A run that reached a time limit had up to {exact(grace)} s more to report its result.",
     )
 
 
@@ -196,7 +197,7 @@ def tuning_text(view: View) -> str:
 
 def scoring_text(view: View) -> str:
     return sentences(
-        f"The metric is {view.measure}, where {view.better}.",
+        f"The metric is {view.analysis.metric.with_unit(view.analysis.metric.label)}, where {view.better}.",
         view.analysis.metric.settings_sentence,
         problems_text(view),
         view.collapsed,
@@ -231,6 +232,8 @@ def tests_text(view: View) -> str:
         and f"A difference counted only if the {choice.omnibus} {omnibus} was significant too.",
         any(comparison.outcome == "conflicting" for comparison in analysis.comparisons)
         and "A significant lead was not claimed where the aggregate score or the failures contradicted it.",
+        any(comparison.outcome in ("confounded", "unsettled") for comparison in analysis.comparisons)
+        and "A significant lead was not claimed where something other than the algorithms could explain it.",
         f"Effects are Hodges-Lehmann estimates {cite('hodges1963')} with {view.level} intervals.",
         protocol.relevant
         and f"The smallest difference that matters is {exact(protocol.relevant)} {view.difference_unit}".rstrip()
@@ -252,7 +255,7 @@ def methods(view: View) -> str:
     elif reasons := view.study.protocol.changes:
         standing = f"The analysis is exploratory ({'; '.join(reason.rstrip('.') for reason in reasons)})."
     else:
-        standing = "The analysis was declared before any run." if provenance else ""
+        standing = f"The analysis was declared {view.declared_when}." if provenance else ""
     return sentences(
         f"We {'ran' if provenance else 'analysed'} {names} on {count(analysis.n_instances, 'instance')},",
         f"with {view.repeats_text} of each on each instance.",

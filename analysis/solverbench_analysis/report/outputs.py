@@ -8,6 +8,7 @@ from solverbench_analysis.analysis.result import Analysis
 from solverbench_analysis.report.folder import Folder
 from solverbench_analysis.report.formats.csv_files import runs_csv, to_csv
 from solverbench_analysis.report.view import View
+from solverbench_analysis.study.carried import exported_runs
 from solverbench_analysis.study.study import Study
 
 # The modules that draw and typeset are imported where they are used, to keep `write_data` light.
@@ -15,7 +16,7 @@ from solverbench_analysis.study.study import Study
 
 def write_data(study: Study, analysis: Analysis, out: Path) -> None:
     """Write runs.csv and report.json, and remove what an earlier report drew from other data."""
-    runs, results = runs_csv(study.runs), json.dumps(analysis.to_json(), indent=1, allow_nan=False)
+    runs, results = runs_csv(exported_runs(study)), json.dumps(analysis.to_json(), indent=1, allow_nan=False)
     folder = Folder(out)
     folder.clear()
     folder.write("runs.csv", runs)

@@ -22,6 +22,7 @@ OUTCOMES = {
     "equivalent": "equivalent",
     "conflicting": "conflicting",
     "confounded": "confounded",
+    "unsettled": "unsettled",
     "inconclusive": "inconclusive",
     "too_few": "cannot reach alpha",
 }
@@ -69,15 +70,15 @@ class View:
 
     @property
     def measure(self) -> str:
-        """The metric with its unit, inside a sentence."""
+        """The score of an instance with its unit, inside a sentence."""
         metric = self.analysis.metric
-        return metric.label + f" ({metric.unit})" * bool(metric.unit)
+        return metric.with_unit(metric.instance_label)
 
     @property
     def aggregate(self) -> str:
         """The same for its aggregate over instances."""
         metric = self.analysis.metric
-        return metric.aggregate_label + f" ({metric.unit})" * bool(metric.unit)
+        return metric.with_unit(metric.aggregate_label)
 
     @cached_property
     def growth(self) -> Growth:
@@ -163,6 +164,16 @@ class View:
         """The declared test against the best-ranked rival."""
         wanted = {self.analysis.reference, *self.rivals[:1]}
         return next((c for c in self.comparisons if {c.pair.a, c.pair.b} == wanted), None)
+
+    @cached_property
+    def declared_when(self) -> str:
+        """What a campaign's plan came before. Stored runs that it reused may be older."""
+        record, runs = self.study.record, self.study.runs
+        if record and "finished_at" in runs:
+            ended = pd.to_datetime(runs["finished_at"], utc=True)
+            if (ended < pd.Timestamp(record.submitted_at)).any():
+                return "before any of its results were reported, though after some stored runs that it reused"
+        return "before any run"
 
     @cached_property
     def tuning_failures(self) -> pd.DataFrame:

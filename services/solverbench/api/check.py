@@ -23,6 +23,7 @@ from solverbench.campaign.reads import real_path
 from solverbench.errors import InputError, argument
 from solverbench.lifecycle.evidence import SCRATCH_HINT
 from solverbench.lifecycle.looking import SYSTEM
+from solverbench_analysis.metrics.catalogue import how_to_declare, resolve
 from solverbench_analysis.racing.settings import Variant, variant_name
 from solverbench_analysis.spaces.space import Space
 from solverbench_analysis.stats.power import fewest_instances
@@ -86,6 +87,16 @@ class Check:
     def ok(self) -> bool:
         """Whether no trial failed."""
         return not self.failed
+
+    @property
+    def question(self) -> str | None:
+        """What the campaign will ask if a limit stops a run. Answering after the report makes it exploratory."""
+        limits = self.plan.limits
+        if limits.time or limits.cpu_time or limits.memory:
+            for section, plan in (("analysis", self.plan), ("race", self.plan.for_race)):
+                if (metric := resolve(plan.protocol())).stopped_runs_fail is None:
+                    return f"Nothing says whether a stopped run counts. {how_to_declare(metric, section)}"
+        return None
 
     def __repr__(self) -> str:
         return f"<Check of {self.plan.name!r}: {self._summary()}>"

@@ -38,6 +38,8 @@ def _print_step(all_reads: bool, found: "Check") -> None:
         _print_reads(found.trials[-1], all_reads)
     else:
         _print_size(found.plan, found.size)
+        if found.question:
+            click.echo(found.question)
 
 
 def _print_size(plan: "Plan", size: "Size") -> None:

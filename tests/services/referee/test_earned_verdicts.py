@@ -63,6 +63,7 @@ def test_a_race_stops_to_ask_whether_a_stopped_run_counts(tmp_path):
     project = search_project(tmp_path, [1, 9])
     project.spec["limits"] = {"cpu_time": 0.1, "grace": 0.05}
     project.spec["analysis"] = {"metric": "nodes", "direction": "minimize"}
+    assert "analysis.anytime = true" in project.invoke("check", project.save(), "--no-trials").output
     assert "analysis.anytime = true" in project.run(status=1).output
     project.spec["analysis"]["anytime"] = False
     project.run()

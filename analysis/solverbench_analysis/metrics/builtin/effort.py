@@ -54,6 +54,10 @@ class ShiftedGeometricMean(Time):
         return self.over_seeds == "mean"
 
     @property
+    def instance_label(self) -> str:
+        return "time"
+
+    @property
     def aggregate_label(self) -> str:
         return self.label
 

@@ -136,7 +136,7 @@ class FigureContext:
         if self.view.repeats[1] <= 1 or not self.view.runs["failed"].any():
             return ""
         if self.view.analysis.metric.penalised:
-            return "An instance counts as failed when all of its runs fail; other failures add their penalty."
+            return "An instance counts as failed when all of its runs fail; other failures enter at their penalty."
         return "An instance counts as failed when any of its runs fails."
 
     def panels_text(self, shown: int) -> str:

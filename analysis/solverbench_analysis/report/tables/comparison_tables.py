@@ -30,7 +30,7 @@ def declared_table(view: View) -> Table | None:
             fixed(c.pair.a12),
             probability(c.p_value),
             *([probability(c.adjusted)] if adjusted else []),
-            Entry(OUTCOMES.get(c.outcome, c.outcome), bold=c.outcome == "better"),
+            Entry(OUTCOMES[c.outcome], bold=c.outcome == "better"),
         ]
         for c in sorted(analysis.comparisons, key=lambda c: (place[c.pair.a], place[c.pair.b]))
     ]

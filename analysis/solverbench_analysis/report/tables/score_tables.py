@@ -87,7 +87,7 @@ def summary_table(view: View, *, intervals: bool = True) -> Table:
     elif summary["failed"].any():
         columns["Failed runs"] = [whole(v) for v in summary["failed"]]
     caption = sentences(
-        f"The {view.measure} over {count(analysis.n_instances, 'instance')}; {view.better}.",
+        f"The {metric.with_unit(metric.label)} over {count(analysis.n_instances, 'instance')}; {view.better}.",
         view.collapsed,
         several
         and intervals
