@@ -40,7 +40,7 @@ def test_a_mentioned_file_an_inherited_value_and_private_folders_stay_out(bench,
     published = everything_in(solverbench.export(out="b.zip", inputs=True, outputs=True))
     report = "".join(file.read_text(errors="replace") for file in (bench.folder / "out").glob("*.*"))
     for text in (published, report):
-        assert "no seat for" in text and ".../data" in text
+        assert "no seat for" in text and "{$DATA}" in text
         assert "hunter2" not in text and str(bench.root) not in text
     assert '".env":' not in published
 
