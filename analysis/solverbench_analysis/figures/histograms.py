@@ -19,7 +19,7 @@ from solverbench_analysis.figures.scales import (
 )
 from solverbench_analysis.protocol import Direction
 
-FEWEST_BINS, MOST_BINS = 6, 30
+FEWEST_BINS, MOST_BINS = 14, 30
 FEWEST_FOR_DENSITY = 5  # distinct values
 ROW = 0.85  # the share of its row that the tallest bar or curve takes
 

@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -23,7 +23,7 @@ class Folder:
             self.listed = set(listing.read_bytes().splitlines(keepends=True) if listing.is_file() else ())
 
     def _is_ours(self, file: Path) -> bool:
-        return _line(file.relative_to(self.path).as_posix(), file.read_bytes()) in self.listed
+        return _line(file.relative_to(self.path).as_posix(), _digest(file)) in self.listed
 
     def clear(self) -> None:
         """Remove the last report's page, tables and figures, except those that were edited since."""
@@ -37,28 +37,43 @@ class Folder:
                     file.unlink()
             (self.path / LISTING).unlink(missing_ok=True)
 
-    def write(self, name: str, content: str | bytes) -> None:
-        """Someone else's file of that name is kept as NAME.1.bak."""
-        data = content.encode() if isinstance(content, str) else content
+    def write(self, name: str, content: str | bytes | Iterable[str]) -> None:
+        """Someone else's file of that name is kept as NAME.1.bak. A large text may come in parts."""
         target = self.path / name
         partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
         with _refusing():
             target.parent.mkdir(parents=True, exist_ok=True)
-            if target.is_file() and not self._is_ours(target) and target.read_bytes() != data:
-                backups = (target.with_name(f"{target.name}.{n}.bak") for n in itertools.count(1))
-                target.rename(next(backup for backup in backups if not backup.exists()))
-            # Listed first, so that a report that is interrupted leaves nothing unlisted.
-            with (self.path / LISTING).open("ab") as listing:
-                listing.write(_line(name, data))
             try:
-                partial.write_bytes(data)
+                digest = _save(partial, [content] if isinstance(content, str | bytes) else content)
+                if target.is_file() and not self._is_ours(target) and _digest(target) != digest:
+                    backups = (target.with_name(f"{target.name}.{n}.bak") for n in itertools.count(1))
+                    target.rename(next(backup for backup in backups if not backup.exists()))
+                # Listed first, so that a report that is interrupted leaves nothing unlisted.
+                with (self.path / LISTING).open("ab") as listing:
+                    listing.write(_line(name, digest))
                 partial.replace(target)
             finally:
                 partial.unlink(missing_ok=True)
 
 
-def _line(name: str, data: bytes) -> bytes:
-    return f"{hashlib.sha256(data).hexdigest()}  {name}\n".encode(errors="replace")
+def _save(path: Path, parts: Iterable[str | bytes]) -> str:
+    """Returns the file's hash."""
+    digest = hashlib.sha256()
+    with path.open("wb") as file:
+        for part in parts:
+            data = part.encode() if isinstance(part, str) else part
+            digest.update(data)
+            file.write(data)
+    return digest.hexdigest()
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _line(name: str, digest: str) -> bytes:
+    return f"{digest}  {name}\n".encode(errors="replace")
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from solverbench_analysis.analysis.result import Analysis
 from solverbench_analysis.report.folder import Folder
-from solverbench_analysis.report.formats.csv_files import runs_csv, to_csv
+from solverbench_analysis.report.formats.csv_files import runs_csv_parts, to_csv
 from solverbench_analysis.report.view import View
 from solverbench_analysis.study.carried import exported_runs
 from solverbench_analysis.study.study import Study
@@ -16,7 +16,10 @@ from solverbench_analysis.study.study import Study
 
 def write_data(study: Study, analysis: Analysis, out: Path) -> None:
     """Write runs.csv and report.json, and remove what an earlier report drew from other data."""
-    runs, results = runs_csv(exported_runs(study)), json.dumps(analysis.to_json(), indent=1, allow_nan=False)
+    runs, results = (
+        runs_csv_parts(exported_runs(study)),
+        json.dumps(analysis.to_json(), indent=1, allow_nan=False),
+    )
     folder = Folder(out)
     folder.clear()
     folder.write("runs.csv", runs)
@@ -58,8 +61,8 @@ def report_files(
         for kind, picture in drawn.items():
             yield f"figures/{figure.name}.{kind}", picture
         yield f"figures/{figure.name}.tex", paper.captions(figures[-1:])
-        if figure.plot.data is not None:
-            yield f"figures/{figure.name}.csv", to_csv(figure.plot.data)
+        if figure.data is not None:
+            yield f"figures/{figure.name}.csv", to_csv(figure.data)
     if figures:
         yield "figures/figures.tex", paper.captions(figures)
     tell("report.html")

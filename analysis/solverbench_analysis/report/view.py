@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from solverbench_analysis.analysis.features import Growth, growth
@@ -126,6 +127,14 @@ class View:
         runs = self.analysis.scores.runs
         runs = runs[runs["instance"].isin(self.analysis.instances) & runs["algorithm"].isin(self.columns)]
         return runs.astype({"algorithm": object, "instance": object})
+
+    @cached_property
+    def run_places(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each of `runs`, the place of its algorithm in `columns`, and of its instance."""
+        algorithms, instances = (
+            pd.Index(names, dtype=object) for names in (self.columns, self.analysis.instances)
+        )
+        return algorithms.get_indexer(self.runs["algorithm"]), instances.get_indexer(self.runs["instance"])
 
     @cached_property
     def scores(self) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from solverbench.lifecycle.submission import begin_confirmation
 from solverbench.referee import scouting
 from solverbench.results import study
 from solverbench.results.problems import fronts
+from solverbench.results.run_table import scoring_table
 from solverbench.store import campaigns, cells, queue, runs
 from solverbench.store.database import Database
 from solverbench.store.records import Phase
@@ -156,7 +157,7 @@ class Races:
         if not finished:
             return False
         plan = self.plan.for_race
-        table = study.scoring_table(plan, self.setups, runs.of_cells(self.db, finished))
+        table = scoring_table(plan, self.setups, runs.of_cells(self.db, finished))
         table = carried.of_campaign(fronts.scored(self.db, plan, table), bool(plan.validator), plan.objective)
         raced = RaceRuns.of(table, self.protocol, study.trajectory_reader(self.db), self.section)
         for row, (cell_id, status, cpu_time) in enumerate(

@@ -1,7 +1,6 @@
 """From a campaign in the store to a Study, which is all that the analysis sees."""
 
-import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 
@@ -9,15 +8,14 @@ import numpy as np
 import pandas as pd
 
 from solverbench.campaign import entrants, public_paths
-from solverbench.campaign.cells import Setup
 from solverbench.campaign.digests import canonical
 from solverbench.campaign.plan import Algorithm, Instance, Plan
 from solverbench.results.problems import fronts
 from solverbench.results.reads import CampaignReads
+from solverbench.results.run_table import TAKEN, joined, named, scoring_table
 from solverbench.store import campaigns, cells, runs, workers
 from solverbench.store.database import Database
-from solverbench.store.records import CampaignRecord, Phase, RunRecord, WorkerRecord
-from solverbench_analysis.metrics.catalogue import REPORTED
+from solverbench.store.records import CampaignRecord, Phase, WorkerRecord
 from solverbench_analysis.study.provenance import (
     AlgorithmRecord,
     GitState,
@@ -39,24 +37,19 @@ from solverbench_analysis.study.study import (
 from solverbench_worker.machine.hardware import outliers
 
 COLUMNS = tuple(name for name in (*RUN_COLUMNS, *RECORD_COLUMNS) if name not in CARRIED_COLUMNS)
-FLOATS = ("objective", "wall_time", "cpu_time", "wait_time", "steal_time")
-WHOLE = ("peak_memory", "exit_code", "run", "worker_id")
-TAKEN = {*COLUMNS, *CARRIED_COLUMNS, *RunRecord._fields}
 
 
 def load_study(db: Database, row: CampaignRecord, plan: Plan, finished_at: float | None = None) -> Study:
     tuning, test = (cells.setups_of(db, row.id, phase) for phase in (Phase.TUNING, Phase.TEST))
     setups = tuning | test
     parts = [scoring_table(plan, setups, batch) for batch in runs.table(db, row.id)]
-    table = pd.concat(parts or [scoring_table(plan, setups, [])], ignore_index=True)
-    del parts
-    table = table.sort_values("id", ignore_index=True)
+    table = joined(parts or [scoring_table(plan, setups, [])])
     machines = workers.by_ids(db, [int(one) for one in table["worker_id"].dropna().unique()])
     setup_ids = table["setup_id"]
-    table["phase"] = setup_ids.map({key: "test" if key in test else "tuning" for key in setups})
-    table["variant"] = setup_ids.map({key: setup.variant for key, setup in setups.items()})
-    table["params"] = setup_ids.map({key: canonical(setup.params) for key, setup in setups.items()})
-    table["worker"] = table["worker_id"].map({machine.id: worker_name(machine) for machine in machines})
+    table["phase"] = named(setup_ids, {key: "test" if key in test else "tuning" for key in setups})
+    table["variant"] = named(setup_ids, {key: setup.variant for key, setup in setups.items()})
+    table["params"] = named(setup_ids, {key: canonical(setup.params) for key, setup in setups.items()})
+    table["worker"] = named(table["worker_id"], {machine.id: worker_name(machine) for machine in machines})
     table["finished_at"] = pd.to_datetime(table["finished_at"], unit="s", utc=True).dt.floor("ms")
     table = table.rename(columns={"hardware_class": "hardware", "key": "cell"})
     tested = tuple(setup.name for setup in test.values()) or tuple(entrants.possible_names(plan))
@@ -74,26 +67,6 @@ def load_study(db: Database, row: CampaignRecord, plan: Plan, finished_at: float
         ),
     )
     return fronts.measured(db, plan, study)
-
-
-def scoring_table(plan: Plan, setups: Mapping[int, Setup], rows: Sequence[RunRecord]) -> pd.DataFrame:
-    """Rows of the store's run table with their names filled in, and a column for each measure."""
-    table = pd.DataFrame.from_records(list(map(tuple, rows)), columns=list(RunRecord._fields))
-    table = table.astype(dict.fromkeys((*FLOATS, "finished_at"), "float64") | dict.fromkeys(WHOLE, "Int64"))
-    table["used"] = table["used"].astype(bool)
-    table[["disturbed", "swapped"]] = table[["disturbed", "swapped"]].eq(True)
-    table["algorithm"] = [setups[key].name for key in table["setup_id"].tolist()]
-    solver_seeds = map(plan.solver_seed, table["instance"].tolist(), table["seed"].tolist())
-    table["solver_seed"] = np.fromiter(solver_seeds, dtype=np.int64, count=len(table))
-    table["instance"] = [plan.instances[index].name for index in table["instance"].tolist()]
-    table["key"] = [key.hex() for key in table["key"].tolist()]
-    measures = pd.DataFrame(
-        [json.loads(row.measures) if row.measures else {} for row in rows], dtype="float64"
-    )
-    # A solver's own "seed" or "wall_time" must not pass for what we measured.
-    measures.columns = pd.Index([REPORTED + name if name in TAKEN else name for name in measures.columns])
-    table = table.drop(columns=["measures", "position", "cap"]).join(measures)
-    return table.assign(**{name: np.nan for name in plan.required if name not in table})
 
 
 def trajectory_reader(db: Database) -> Trajectories:

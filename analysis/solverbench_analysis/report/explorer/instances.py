@@ -68,8 +68,8 @@ def run_values(view: View) -> list[list[list[float | None]]] | None:
 def _tested_runs(view: View) -> tuple[pd.DataFrame, np.ndarray]:
     """With each run's cell, counted along the instances of one algorithm after another."""
     runs = view.runs
-    algorithm = pd.Index(view.tested).get_indexer(runs["algorithm"])
-    instance = pd.Index(view.analysis.instances).get_indexer(runs["instance"])
+    column, instance = view.run_places
+    algorithm = pd.Index(view.tested).get_indexer(view.columns)[column]
     tested = algorithm >= 0
     columns = [name for name in ("status", "score", "failed") if name in runs]
     return runs.loc[tested, columns], (algorithm * view.analysis.n_instances + instance)[tested]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from solverbench_analysis.figures import Plot, palette
@@ -14,6 +15,7 @@ from solverbench_analysis.wording import count, listing
 
 MOST_ALGORITHMS = 30
 MOST_PANELS = 6
+MOST_DATA_ROWS = 200_000
 
 
 def at_even_steps(instances: Sequence[str], most: int) -> list[str]:
@@ -30,6 +32,12 @@ class ReportFigure:
     caption: str  # stands alone
     plot: Plot
     section: str = "figures"  # or "tuning"
+
+    @property
+    def data(self) -> pd.DataFrame | None:
+        """What it shows, for its CSV file; unless that is so many runs that it would be runs.csv again."""
+        data = self.plot.data
+        return data if data is not None and len(data) <= MOST_DATA_ROWS else None
 
 
 @dataclass(frozen=True)
@@ -85,12 +93,18 @@ class FigureContext:
         """Those that get a panel. One on which every run failed would leave it empty."""
         return at_even_steps(self._with_results, MOST_PANELS)
 
-    def runs_on(self, instances: list[str], algorithms: list[str]) -> pd.DataFrame:
-        """Runs in the order of those instances, with a column `value` that is NaN for a failure."""
-        runs = self.view.runs
-        runs = runs[runs["instance"].isin(instances) & runs["algorithm"].isin(algorithms)]
-        place = {name: i for i, name in enumerate(instances)}
-        runs = runs.sort_values("instance", key=lambda names: names.map(place), kind="stable")
+    def runs_on(
+        self, instances: list[str], algorithms: list[str], columns: Sequence[str] | None = None
+    ) -> pd.DataFrame:
+        """Runs in the order of those instances, with a column `value` that is NaN for a failure.
+
+        `columns` spares copying the others.
+        """
+        own_algorithm, own_instance = self.view.run_places
+        place = pd.Index(instances).get_indexer(self.view.analysis.instances)[own_instance]
+        rows = np.flatnonzero((place >= 0) & pd.Index(self.view.columns).isin(algorithms)[own_algorithm])
+        runs = self.view.runs if columns is None else self.view.runs[[*columns, "score", "failed"]]
+        runs = runs.take(rows[np.argsort(place[rows], kind="stable")])
         return runs.assign(value=runs["score"].where(~runs["failed"]))
 
     # Sentences for captions; each is empty when it does not apply.

@@ -37,7 +37,7 @@ def solved(context: FigureContext) -> Iterator[ReportFigure]:
         and f"Each of an instance's {view.repeats_text} counts as its share of that instance.",
         context.grey_note,
     )
-    runs = context.runs_on(list(analysis.instances), context.shown)
+    runs = context.runs_on(list(analysis.instances), context.shown, ["algorithm", "instance"])
     plot = figures.cactus(
         runs,
         cutoff=cutoff,

@@ -1,10 +1,10 @@
 """Tables as CSV that a spreadsheet opens without running anything."""
 
-import csv
-import io
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 
 from solverbench_analysis.report.tables.columns import split_column
@@ -13,28 +13,61 @@ from solverbench_analysis.study.study import RUN_COLUMNS
 
 # A spreadsheet skips a leading tab or carriage return before it looks for a formula.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+ROWS_A_PART = 20_000
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 
 
-def _cell(value: object) -> object:
-    if isinstance(value, Mapping):
-        return json.dumps(dict(value), sort_keys=True)
-    return _text(value)
+def _field(value: object) -> str:
+    """Floats read back exactly, and booleans are true and false."""
+    if isinstance(value, str):
+        text = f"'{value}" if value.startswith(FORMULA_STARTS) else value
+    elif isinstance(value, float):
+        return "" if value != value else str(value)
+    elif isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    elif value is None or value is pd.NA or value is pd.NaT:
+        return ""
+    else:
+        text = json.dumps(dict(value), sort_keys=True) if isinstance(value, Mapping) else str(value)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def _text(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
+def _fields(column: pd.Series) -> list[str]:
+    """Each distinct value is written once, which makes this several times as fast as pandas's own writer."""
+    if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
+        return list(map(_field, column.tolist()))
+    codes, distinct = pd.factorize(column)
+    if isinstance(distinct, pd.DatetimeIndex) and str(distinct.tz) == "UTC":
+        texts = _moments(distinct)
+    elif distinct.dtype.kind in "fiu" or _are_plain(distinct):
+        texts = list(map(str, distinct.tolist()))
+    else:
+        texts = list(map(_field, distinct.tolist()))
+    return np.array([*texts, ""], dtype=object)[codes].tolist()  # a missing value has the code -1
+
+
+def _are_plain(values: pd.Index) -> bool:
+    return pd.api.types.is_string_dtype(values) and "".join(values.tolist()).isalnum()
+
+
+def _moments(moments: pd.DatetimeIndex) -> list[str]:
+    """As `str` writes each."""
+    texts = np.datetime_as_string(moments.tz_localize(None).to_numpy(), unit="us").tolist()
+    return [text.replace("T", " ").removesuffix(".000000") + "+00:00" for text in texts]
+
+
+def _lines(columns: Iterable[Sequence[str]]) -> str:
+    return "\r\n".join([*map(",".join, zip(*columns, strict=True)), ""])
+
+
+def _parts(table: pd.DataFrame) -> Iterator[str]:
+    yield _lines([_field(name)] for name in table.columns)
+    for start in range(0, len(table), ROWS_A_PART):
+        yield _lines(_fields(column) for _, column in table.iloc[start : start + ROWS_A_PART].items())
 
 
 def to_csv(table: pd.DataFrame) -> str:
-    """Floats are written so that they read back exactly, and booleans as true and false."""
-    table = table.copy()
-    for name, column in table.items():
-        if pd.api.types.infer_dtype(column) == "boolean":
-            table[name] = column.map({True: "true", False: "false"})
-        elif not pd.api.types.is_numeric_dtype(column):
-            table[name] = pd.Series([_cell(v) for v in column.tolist()], index=column.index, dtype=object)
-    # With this line ending, the csv module also quotes a lone carriage return.
-    return table.rename(columns=_cell).to_csv(index=False, lineterminator="\r\n")
+    return "".join(_parts(table))
 
 
 def csv_name(table: Table) -> str:
@@ -49,13 +82,16 @@ def table_csv(table: Table) -> str:
         for place, heading in enumerate(table.header)
         for title, values in split_column(heading, [row[place] for row in table.rows])
     ]
-    text = io.StringIO()
-    csv.writer(text).writerows(zip(*(map(_text, column) for column in columns), strict=True))
-    return text.getvalue()
+    return _lines(list(map(_field, column)) for column in columns)
+
+
+def runs_csv_parts(runs: pd.DataFrame) -> Iterator[str]:
+    """Every run, with the standard columns first, a few thousand rows at a time."""
+    implied = {name: value for name, value in {"phase": "test", "used": True}.items() if name not in runs}
+    return _parts(
+        runs.assign(**implied).reindex(columns=[*RUN_COLUMNS, *(c for c in runs if c not in RUN_COLUMNS)])
+    )
 
 
 def runs_csv(runs: pd.DataFrame) -> str:
-    """Every run, with the standard columns first."""
-    implied = {name: value for name, value in {"phase": "test", "used": True}.items() if name not in runs}
-    table = runs.assign(**implied).reindex(columns=[*RUN_COLUMNS, *(c for c in runs if c not in RUN_COLUMNS)])
-    return to_csv(table.reset_index(drop=True))
+    return "".join(runs_csv_parts(runs))

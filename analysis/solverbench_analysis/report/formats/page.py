@@ -39,7 +39,7 @@ class EmbeddedFigure:
         source = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
         suffixes = {"LaTeX": "tex", "CSV": "csv", "PDF": "pdf", "PNG": "png"}
         paths = {kind: f"figures/{figure.name}.{suffix}" for kind, suffix in suffixes.items()}
-        if figure.plot.data is None:
+        if figure.data is None:
             paths["CSV"] = "tables/instances.csv"
         return cls(figure.name, figure.title, figure.caption, figure.section, source, paths)
 

@@ -8,8 +8,8 @@ import pandas as pd
 
 from solverbench.campaign.plan import Instance, Plan, PlannedTask
 from solverbench.errors import InputError, argument
-from solverbench.results import study
 from solverbench.results.problems import fronts
+from solverbench.results.run_table import scoring_table
 from solverbench.store import cells, runs
 from solverbench.store.database import Database
 from solverbench.store.records import Phase
@@ -36,7 +36,7 @@ def chosen_runs(db: Database, campaign_id: int, plan: Plan, run_filter: RunFilte
     rows = [
         row for batch in runs.table(db, campaign_id) for row in batch if row.setup_id in setups and row.used
     ]
-    table = study.scoring_table(plan, setups, rows)
+    table = scoring_table(plan, setups, rows)
     problems, seeds = plan.protocol().instances, [str(seed) for seed in plan.seeds]
     for option, column, wanted, known in (
         ("problem", "instance", [run_filter.problem] * (run_filter.problem is not None), problems),

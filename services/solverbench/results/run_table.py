@@ -1,0 +1,89 @@
+"""The store's rows as a DataFrame, made column by column so that a million runs fit in a few hundred megabytes."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from solverbench.campaign.cells import Setup
+from solverbench.campaign.plan import Plan
+from solverbench.store.records import RunRecord
+from solverbench_analysis.metrics.catalogue import REPORTED
+from solverbench_analysis.study.study import CARRIED_COLUMNS, RECORD_COLUMNS, RUN_COLUMNS
+
+TAKEN = {*RUN_COLUMNS, *RECORD_COLUMNS, *CARRIED_COLUMNS, *RunRecord._fields}
+# Rows with the same text share one string. Arrow, which pandas uses where it is installed, would copy it for each.
+TEXT = pd.StringDtype("python", na_value=np.nan)
+
+IDS = ("id", "setup_id", "seed")
+FLOATS = ("objective", "wall_time", "cpu_time", "wait_time", "steal_time", "finished_at")
+WHOLE = ("peak_memory", "exit_code", "run", "worker_id")
+FLAGS = ("used", "disturbed", "swapped")
+TEXTS = ("status", "answer", "detail", "code_hash", "git_commit", "hardware_class")
+
+
+def scoring_table(plan: Plan, setups: Mapping[int, Setup], rows: Sequence[RunRecord]) -> pd.DataFrame:
+    """Rows of the store's run table with their names filled in, and a column for each measure."""
+    stored = dict(
+        zip(
+            RunRecord._fields, np.array(rows, dtype=object).reshape(-1, len(RunRecord._fields)).T, strict=True
+        )
+    )
+    columns: dict[str, Any] = {name: stored[name].astype(np.int64) for name in IDS}
+    columns |= {name: stored[name].astype(float) for name in FLOATS}
+    columns |= {name: _whole(stored[name]) for name in WHOLE}
+    columns |= {name: stored[name].astype(bool) for name in FLAGS}
+    columns |= {name: _shared(stored[name]) for name in TEXTS}
+    columns["algorithm"] = named(columns["setup_id"], {key: setup.name for key, setup in setups.items()})
+    columns["solver_seed"] = _solver_seeds(plan, stored["instance"], stored["seed"])
+    columns["instance"] = pd.array([plan.instances[index].name for index in stored["instance"]], dtype=TEXT)
+    columns["key"] = pd.array([key.hex() for key in stored["key"]], dtype=TEXT)
+    for name, values in _measures(stored["measures"]).items():
+        # A solver's own "seed" or "wall_time" must not pass for what we measured.
+        columns[REPORTED + name if name in TAKEN else name] = values
+    columns |= {name: np.full(len(rows), np.nan) for name in plan.required if name not in columns}
+    return pd.DataFrame(columns, copy=False)
+
+
+def joined(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """One table in the order of its ids. The parts are emptied on the way, so that nothing is held twice."""
+    parts = list(parts)
+    order = np.argsort(np.concatenate([part["id"] for part in parts]))
+    columns = {}
+    for name in dict.fromkeys(name for part in parts for name in part.columns):
+        pieces = [part.pop(name) if name in part else pd.Series(np.nan, part.index) for part in parts]
+        columns[name] = pd.concat(pieces, ignore_index=True).array.take(order)
+    return pd.DataFrame(columns, copy=False)
+
+
+def named(ids: Any, names: Mapping[int, str]) -> Any:
+    """The name of each id, or a missing value."""
+    return pd.array(list(names.values()), dtype=TEXT).take(
+        pd.Index(list(names)).get_indexer(ids), allow_fill=True
+    )
+
+
+def _whole(values: np.ndarray) -> pd.arrays.IntegerArray:
+    missing = pd.isna(values)
+    return pd.arrays.IntegerArray(np.where(missing, 0, values).astype(np.int64), missing)
+
+
+def _shared(texts: np.ndarray) -> Any:
+    codes, distinct = pd.factorize(texts)
+    return pd.array(distinct, dtype=TEXT).take(codes, allow_fill=True)
+
+
+def _solver_seeds(plan: Plan, instances: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    blocks = list(zip(instances, seeds, strict=True))
+    known = {block: plan.solver_seed(*block) for block in set(blocks)}
+    return np.fromiter(map(known.__getitem__, blocks), dtype=np.int64, count=len(blocks))
+
+
+def _measures(texts: np.ndarray) -> dict[str, np.ndarray]:
+    codes, distinct = pd.factorize(texts)
+    parsed = pd.DataFrame([*(json.loads(text or "{}") for text in distinct), {}], dtype="float64")
+    return {
+        str(name): column.to_numpy()[codes] for name, column in parsed.items()
+    }  # -1, for None, is the last
