@@ -1,7 +1,6 @@
 """Deciding what becomes of failures that are held: they count, run elsewhere, or show a worker to be unfit."""
 
-from collections.abc import Callable, Sequence
-from itertools import groupby
+from collections.abc import Callable
 
 from solverbench.campaign.plan import Plan
 from solverbench.lifecycle import evidence
@@ -22,8 +21,8 @@ def settle(db: Database, campaign: CampaignRecord, plan: Plan, scout: Scout | No
     if not held.groups(db, campaign.id):
         return
     held.count_those_of_sound_workers(db, campaign.id)
-    for algorithm, groups in groupby(held.groups(db, campaign.id), key=lambda group: group.algorithm):
-        HeldFailures(db, campaign, plan, algorithm).settle(list(groups), scout)
+    for algorithm in sorted({group.algorithm for group in held.groups(db, campaign.id)}):
+        HeldFailures(db, campaign, plan, algorithm).settle(scout)
 
 
 class HeldFailures:
@@ -35,17 +34,19 @@ class HeldFailures:
         self.unfit = {one.worker_id for one in stepped if one.algorithm in (algorithm, None)}
         self.able = workers.able(db, campaign.hardware_class)
 
-    def settle(self, groups: Sequence[HeldCells], scout: Scout | None) -> None:
+    def settle(self, scout: Scout | None) -> None:
         db, campaign_id = self.db, self.campaign.id
         heard = {one.id for one in workers.present(db) if one.silent < workers.SILENCE}
+        # First, so that no run can end unseen by the questions that follow.
+        stalled = not cells.any_of(db, campaign_id, self.algorithm, cells.TO_RUN)
+        groups = [group for group in held.groups(db, campaign_id) if group.algorithm == self.algorithm]
         undecided = []
         for group in groups:
             if group.worker_id in heard - self.unfit:
                 undecided.append(group)
             elif self.able - self.unfit:
                 held.run_again(db, campaign_id, group)
-        # In this order, so that no sound run can end unseen between the two questions.
-        stalled = not cells.any_of(db, campaign_id, self.algorithm, cells.TO_RUN)
+                stalled = False
         spent = [group for group in undecided if stalled or self._has_tried_enough(group)]
         if not spent or held.sound_runs(db, campaign_id, self.algorithm, self.plan.required):
             return  # with a sound run to repeat, each worker finds out for itself

@@ -37,7 +37,8 @@ def mark_reported(db: Database, campaign_id: int, plan: Plan) -> None:
     )
     with db.transaction():
         if db.rows(insert.on_conflict_do_nothing().returning(reported_plans.c.plan_hash)):
-            read_set_ids = sorted(read_counts.in_use(db, campaign_id))
+            # Mending a set-up that never worked is no second try.
+            read_set_ids = sorted(read_counts.in_use(db, campaign_id, with_void=False))
             its_row = reported_plans.c.plan_hash == plan.hash
             db.write(sa.update(reported_plans).where(its_row).values(read_set_ids=read_set_ids))
             seen = {instance.lineage for instance in plan.instances}

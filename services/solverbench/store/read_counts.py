@@ -19,9 +19,11 @@ class Cost(NamedTuple):
     seconds: float
 
 
-def in_use(db: Database, campaign_id: int) -> set[int]:
-    """Of its solvers' runs and its validator's."""
+def in_use(db: Database, campaign_id: int, with_void: bool = True) -> set[int]:
+    """Of its solvers' runs and its validator's. A void run is a failure that has not counted."""
     pairs = sa.select(r.read_set_id, r.validator_read_set_id).join_from(cells, runs, r.id == c.run_id)
+    if not with_void:
+        pairs = pairs.where(~r.void)
     rows = db.rows(pairs.where(of_campaign(campaign_id)).distinct())
     return {read_set_id for row in rows for read_set_id in row if read_set_id is not None}
 

@@ -20,7 +20,11 @@ def with_rival(folder, first_line, **sizes):
     project.write("rival.sh", script, executable=True)
     project.rival_calls = project.write("log/rival-calls", "")
     env = {"CALLS": str(project.rival_calls), "licence": str(project.licence)}
-    project.spec["algorithms"]["b"] = {"command": "./rival.sh {instance} {seed} 0", "env": env, "ignore": [env["CALLS"]]}
+    project.spec["algorithms"]["b"] = {
+        "command": "./rival.sh {instance} {seed} 0",
+        "env": env,
+        "ignore": [env["CALLS"]],
+    }
     return project
 
 

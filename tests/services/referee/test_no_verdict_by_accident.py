@@ -32,7 +32,11 @@ def campaign(folder, instances, order, trouble="", handicap=0):
         script = SOLVER.format(trouble=its_trouble, handicap=its_handicap, name=name)
         project.write(f"{name}.sh", script, executable=True)
         env = {"CALLS": str(project.write(f"log/{name}", ""))}
-        project.spec["algorithms"][name] = {"command": f"./{name}.sh {{instance}} {{solution}}", "env": env, "ignore": [env["CALLS"]]}
+        project.spec["algorithms"][name] = {
+            "command": f"./{name}.sh {{instance}} {{solution}}",
+            "env": env,
+            "ignore": [env["CALLS"]],
+        }
     project.spec["seed"] = order
     return project
 
