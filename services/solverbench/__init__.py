@@ -20,6 +20,9 @@ _HOMES = {
     "report": "api.report",
     "export": "api.export",
     "reproduce": "api.reproduce",
+    "compare": "api.revisions.compare",
+    "RevisionComparison": "results.revision_comparison",
+    "BuildError": "errors",
     "Results": "api.results",
     "Store": "api.store",
     "Check": "api.check",
@@ -39,14 +42,17 @@ if TYPE_CHECKING:
     from solverbench.api.reproduce import reproduce as reproduce
     from solverbench.api.reproduction import Reproduction as Reproduction
     from solverbench.api.results import Results as Results
+    from solverbench.api.revisions.compare import compare as compare
     from solverbench.api.run import run as run
     from solverbench.api.store import Store as Store
     from solverbench.api.store import open as open
     from solverbench.api.submit import Submission as Submission
     from solverbench.api.submit import submit as submit
+    from solverbench.errors import BuildError as BuildError
     from solverbench.errors import CampaignDeleted as CampaignDeleted
     from solverbench.errors import InputError as InputError
     from solverbench.errors import SolverbenchError as SolverbenchError
+    from solverbench.results.revision_comparison import RevisionComparison as RevisionComparison
 else:
 
     def __getattr__(name: str) -> object:

@@ -45,5 +45,13 @@ class InputError(SolverbenchError):
         return _ARGUMENT.sub(r"`\1`", str(self.args[-1]))
 
 
+class BuildError(SolverbenchError):
+    """An algorithm does not build. The text ends with the last lines of the log."""
+
+    def __init__(self, message: str, algorithm: str = "") -> None:
+        super().__init__(message)
+        self.algorithm = algorithm
+
+
 class CampaignDeleted(InputError):
     """The campaign is no longer in the store."""

@@ -15,6 +15,10 @@ class ValidatorKilled(CampaignFault):
     """By a signal that a batch system or the kernel may have sent. It is the validator's fault if it happens again."""
 
 
+class BuildFailed(SetupError):
+    """A program could not be built. The text ends with the last lines of the log."""
+
+
 class TooFewCores(SetupError):
     """There are not enough free cores for the slots, unless they may share."""
 

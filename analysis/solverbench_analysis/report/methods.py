@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from solverbench_analysis.report.reads import reads_text
 from solverbench_analysis.report.references import cite
+from solverbench_analysis.report.revisions import build_text
 from solverbench_analysis.report.stopping import stopping_text
 from solverbench_analysis.report.tables.problem_tables import problems_text
 from solverbench_analysis.report.tables.race_tables import (
@@ -93,7 +94,10 @@ def _algorithm(view: View, name: str) -> str:
     settings = {**own.params, **tuned(view).get(view.name(name), {})}
     params = settings and f"with {parameters_text(settings)}"
     return sentences(
-        f"{view.name(name)}: {program}", params, own.code_hash and f"(code {own.code_hash[:10]})"
+        f"{view.name(name)}: {program}",
+        params,
+        own.build and f"from {build_text(own.build)}",
+        own.code_hash and f"(code {own.code_hash[:10]})",
     )
 
 

@@ -1,4 +1,4 @@
-"""Planned looks: a fixed design that may end early, with alpha shared out beforehand (Haybittle 1971)."""
+"""Planned looks: a fixed design that may end early, with alpha shared out beforehand."""
 
 import math
 from dataclasses import dataclass

@@ -9,6 +9,9 @@ from solverbench_analysis.study.answers import UNCHECKED, meaning
 from solverbench_analysis.study.statuses import STOPPED, RunStatus
 from solverbench_analysis.study.study import CARRIED_COLUMNS, Study
 
+SEQUENTIAL = (
+    "The runs are of a sequential confirmation, whose looks an analysis of this table does not allow for."
+)
 DECLARED_EXPLORATORY = "The analysis was declared exploratory."
 
 
@@ -58,4 +61,6 @@ def judged_runs(study: Study) -> pd.DataFrame:
 def exported_runs(study: Study) -> pd.DataFrame:
     """The runs as runs.csv holds them."""
     runs, reasons = judged_runs(study), exploratory_reasons(study)
+    if study.protocol.stop and len(study.protocol.stop.looks) > 1:
+        reasons += (SEQUENTIAL,)
     return runs.assign(exploratory=" ".join(reasons)) if reasons else runs

@@ -44,6 +44,20 @@ class ReadsRecord:
 
 
 @dataclass(frozen=True, kw_only=True)
+class BuildRecord:
+    """The revision that an algorithm was built from."""
+
+    archive: str  # the SHA-256 of its checkout, as a tar file
+    script: str
+    commit: str | None  # of a working tree, its HEAD
+    subject: str
+    uncommitted: Sequence[str]  # paths
+    compilers: Sequence[str]  # as they signed the programs that the script made
+    range: str | None = None  # the algorithm whose range of commits this is part of
+    place: int = 0  # in that range, from the oldest
+
+
+@dataclass(frozen=True, kw_only=True)
 class AlgorithmRecord:
     """An algorithm as it was declared, and the code that it ran."""
 
@@ -63,6 +77,7 @@ class AlgorithmRecord:
     code_hash: str | None = None
     files: Mapping[str, str] = field(default_factory=dict)  # those that the campaign names: path -> SHA-256
     reads: ReadsRecord | None = field(default=None, metadata=OPTIONAL)
+    build: BuildRecord | None = field(default=None, metadata=OPTIONAL)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -61,7 +61,7 @@ class SlotThreads:
                 db,
                 post,
                 Slot(cpus),
-                Jobs(FileCache(cache, functools.partial(files.download, db)), in_place=True),
+                Jobs(FileCache(cache, functools.partial(files.download, db)), in_place=True, cpus=cpus),
             )
             for cpus in claim.slots
         ]

@@ -25,17 +25,16 @@ OFFERED = ("instance", "seed", "report", "time_limit", "evaluations", "threads")
 
 
 @contextmanager
-def own_jobs(campaign: Campaign) -> Iterator[Jobs]:
-    """Jobs straight from the campaign's files, with no store."""
+def own_jobs(campaign: Campaign, cpus: tuple[int, ...] = ()) -> Iterator[Jobs]:
+    """Jobs straight from the campaign's files, with no store. Programs are built on `cpus`, by default on all."""
     with tempfile.TemporaryDirectory(prefix="solverbench-") as folder:
-        yield Jobs(
-            FileCache(Path(folder), lambda digest: digests.chunks(campaign.sources[digest])), in_place=True
-        )
+        cache = FileCache(Path(folder), lambda digest: digests.chunks(campaign.sources[digest]))
+        yield Jobs(cache, in_place=True, cpus=cpus or tuple(sorted(os.sched_getaffinity(0))))
 
 
 def check_functions(campaign: Campaign) -> None:
     plan = campaign.plan
-    functions = {name: one for name, one in plan.algorithms.items() if one.code.python}
+    functions = {name: one for name, one in plan.algorithms.items() if one.code.python and not one.code.build}
     if sys.platform != "linux" or not (functions or (plan.validator and plan.validator.python)):
         return
     with own_jobs(campaign) as jobs, Slot((min(os.sched_getaffinity(0)),)) as slot, at(campaign.path.name):

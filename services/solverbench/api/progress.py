@@ -26,6 +26,9 @@ RERUNS_EVERY = 1.0
 class Listener:
     """Hears of a campaign's progress, in the thread that waits for it. Override what you need."""
 
+    def building(self, what: str) -> None:
+        """An algorithm is about to be built, unless that has been done before."""
+
     def submitted(self, submission: "Submission") -> None:
         """The cluster has the campaign."""
 

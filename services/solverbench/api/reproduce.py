@@ -139,6 +139,7 @@ def _gather(bundle: Bundle, folder: Path, instances: set[str], scratch: Path) ->
     """Each file that the runs need, by hash: unpacked from the bundle, or else found under the folder."""
     plan = bundle.plan
     needed = {file.sha256: name for code in plan.codes for name, file in code.files.items()}
+    needed |= plan.archives
     needed |= {one.sha256: one.path for one in plan.instances if one.name in instances and not one.problem}
     names = {digest: Path(name).name for digest, name in needed.items()}
     found = _search(
@@ -152,6 +153,7 @@ def _gather(bundle: Bundle, folder: Path, instances: set[str], scratch: Path) ->
                 file.writelines(bundle.reader.chunks(f"inputs/{digest}"))
     # Without a file that no run is known to have read, the runs may well succeed.
     required = {file.sha256 for code in plan.codes for file in code.named_files.values()}
+    required |= plan.archives.keys()
     required |= {one.sha256 for one in plan.instances} | differing_files.read_hashes(bundle.study.record)
     if lacking := sorted(name for digest, name in names.items() if digest in required - found.keys()):
         raise InputError(
@@ -192,6 +194,7 @@ def _run(
     )
     plan = plan.model_copy(update={"instances": instances, "stop_early": False})
     shipped = {file.sha256: found[file.sha256] for code in plan.codes for file in code.files.values()}
+    shipped |= {digest: found[digest] for digest in plan.archives}
 
     enter = partial(
         submission.submit_cells,

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from solverbench.api import databases, loading, store_folder
+from solverbench.api import building, databases, loading, store_folder
 from solverbench.api.arguments import PathLike, own_errors, path_of, report_folder, reserve_cores
 from solverbench.api.loading import CampaignSource
 from solverbench.api.local import run_here
@@ -79,6 +79,8 @@ def run(
     threads = loaded.plan.limits.threads
     with reserve_cores(slots, threads, oversubscribe) as cores:
         folder = report_folder(out, loaded.plan.name)
+        if loaded.plan.archives:
+            building.build_all(loaded, cores, progress.building if isinstance(progress, Listener) else None)
         with databases.in_folder(home) as db, following(db, progress) as follower:
             enter = partial(submission.submit, db, loaded, ship_instances=False, keep=keep)
             campaign_id, analysis = run_here(db, home, cores, threads, enter, follower.tick)

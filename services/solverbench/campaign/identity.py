@@ -57,7 +57,8 @@ def of_code(code: "Code") -> str:
         name: [code.kept.get(name, file.sha256), file.executable] for name, file in code.named_files.items()
     }
     programs = {word: code.kept.get(word, digest) for word, digest in code.programs.items()}
-    return digests.of_value([_fields(code, CODE), files, programs])
+    build = [code.build.archive, code.build.script] if code.build else []
+    return digests.of_value([_fields(code, CODE), files, programs, *build])
 
 
 def of_shipment(code: "Code") -> str:

@@ -50,6 +50,27 @@ class Known(Frozen):
         return Known(**{name: theirs | getattr(self, name) for name, theirs in other})
 
 
+class Build(Frozen):
+    """A source and the script that builds it. Only those two decide its identity."""
+
+    archive: str  # the sha256 of a tar file of the checkout, which is shipped
+    script: str
+    seconds: float
+    commit: str | None  # of a working tree, its HEAD
+    subject: str
+    uncommitted: tuple[str, ...]
+    range: str | None = None  # the algorithm whose range of commits this is part of
+    place: int = 0  # in that range, from the oldest
+
+    @property
+    def title(self) -> str:
+        return "the working tree" if self.uncommitted or not self.commit else f"commit {self.commit[:12]}"
+
+    @property
+    def file_name(self) -> str:
+        return f"source-{self.archive[:12]}.tar"
+
+
 class Code(Frozen):
     """What runs: an algorithm or the validator."""
 
@@ -65,6 +86,7 @@ class Code(Frozen):
     packages: dict[str, str]  # of a function: top-level module -> version, which workers must have too
     suggested: tuple[str, ...] = ()  # the files that the campaign does not name, and that decide no identity
     kept: dict[str, str] = {}  # a named file or program -> the earlier sha256 that its identity keeps
+    build: Build | None = None
     observe: bool = True
     ignore: tuple[str, ...] = ()
     known: Known | None = None  # if 0.1.0 stored it
@@ -254,6 +276,11 @@ class Plan(Frozen):
             files = first.files | (code.files if code is self.validator else self.files_of(code))
             found[code.program_id] = first.model_copy(update={"files": files, "ignore": ignore})
         return found
+
+    @property
+    def archives(self) -> dict[str, str]:
+        """The names of the sources that are built, by sha256."""
+        return {code.build.archive: code.build.file_name for code in self.codes if code.build}
 
     def with_codes(self, change: Callable[[Code], Code]) -> "Plan":
         changed = {

@@ -38,6 +38,9 @@ class LiveProgress(Listener):
         self.said: set[tuple[str, str]] = set()
         self.waiting_for: str | None = None
 
+    def building(self, what: str) -> None:
+        self.console.print(escape_controls(what), markup=False)
+
     def submitted(self, submission: Submission) -> None:
         self.submission = submission
         self.console.print(str(submission))

@@ -12,6 +12,7 @@ COMMANDS = {
     "init": ("init", "Write a starter campaign."),
     "check": ("check", "Try a campaign briefly before running it."),
     "run": ("run", "Run a campaign on this machine."),
+    "compare": ("compare", "Say whether a change to a solver is better."),
     "serve": ("serve", "Start a cluster's servers and services."),
     "worker": ("worker", "Join a cluster."),
     "submit": ("submit", "Send a campaign to a cluster."),

@@ -12,6 +12,7 @@ from solverbench.campaign.cells import Setup
 from solverbench.campaign.plan import Code, Instance, Plan, ShippedFile
 from solverbench.campaign.programs.launch import program_of
 from solverbench.dispatch import problem_jobs
+from solverbench.dispatch.building import Builder
 from solverbench.dispatch.cache import FileCache
 from solverbench_analysis.metrics.catalogue import reads_cpu_time
 from solverbench_worker.errors import SetupError
@@ -25,8 +26,9 @@ NO_BOUND = "inf"
 
 
 class Jobs:
-    def __init__(self, cache: FileCache, in_place: bool) -> None:
-        """`in_place` says that this is the machine with the campaign's own files."""
+    def __init__(self, cache: FileCache, in_place: bool, cpus: tuple[int, ...]) -> None:
+        """`in_place` says that this is the machine with the campaign's own files. Programs are built on `cpus`."""
+        self.builder = Builder(cache, cpus)
         self.cache, self.in_place = cache, in_place
         self.salt = ""  # the store's, once there is one
         self.checked: set[tuple[str, str]] = set()
@@ -69,7 +71,8 @@ class Jobs:
     def program(self, code: Code) -> Iterator[Program]:
         self._check_installed(code)
         with self.cache.folder(code.files) as folder:
-            yield program_of(code, folder, self.salt)
+            program = program_of(code, folder, self.salt)
+            yield self.builder.built(program, code.build) if code.build else program
 
     def _check_installed(self, code: Code) -> None:
         for word, digest in code.programs.items():

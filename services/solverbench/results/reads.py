@@ -12,6 +12,7 @@ from solverbench.store.database import Database
 from solverbench.store.read_sets import Accepted
 from solverbench_analysis.study.provenance import ReadsRecord
 from solverbench_worker.records.read_set import Kind, Root
+from solverbench_worker.slot.observing.built import compilers_of
 
 
 class CampaignReads:
@@ -48,6 +49,11 @@ class CampaignReads:
             leaks=self._shown(path for reads in its_own for path in self._agreement.leaked(reads)),
             kept_despite=self._shown(despite),
             ignore=self._shown(self.plan.programs[program_id].ignore),
+        )
+
+    def compilers(self, program_id: str) -> list[str]:
+        return sorted(
+            {name for reads in self._by_program.get(program_id, ()) for name in compilers_of(reads.read_set)}
         )
 
     def shipped(self, kinds: Iterable[Kind], unobserved: bool) -> set[str]:

@@ -40,9 +40,7 @@ def scoring_table(plan: Plan, setups: Mapping[int, Setup], rows: Sequence[RunRec
     columns["solver_seed"] = _solver_seeds(plan, stored["instance"], stored["seed"])
     columns["instance"] = pd.array([plan.instances[index].name for index in stored["instance"]], dtype=TEXT)
     columns["key"] = pd.array([key.hex() for key in stored["key"]], dtype=TEXT)
-    for name, values in _measures(stored["measures"]).items():
-        # A solver's own "seed" or "wall_time" must not pass for what we measured.
-        columns[REPORTED + name if name in TAKEN else name] = values
+    columns |= measure_columns(stored["measures"])
     columns |= {name: np.full(len(rows), np.nan) for name in plan.required if name not in columns}
     return pd.DataFrame(columns, copy=False)
 
@@ -81,9 +79,10 @@ def _solver_seeds(plan: Plan, instances: np.ndarray, seeds: np.ndarray) -> np.nd
     return np.fromiter(map(known.__getitem__, blocks), dtype=np.int64, count=len(blocks))
 
 
-def _measures(texts: np.ndarray) -> dict[str, np.ndarray]:
+def measure_columns(texts: np.ndarray) -> dict[str, np.ndarray]:
+    """From each run's measures as JSON. A solver's own "seed" or "wall_time" must not pass for what we measured."""
     codes, distinct = pd.factorize(texts)
+    # The code of None is -1, and so takes the last row.
     parsed = pd.DataFrame([*(json.loads(text or "{}") for text in distinct), {}], dtype="float64")
-    return {
-        str(name): column.to_numpy()[codes] for name, column in parsed.items()
-    }  # -1, for None, is the last
+    names = [REPORTED + name if name in TAKEN else name for name in parsed.columns]
+    return {name: column[codes] for name, column in zip(names, parsed.to_numpy().T, strict=True)}

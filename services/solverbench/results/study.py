@@ -9,7 +9,7 @@ import pandas as pd
 
 from solverbench.campaign import entrants, public_paths
 from solverbench.campaign.digests import canonical
-from solverbench.campaign.plan import Algorithm, Instance, Plan
+from solverbench.campaign.plan import Algorithm, Build, Instance, Plan
 from solverbench.results.problems import fronts
 from solverbench.results.reads import CampaignReads
 from solverbench.results.run_table import TAKEN, joined, named, scoring_table
@@ -18,6 +18,7 @@ from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, Phase, WorkerRecord
 from solverbench_analysis.study.provenance import (
     AlgorithmRecord,
+    BuildRecord,
     GitState,
     InstanceRecord,
     LimitsRecord,
@@ -123,7 +124,12 @@ def _algorithm(algorithm: Algorithm, plan: Plan, reads: CampaignReads) -> Algori
         code_hash=algorithm.code.hash,
         files={name: file.sha256 for name, file in code.named_files.items()},
         reads=reads.record(algorithm.code.program_id),
+        build=build_record(code.build, reads.compilers(algorithm.code.program_id)) if code.build else None,
     )
+
+
+def build_record(build: Build, compilers: Sequence[str] = ()) -> BuildRecord:
+    return BuildRecord(**build.model_dump(mode="json", exclude={"seconds"}), compilers=list(compilers))
 
 
 def _instance(instance: Instance) -> InstanceRecord:

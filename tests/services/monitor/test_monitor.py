@@ -42,7 +42,9 @@ def work(lab, project, until):
     db, messages = lab.db, MemoryQueue()
     campaign_id = submission.submit(db, load_campaign(project.save()), CLASS, ship_instances=True)
     referee, coordinator = Referee(db), Coordinator(db, messages, 600, 600, 3)
-    jobs = Jobs(FileCache(lab.folder / "cache", functools.partial(files.download, db)), in_place=False)
+    jobs = Jobs(
+        FileCache(lab.folder / "cache", functools.partial(files.download, db)), in_place=False, cpus=(0,)
+    )
     with Slot(tuple(os.sched_getaffinity(0))) as slot:
         runner = Runner(db, SlotTerms(1, CLASS, 600, 60, 3), slot, jobs)
         while not until(campaign_id) and not referee.advance(lab.campaign(campaign_id), 1):

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from solverbench_worker.records.read_set import ReadSet
+
 Sense = Literal["minimize", "maximize"]
 
 PLACEHOLDERS = ("instance", "seed", "time_limit", "evaluations", "threads", "solution", "params")
@@ -37,6 +39,9 @@ class Program:
     observe: bool = True  # whether its runs are traced, for their read sets
     ignore: tuple[str, ...] = ()  # files, folders or glob patterns whose changes invalidate nothing
     build: Path | None = None  # the folder that {build} stands for in its read sets
+    build_inputs: ReadSet | None = (
+        None  # what its build read, which stands in its read sets for what that made
+    )
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from solverbench_worker.records.read_set import ReadSet
 from solverbench_worker.slot import command, masking, running, validation
 from solverbench_worker.slot.connection import Cancelled, Connection
 from solverbench_worker.slot.environment import inherited, own_variables, solver_environment
+from solverbench_worker.slot.observing.built import with_inputs_of_build
 from solverbench_worker.slot.observing.observer import AltersInstance
 from solverbench_worker.slot.problem_faults import require_a_working_problem
 
@@ -42,6 +43,9 @@ class Slot:
         """
         execution = self._execute(job, cancel)
         require_a_working_problem(job, execution)
+        if job.program.build_inputs and execution.read_set:
+            read_set = with_inputs_of_build(execution.read_set, job.program)
+            execution = dataclasses.replace(execution, read_set=read_set)
         if secrets := masking.inherited_values(job.program):
             self._unmasked = masking.mask(execution, job, secrets), execution
             return self._unmasked[0]

@@ -11,6 +11,7 @@ from solverbench.campaign.file.text import at
 from solverbench.campaign.plan import Algorithm, Code, Instance
 from solverbench.campaign.problems import libraries
 from solverbench.campaign.programs.code import find_code
+from solverbench.campaign.programs.sources import find_build
 from solverbench.errors import InputError
 from solverbench_analysis.spaces.parameters_file import read_parameters
 from solverbench_analysis.spaces.space import Space
@@ -31,7 +32,9 @@ def build_algorithm(
     path: Path,
     data: set[str],
     instances: tuple[Instance, ...],
+    in_range: tuple[str, int] | None = None,
 ) -> tuple[Algorithm, dict[str, Path]]:
+    """`in_range` is the name of the range of commits that it comes from, and its place there."""
     if table.preset is not None:
         if table.preset not in presets.PRESETS:
             raise InputError(
@@ -47,16 +50,22 @@ def build_algorithm(
     with at("library"):
         library = None if table.library is None else libraries.algorithm_code(table, instances)
     texts = _texts([values, space.to_json() if space else None])
-    code, sources = find_code(table, texts, path, data, names, library)
+    build, archive = find_build(table, path, in_range)
+    code, sources = find_code(table, texts, path, data, names, library, build)
+    sources |= archive
     if file.problems:
         code = libraries.harnessed(code)
         if clash := {"problem", "tasks"}.intersection(names):
             raise InputError(
                 f'a parameter cannot be called "{min(clash)}", which solverbench fills in; rename it'
             )
+    if build and "build" in names:
+        raise InputError('a parameter cannot be called "build", which stands for the checkout; rename it')
     if code.command:
         with at("command"):
-            used = check_placeholders(code, [*PLACEHOLDERS, *IRACE_PLACEHOLDERS, *names])
+            used = check_placeholders(
+                code, [*PLACEHOLDERS, *IRACE_PLACEHOLDERS, *names, *["build"] * bool(build)]
+            )
             for name in set(names) - used:
                 if not name.isidentifier() and any(f"{{{name}}}" in word for word in code.command):
                     raise InputError(

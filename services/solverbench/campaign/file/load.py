@@ -16,6 +16,7 @@ from solverbench.campaign.plan import Plan
 from solverbench.campaign.problems import checks, reference_fronts
 from solverbench.campaign.problems.problems import Found, find_problems
 from solverbench.campaign.programs.code import find_code
+from solverbench.campaign.programs.sources import with_ranges_spread
 from solverbench.errors import InputError
 from solverbench_analysis.errors import InputError as AnalysisInputError
 from solverbench_analysis.metrics import catalogue
@@ -41,6 +42,7 @@ def load_campaign(given: Path, text: str | None = None) -> Campaign:
     file = parse(text, given)
     path = Path(os.path.abspath(given))
     with at(given):
+        file, ranges = with_ranges_spread(file, path.parent)
         found = find_problems(file, path) if file.problems else Found(find_instances(file, path), {}, {})
         instances = reference_fronts.with_tasks(found.instances, file.instances, path.parent)
         file = checks.with_defaults(file, instances)
@@ -50,7 +52,7 @@ def load_campaign(given: Path, text: str | None = None) -> Campaign:
         for name, table in sorted(file.algorithms.items()):
             with at(f"algorithms.{name}"):
                 algorithms[name], shipped = build_algorithm(
-                    _observed(table, file), file, path, data, instances
+                    _observed(table, file), file, path, data, instances, ranges.get(name)
                 )
             sources |= shipped
         if file.validator:

@@ -231,7 +231,20 @@ class ValidatorSection(ProgramSection):
     """Exceptions that mean a wrong solution, besides ValueError and AssertionError."""
 
 
+class SourceSection(Section):
+    git: str
+    """A folder in a git repository, or a URL."""
+    rev: str | None = None
+    """A revision, or a range such as "v1..v2". By default the working tree."""
+
+
 class AlgorithmSection(ProgramSection):
+    source: SourceSection | None = None
+    """Where the program's source is. {build} is then its checkout."""
+    build: str | None = None
+    """A shell script, run once in the checkout."""
+    build_time: Duration = 1800.0
+    """The longest that the script may take."""
     library: str | None = None
     """An algorithm for function problems, such as "pymoo:nsga2"."""
     preset: str | None = None

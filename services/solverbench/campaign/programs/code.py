@@ -10,7 +10,7 @@ from solverbench.campaign import digests
 from solverbench.campaign.file import spec
 from solverbench.campaign.file.instances import matching_files
 from solverbench.campaign.file.text import at
-from solverbench.campaign.plan import Code, ShippedFile
+from solverbench.campaign.plan import Build, Code, ShippedFile
 from solverbench.campaign.programs import naming, references
 from solverbench.campaign.programs.shipping import Shipment
 from solverbench.errors import InputError
@@ -29,6 +29,7 @@ def find_code(
     data: set[str],
     names: Collection[str] = (),
     library: Code | None = None,
+    build: Build | None = None,
 ) -> tuple[Code, dict[str, Path]]:
     """A program's code, and where each shipped file is on this machine, by hash.
 
@@ -47,7 +48,7 @@ def find_code(
                     found.pattern(word, names)
         elif program.python is not None:
             with at("python"):
-                _function(program.python, found)
+                _function(program.python, None if build else found)
         with at("files"):
             for pattern in program.files:
                 for file in matching_files(pattern, found.folder):
@@ -83,6 +84,7 @@ def find_code(
         suggested=tuple(sorted(files.keys() - named)),
         programs=programs,
         packages=library.packages if library else _packages(program, found),
+        build=build,
         observe=program.observe is not False,
         ignore=ignore,
     )
@@ -127,7 +129,9 @@ def _command(command: str | list[str], found: Shipment) -> tuple[str, ...]:
         )
     program = words[0]
     local = found.folder / os.path.expanduser(program)
-    if "/" not in program and digests.of_installed(program, found.env):
+    if program.startswith("{build}/"):
+        pass  # the build must make it
+    elif "/" not in program and digests.of_installed(program, found.env):
         found.installed(program)
     elif not os.path.isfile(local):
         raise InputError(f'the program "{program}" is neither on PATH nor a file in {found.folder}')
@@ -157,11 +161,12 @@ def _check_interpreter(program: str, path: Path) -> None:
         raise InputError(f'the first line of "{program}" names {interpreter}, which is not there')
 
 
-def _function(reference: str, found: Shipment) -> None:
+def _function(reference: str, found: Shipment | None) -> None:
+    """Without `found`, the module is in a build, and is looked for there."""
     if not FUNCTION.fullmatch(reference) or reference.partition(":")[0].endswith(".py"):
         meant = re.sub(r"^\./|\.py(?=:)", "", reference).replace("/", ".")
         example = meant if FUNCTION.fullmatch(meant) else "heuristics:ils"
         raise InputError(f'"{reference}" is not of the form "module:function", as in "{example}"')
     module = reference.partition(":")[0]
-    if not found.module(module, found.roots):
+    if found and not found.module(module, found.roots):
         raise InputError(f'the module "{module}" is neither in {found.folder} nor installed')

@@ -47,8 +47,9 @@ def serve_slots(
     @functools.cache
     def runner() -> Runner:
         db = Database.of_cluster(cluster)
-        jobs = Jobs(FileCache(cache, functools.partial(files.download, db), cap), in_place=False)
-        return Runner(db, terms, Slot(slots[current_process().index]), jobs, pass_on)
+        cpus = slots[current_process().index]
+        jobs = Jobs(FileCache(cache, functools.partial(files.download, db), cap), in_place=False, cpus=cpus)
+        return Runner(db, terms, Slot(cpus), jobs, pass_on)
 
     app = make_app(cluster)
 

@@ -114,6 +114,7 @@ def _inputs(db: Database, plan: Plan, public: Publication) -> dict[str, Iterable
     }
     return {
         **shipped,
+        **{digest: files.download(db, digest) for digest in plan.archives},
         **{instance.sha256: _instance(db, instance) for instance in plan.instances if not instance.problem},
     }
 

@@ -47,6 +47,11 @@ def publication(plan: Plan, reads: CampaignReads, include: Sequence[str]) -> Pub
             files[name] = BundledFile(path, name not in private, reason)
         elif name in needed:
             files[name] = BundledFile(path, False, "no run was seen to read it")
+    for code in plan.codes:
+        if code.build:
+            files[code.build.file_name] = BundledFile(
+                code.build.file_name, True, f"the checkout of {code.build.title}"
+            )
     for pattern in include:
         if not any(_is_asked_for(relative_path(name), [pattern], plan) for name in every):
             raise InputError(

@@ -17,7 +17,9 @@ from solverbench_analysis.study.study import Fronts, Study
 from solverbench_analysis.study.task_record import TaskRecord
 from solverbench_worker.reading.returned_front import blocks_of
 from solverbench_worker.records import evaluation_log
+from solverbench_worker.records.execution import Execution
 
+Executions = Database | Mapping[int, Execution]  # where runs are found by id: a store, or memory
 KINDS = {
     evaluation_log.TRAIL: "trail",
     evaluation_log.POPULATION: "population",
@@ -27,7 +29,7 @@ KINDS = {
 
 
 def front_reader(
-    db: Database, plan: Plan, table: pd.DataFrame, kinds: Sequence[str] = ("trail", "population")
+    db: Executions, plan: Plan, table: pd.DataFrame, kinds: Sequence[str] = ("trail", "population")
 ) -> Fronts:
     """For the runs of this run table. Frames and best points also have the columns x1, x2 and so on."""
     by_name = {instance.name: instance for instance in plan.instances}
@@ -43,8 +45,9 @@ def front_reader(
     return read
 
 
-def _parts(db: Database, run: int, instance: Instance, kinds: Sequence[str]) -> list[pd.DataFrame]:
-    if (execution := runs.execution(db, run)) is None:
+def _parts(db: Executions, run: int, instance: Instance, kinds: Sequence[str]) -> list[pd.DataFrame]:
+    execution = runs.execution(db, run) if isinstance(db, Database) else db[run]
+    if execution is None:
         return []
     if not execution.python and instance.is_plain:
         return []  # its solution is a point, in the program's own format
@@ -67,7 +70,7 @@ def problems_of(plan: Plan) -> Mapping[str, list[TaskRecord]]:
     return {instance.name: [task.to_record() for task in instance.tasks] for instance in plan.instances}
 
 
-def scored(db: Database, plan: Plan, table: pd.DataFrame) -> pd.DataFrame:
+def scored(db: Executions, plan: Plan, table: pd.DataFrame) -> pd.DataFrame:
     """A race's runs with their indicator. Each value depends on its own run alone."""
     if not plan.has_tasks:
         return table

@@ -1,0 +1,1 @@
+"""Making what a program needs before it can run, off every clock."""
