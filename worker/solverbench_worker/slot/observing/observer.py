@@ -16,7 +16,7 @@ from solverbench_worker.slot.observing.recording import Recording
 from solverbench_worker.slot.observing.usage import Scene
 
 _MOST_REMEMBERED, _LONGEST_REMEMBERED = 64, 1_000_000
-_CHECKING_SHARE = 0.02  # of the time, for looking whether a template's imports have changed
+_CHECKING_SHARE = 0.005  # of the time, for looking whether a template's imports have changed
 
 
 class AltersInstance(Exception):
