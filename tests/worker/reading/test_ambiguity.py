@@ -51,6 +51,7 @@ def test_it_is_refused_with_the_line(text, options, line):
         ('{"objective": 5}\n{"objective": 9}\n{"objective": null}\n', {}, 5),
         ('{"objective": 5, "solution": {"objective": 1}, "proven": true}\n', {}, 5),
         ("9\n5\n7\n", {"pattern": r"^\s*(\S+)\s*$"}, 5),
+        ("tour\n" + "1234 " * 99 + "end\n42\n", {"preset": "irace"}, 42),
         ("12,345\n", {"pattern": r"^(\d+),"}, 12),
         ("best 12.000, run-3\n", {"pattern": r"best (\d+)"}, 12),
         ("run-3 done\n", {"pattern": r"(\d+) done"}, 3),

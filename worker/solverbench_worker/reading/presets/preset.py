@@ -16,7 +16,7 @@ from solverbench_worker.records.job import Job, Limits
 OWN_TIME_LIMIT = "TIME_LIMIT"  # the answer of a solver that stopped by its own clock
 MINIMISED = "minimised_objective"  # in `parse`: the objective, but negated in a maximisation
 
-NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 SEEDS = range(1, 2_000_000_001)  # minisat refuses 0, and cbc takes it to mean the time of day
 
 
