@@ -83,7 +83,7 @@ def write_stand_ins(folder):
         "tsp.py": "def tour_length(instance, solution): ...\n",
         "beams.py": python_shown("docs/how-to/function-problems.md", "def beam("),
     }
-    programs = ["anneal", "aco", "plan", "planner/plan", "target-runner"]
+    programs = ["anneal", "cbc-patched", "aco", "plan", "planner/plan", "target-runner"]
     for path, text in (files | dict.fromkeys(programs, "#!/bin/sh\n")).items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text(text)

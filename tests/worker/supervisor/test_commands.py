@@ -121,7 +121,7 @@ def test_buffered_c_output_survives_a_kill(bench):
 
 
 def test_improvements_are_timed_as_they_arrive(bench):
-    _, result = bench.run(bench.shell("echo 9; sleep 0.2; echo 12; echo 4"))
+    _, result = bench.run(bench.shell("echo 9; sleep 0.2; echo 9; echo 4"))
     assert [value for _, _, value in result.trajectory] == [9, 4]
     assert result.trajectory[0][0] <= result.measures["time_to_best"] >= 0.199
 
