@@ -241,3 +241,12 @@ def test_only_an_aslib_measure_of_type_runtime_is_a_time(read, write):
     )
     study = read(write(ARFF, "algorithm_runs.arff"), direction=None)
     assert (study.protocol.metric, study.runs.effort.max()) == ("effort", 7)
+
+
+def test_our_records_are_carried_and_are_no_measures(read):
+    header, *rows = OURS.splitlines()
+    added = [f"{row},{2_000_000_000 - at},2,true,Chosen late." for at, row in enumerate(rows)]
+    study = read("\n".join([header + ",solver_seed,time_limit,validated,exploratory", *added]), metric="time")
+    assert study.runs.seed.tolist()[:4] == [1, 2, 1, 2] and study.runs.solver_seed[0] == 2_000_000_000
+    assert means(study) == {"=A1": 10.5, "B": 20}
+    assert analyze(study).exploratory

@@ -116,13 +116,16 @@ def with_parts(table: RawTable, proposal: Proposal, stated: Proposal, free: list
     places = [place for place in (FILE, SHEET, TITLE) if place in table.columns]
     settings = vocabulary.named(free, vocabulary.SETTING)
     parts = vocabulary.named(free, (*vocabulary.PART_OF_INSTANCE, "m", "d"))
-    if any(map(in_header, proposal.options.labels)):  # the other columns are results
+    is_wide = any(map(in_header, proposal.options.labels))
+    if is_wide:  # the other columns are results
         aside = [column for column in free if column in (*proposal.options.feature, *proposal.options.ignore)]
         words = [column for column in aside if column not in settings and not table.holds_numbers(column)]
-        words = words if any(map(in_header, proposal.options.algorithm)) else []
+        words = (
+            words if any(map(in_header, proposal.options.algorithm)) and not stated.options.instance else []
+        )
         settings, parts = [c for c in settings if c in aside], [c for c in parts + words if c in aside]
     for role, columns in (("algorithm", settings), ("instance", parts)):
-        for column in [] if getattr(stated.options, role) else columns:
+        for column in [] if getattr(stated.options, role) and not is_wide else columns:
             options = proposal.options
             pairs = codes([*options.algorithm, *options.instance, options.measure_column or "", *places])
             if column in options.labels or not varies_within(pairs, table.codes(column)):
