@@ -31,7 +31,7 @@ def test_mfea_on_cec17_is_tuned_under_a_pooled_budget(tmp_path):
         spec |= {"seeds": [1], "limits": {"evaluations": 800, "pooled": True}, "race": {}}
         spec["algorithms"]["MFEA"] |= {"params": {"n": 20}, "grid": {"rmp": [0.3, 0.9]}}
         spec["algorithms"]["GA"] = {"library": "ddmtolab:G_MFEA", "params": {"n": 20}}  # which pools
-        del spec["algorithms"]["MFEA-II"]
+        del spec["algorithms"]["EMEA"]
 
     runs, report = run(tmp_path, "cec17-mtso", edit)
     assert report["races"]["MFEA"]["winner"]["params"]["rmp"] in (0.3, 0.9)

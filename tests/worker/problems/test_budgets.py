@@ -87,3 +87,19 @@ def test_a_point_that_is_moved_within_the_bounds_may_still_not_be_nan(tmp_path):
         assert run.problem.evaluate([np.inf], nearest=True)[0] == 10
         run.problem.evaluate([np.nan], nearest=True)
     assert "x[0] = nan" in run.fault
+
+
+def test_quick_evaluations_leave_the_record_of_ordinary_ones(tmp_path):
+    plane = {"evaluate": lambda x: x * 1.0, "vectorised": True, "bounds": [(0, 1)] * 2, "objectives": 2}
+    points, records = np.random.default_rng(0).uniform(-0.2, 1.2, (30, 1, 2)), []
+    for quick in (True, False):
+        with Harnessed(tmp_path, [plane, plane], 30, together=True, pooled=True) as run:
+            for turn, point in enumerate(points):
+                task = run.tasks[turn % 2]
+                costs = task.evaluate_quickly(point) if quick else task.evaluate(point, nearest=True)[0]
+                if turn % 7 == 0:
+                    task.population(costs)
+            assert run.problem.evaluate_quickly(points[0]) is None
+        blocks = evaluation_log.timeless(run.path.read_bytes())
+        records.append((sorted(one for one in blocks if one.kind != evaluation_log.COUNTS), counts(run)[2:]))
+    assert records[0] == records[1]

@@ -17,12 +17,14 @@ from solverbench_worker.problems.budget import Account, Evaluations, accounts
 from solverbench_worker.problems.journal import Journal
 from solverbench_worker.problems.partial import PartlyKnown, Selection, selected
 from solverbench_worker.problems.populations import Populations
-from solverbench_worker.problems.recorder import Recorder
+from solverbench_worker.problems.recorder import Recorder, Waiting
 from solverbench_worker.problems.task import Task, violations
 from solverbench_worker.problems.variables import BadProblem, Floats
 from solverbench_worker.records import evaluation_log
 
 MOST_IGNORED = 1000  # calls in a row that can evaluate nothing, before the run is ended from within one
+LONGEST_WAIT = 0.02  # seconds, for which `evaluate_quickly` gathers evaluations before it writes them
+_FLOAT = np.dtype(float)
 
 
 class Stop(BaseException):
@@ -57,6 +59,7 @@ class HarnessRun:
     def close(self) -> None:
         with self.lock:
             for problem in self.problems:
+                problem._write_waiting()
                 if problem._populations:
                     problem._populations.close()
             self.ended = self.ended or "closed"
@@ -80,6 +83,10 @@ class Problem:
         self._spent: Evaluations = 0
         self._objective_values, self._constraint_values = 0, 0
         self._partly_known: PartlyKnown | None = None
+        # As rows, since broadcasting would double the cost of moving one point.
+        self._lower_row, self._upper_row = task.variables.lower[None], task.variables.upper[None]
+        self._waiting: list[Waiting] = []
+        self._can_wait = task.is_plain and run.target is None
         # With one objective and no constraints, no metric looks at the population.
         wanted = self.n_objectives > 1 or self.n_constraints or run.frames
         self._populations = (
@@ -128,6 +135,7 @@ class Problem:
         with run.lock:
             if run.ended:
                 self._stop()
+            self._write_waiting()
             rows, single = self._as_rows(points)
             if nearest:
                 rows = self.variables.nearest(rows)
@@ -153,6 +161,8 @@ class Problem:
         Few populations are ever looked at, so a function that gives the points later saves gathering the rest.
         """
         with self._run.lock:
+            if self._populations:
+                self._write_waiting()
             if self._populations and self._recorder.points and not self._run.ended:
                 clock = self._account.clock
                 state = np.array([clock, monotonic() - self._run.start, self._recorder.feasible_at(clock)])
@@ -181,6 +191,47 @@ class Problem:
             size = self.dimension
             self._fail(f"it gave the shape {array.shape} in place of points: ({size},) or (n, {size})")
         return array.reshape(-1, self.dimension), array.ndim == 1
+
+    def evaluate_quickly(self, point: Floats) -> Floats | None:
+        """For adapters of one thread that go point by point: the costs at the nearest point, both as one row.
+
+        It is counted at once, and written with others a moment later. In anything but the plainest case this
+        gives None and counts nothing, and `evaluate` is to be asked.
+        """
+        account, run = self._account, self._run
+        if not self._can_wait or run.ended or account.limit is None or account.spent + 1 > account.limit:
+            return None
+        near = np.minimum(np.maximum(point, self._lower_row), self._upper_row)
+        content = near.tobytes()
+        try:
+            costs = self._task.function(near)
+            if costs.shape != (1, self.n_objectives) or costs.dtype is not _FLOAT:
+                self._can_wait = False
+                return None
+        except Exception:
+            self._can_wait = False
+            return None
+        values = costs.tolist()[0]
+        if not math.isfinite(sum(values)):
+            return None
+        account.spent += 1
+        self._spent += 1
+        time = monotonic() - run.start
+        self._waiting.append((account.spent, time, values, content))
+        if time - self._waiting[0][1] > LONGEST_WAIT:
+            for problem in run.problems:
+                problem._write_waiting()
+        return costs
+
+    def _write_waiting(self) -> None:
+        if self._waiting:
+            waiting, self._waiting = self._waiting, []
+            self._objective_values += len(waiting) * self.n_objectives
+            points = self._recorder.add_waiting(waiting, self._account.pace)
+            self._after_recording(waiting[-1][1])
+            if np.isnan(points).any():
+                self._run.journal.fault(f"it asked for a point where {self.variables.fault(points)}")
+                self._run.ended = "fault"
 
     def _evaluate_all(self, points: Floats, signed: bool, moved: bool) -> tuple[Floats, Floats]:
         account = self._account

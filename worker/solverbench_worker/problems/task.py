@@ -34,6 +34,12 @@ class Task:
     start: Floats | None = None  # a point from which a search may begin
     ends: Mapping[str, Any] = field(default_factory=dict)  # those of ENDS that it states
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether its function takes rows of real numbers as they are, and gives just their costs."""
+        converts = self.variables.discrete.size or "maximize" in self.senses
+        return self.vectorised and not (converts or self.constraints or self.equalities)
+
     def compute(self, points: Floats, done: list[Any] | None = None) -> tuple[Floats, Floats]:
         """Costs, and constraints with the equalities signed. Each has a row for every point.
 

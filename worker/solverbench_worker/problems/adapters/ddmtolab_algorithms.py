@@ -19,6 +19,7 @@ from solverbench_worker.problems.variables import Floats
 
 _FIXED = ("max_nfes", "save_data", "save_path", "name", "disable_tqdm")
 RECENT_CALLS = 200
+_NO_LIMITS = np.empty((1, 0))
 
 
 class _Harnessed(MTOP):
@@ -28,6 +29,7 @@ class _Harnessed(MTOP):
         super().__init__()
         self._problems, self._most = problems, most
         self._recent: list[deque[tuple[Floats, Floats]]] = [deque(maxlen=RECENT_CALLS) for _ in problems]
+        self._quick = most == problems[0].budget  # the harness alone then knows when a task must stop
         self._cut_off = [False] * len(problems)
         for problem in problems:
             self.tasks.append({"n_objectives": problem.n_objectives, "n_constraints": problem.n_constraints})
@@ -38,6 +40,15 @@ class _Harnessed(MTOP):
         self, task_idx: int, X: Floats, eval_objectives: Any = True, eval_constraints: Any = True
     ) -> tuple[Floats, Floats]:
         problem, points = self._problems[task_idx], X if X.ndim == 2 else X[None]
+        whole = eval_objectives is True and eval_constraints is True
+        if (
+            whole
+            and self._quick
+            and len(points) == 1
+            and (found := problem.evaluate_quickly(points)) is not None
+        ):
+            self._recent[task_idx].append((found, _NO_LIMITS))
+            return found, np.zeros((1, 1))
         room = self._room(problem)
         values = problem.evaluate(
             points[:room], objectives=eval_objectives, constraints=eval_constraints, nearest=True

@@ -4,6 +4,7 @@ import functools
 import importlib
 import inspect
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -65,6 +66,26 @@ def as_task(made: Any) -> list[dict[str, Any]]:
     return [_task(made, number) for number in range(made.n_tasks)]
 
 
+def _objective(task: dict[str, Any]) -> Callable[[Floats], Floats]:
+    """The task's own function, with the library's slower wrapper for where that raises or needs reshaping."""
+    raw, wrapped, width = task["raw_objective"], task["objective"], task["n_objectives"]
+    fits = True
+
+    def evaluate(points: Floats) -> Floats:
+        nonlocal fits
+        if fits:
+            try:
+                costs = raw(points)
+                fits = costs.shape == (len(points), width)
+            except Exception:
+                fits = False
+            if fits:
+                return costs
+        return wrapped(points)
+
+    return evaluate
+
+
 def _task(made: Any, number: int) -> dict[str, Any]:
     own = made.tasks[number]
     lower, upper = (bound[0] for bound in made.bounds[number])
@@ -83,10 +104,10 @@ def _task(made: Any, number: int) -> dict[str, Any]:
         count = evaluate(np.array([(lower + upper) / 2]))[1].shape[1]
         return task | {"evaluate": evaluate, "constraints": count}
     if own["n_objectives"] > 1:
-        return task | {"evaluate": own["objective"]}
+        return task | {"evaluate": _objective(own)}
     best = functools.cache(lambda: known_optimum(own["raw_objective"], lower, upper))
     return task | {
-        "evaluate": own["objective"],
+        "evaluate": _objective(own),
         "optimum": lambda: best()[0],
         "optimum_at": lambda: best()[1],
     }
