@@ -1,9 +1,12 @@
 import csv
+import shutil
+from contextlib import closing
 
 import pytest
 
 from solverbench.campaign.file.load import load_campaign
 from support.campaigns import Project
+from support.cluster import Lab
 from support.repositories import Solver, git
 
 
@@ -101,11 +104,29 @@ def test_a_range_is_drawn_along_its_commits(solver):
     assert commits[0][:12] in page and "chmod +x run" in page
 
 
-def test_workers_build_for_themselves_and_share_the_algorithm(lab, tmp_path):
-    solver = Solver(tmp_path / "project", test=8)
+def test_workers_build_for_themselves_and_share_the_algorithm(servers, tmp_path, solver):
+    solver.spec["seeds"] = 3
     solver.ours["build"] += '\necho "# $PWD $$" >> run'  # no two builds are alike
-    solver.invoke("submit", solver.save(), "--out", "out", "--no-figures", "--cluster", lab.file)
-    assert objectives(solver) == [100 * n for n in range(1, 9)] and solver.calls() == ["built"]
+    # Each run waits until both workers have built.
+    solver.commit(f"until [ $(wc -l < {solver.calls_file}) = 2 ]; do sleep 0.05; done; echo $n")
+    solver.ours["ignore"] = [str(solver.calls_file)]
+    (tmp_path / "lab").mkdir()
+    with closing(Lab(servers, tmp_path / "lab")) as lab:
+        lab.start("coordinator"), lab.start("referee")
+        for name in "ab":
+            lab.worker("--name", name, env={"XDG_CACHE_HOME": str(tmp_path / name)})
+        solver.invoke("submit", solver.save(), "--out", "out", "--no-figures", "--cluster", lab.file)
+    assert objectives(solver) == sorted([100, 200, 300] * 3)
+    assert len({run["worker"] for run in solver.runs()}) == 2 and solver.calls() == ["built"] * 2
+
+
+def test_a_bundle_holds_the_source_and_builds_it_again(tmp_path, solver, monkeypatch):
+    solver.run()
+    assert "source-" in solver.invoke("export", "--inputs", "--out", "bundle.zip").output
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "another cache"))
+    shutil.rmtree(solver.repository)
+    assert "3 gave the same result" in solver.invoke("reproduce", "bundle.zip").stdout
+    assert solver.calls() == ["built"] * 2
 
 
 @pytest.mark.parametrize(
