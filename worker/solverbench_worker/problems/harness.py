@@ -2,6 +2,7 @@
 
 import math
 import os
+import struct
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -17,13 +18,14 @@ from solverbench_worker.problems.budget import Account, Evaluations, accounts
 from solverbench_worker.problems.journal import Journal
 from solverbench_worker.problems.partial import PartlyKnown, Selection, selected
 from solverbench_worker.problems.populations import Populations
-from solverbench_worker.problems.recorder import Recorder, Waiting
+from solverbench_worker.problems.recorder import Recorder
 from solverbench_worker.problems.task import Task, violations
 from solverbench_worker.problems.variables import BadProblem, Floats
 from solverbench_worker.records import evaluation_log
 
 MOST_IGNORED = 1000  # calls in a row that can evaluate nothing, before the run is ended from within one
 LONGEST_WAIT = 0.02  # seconds, for which `evaluate_quickly` gathers evaluations before it writes them
+_SPENT_AND_TIME = struct.Struct("2d")
 _FLOAT = np.dtype(float)
 
 
@@ -47,6 +49,7 @@ class HarnessRun:
     start: float = field(default_factory=monotonic)
     ended: str | None = None  # "target" or "fault"
     ignored: int = 0
+    write_by: float = 0.0  # when evaluations that wait are next written
     itemised: bool = False  # the record holds counts, since the trail does not give them
     pid: int = field(default_factory=os.getpid)
     lock: threading.RLock = field(default_factory=threading.RLock)
@@ -85,7 +88,7 @@ class Problem:
         self._partly_known: PartlyKnown | None = None
         # As rows, since broadcasting would double the cost of moving one point.
         self._lower_row, self._upper_row = task.variables.lower[None], task.variables.upper[None]
-        self._waiting: list[Waiting] = []
+        self._waiting = bytearray()  # rows of the budget spent, the time, the costs and the point
         self._can_wait = task.is_plain and run.target is None
         # With one objective and no constraints, no metric looks at the population.
         wanted = self.n_objectives > 1 or self.n_constraints or run.frames
@@ -211,27 +214,31 @@ class Problem:
         except Exception:
             self._can_wait = False
             return None
-        values = costs.tolist()[0]
-        if not math.isfinite(sum(values)):
+        if not math.isfinite(costs.item() if self.n_objectives == 1 else sum(costs.tolist()[0])):
             return None
         account.spent += 1
         self._spent += 1
         time = monotonic() - run.start
-        self._waiting.append((account.spent, time, values, content))
-        if time - self._waiting[0][1] > LONGEST_WAIT:
+        self._waiting += _SPENT_AND_TIME.pack(account.spent, time) + costs.tobytes() + content
+        if time > run.write_by:
+            run.write_by = time + LONGEST_WAIT
             for problem in run.problems:
                 problem._write_waiting()
         return costs
 
     def _write_waiting(self) -> None:
-        if self._waiting:
-            waiting, self._waiting = self._waiting, []
-            self._objective_values += len(waiting) * self.n_objectives
-            points = self._recorder.add_waiting(waiting, self._account.pace)
-            self._after_recording(waiting[-1][1])
-            if np.isnan(points).any():
-                self._run.journal.fault(f"it asked for a point where {self.variables.fault(points)}")
-                self._run.ended = "fault"
+        if not self._waiting:
+            return
+        waiting, self._waiting = self._waiting, bytearray()
+        rows = np.frombuffer(waiting).reshape(-1, 2 + self.n_objectives + self.dimension)
+        clocks, times = np.ceil(rows[:, 0] * self._account.pace), rows[:, 1]
+        costs, points = rows[:, 2 : -self.dimension], rows[:, -self.dimension :]
+        self._objective_values += costs.size
+        self._recorder.add(points, costs, np.zeros(len(rows)), clocks, times)
+        self._after_recording(times[-1])
+        if np.isnan(points).any():
+            self._run.journal.fault(f"it asked for a point where {self.variables.fault(points)}")
+            self._run.ended = "fault"
 
     def _evaluate_all(self, points: Floats, signed: bool, moved: bool) -> tuple[Floats, Floats]:
         account = self._account

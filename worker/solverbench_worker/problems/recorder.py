@@ -6,14 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from solverbench_worker.problems.budget import Evaluations
 from solverbench_worker.problems.journal import Journal
 from solverbench_worker.problems.populations import Populations
 from solverbench_worker.problems.variables import Floats
 from solverbench_worker.records import evaluation_log
-
-# A feasible evaluation that is yet to be written: the budget spent by then, its time, its costs and its point.
-Waiting = tuple[Evaluations, float, list[float], bytes]
 
 
 class Recorder:
@@ -63,14 +59,6 @@ class Recorder:
             self._populations.evaluated_one(row, point)
         if self._single and not violation and costs[0] < self.best:
             self._improve(row, point, costs[0])
-
-    def add_waiting(self, waiting: Sequence[Waiting], pace: int) -> Floats:
-        """Gives their points."""
-        spent, times, costs, points = zip(*waiting, strict=True)
-        rows = np.frombuffer(b"".join(points)).reshape(len(waiting), -1)
-        clocks = np.ceil(np.array(spent, dtype=float) * pace)
-        self.add(rows, np.array(costs), np.zeros(len(waiting)), clocks, np.array(times))
-        return rows
 
     def _improve(self, row: bytes, point: Floats, cost: float) -> None:
         self.best, data = cost, row + point.tobytes()
