@@ -50,8 +50,10 @@ def decide(changed: Floats, n_instances: int, margin: float, alpha: float = 0.05
     since an instance that has not run could have changed by any amount.
     """
     limit, threshold = math.log1p(margin), math.log(2 / alpha)
-    worse = confidence_sequence.evidence_above(changed, 0.0) >= threshold
-    better = confidence_sequence.evidence_above(-changed, 0.0) >= threshold
+    # A quiet machine soon shows a change that is too small to matter. That must not fail a gate.
+    matters = np.abs(np.cumsum(changed)) >= limit * np.arange(1, len(changed) + 1)
+    worse = matters & (confidence_sequence.evidence_above(changed, 0.0) >= threshold)
+    better = matters & (confidence_sequence.evidence_above(-changed, 0.0) >= threshold)
     within = _below(changed, limit, alpha) & _below(-changed, limit, alpha)
     answers = {Answer.WITHIN_MARGIN: within, Answer.WORSE: worse, Answer.BETTER: better}
     answered = (within | worse | better) & (np.arange(len(changed)) >= n_instances - 1)

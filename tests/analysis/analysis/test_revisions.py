@@ -60,6 +60,10 @@ def test_a_few_ties_do_not_rule_out_a_rare_large_change():
     assert decide(np.zeros(500), 10, 0.02).answer == Answer.WITHIN_MARGIN
 
 
+def test_a_clear_change_below_the_margin_is_within_it():
+    assert decide(noise(1, spread=0.005) + 0.005, 10, 0.02).answer == Answer.WITHIN_MARGIN
+
+
 def test_repeatable_results_are_compared_as_they_are():
     answers = [decide_exactly(np.array([0, size]), 0.02).answer for size in (0.03, 0.05, -0.05)]
     assert answers == [Answer.WITHIN_MARGIN, Answer.WORSE, Answer.BETTER]
