@@ -38,18 +38,16 @@ VARIED = {
     "detail": "CASE cells.status WHEN 'crash' THEN 'exit code 1: no node ' || cells.id ELSE model.detail END",
     "finished_at": "model.finished_at + cells.id / 7.0",
 }  # fmt: skip
+FRAME = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 # From a change of a control until the next frame has been drawn, in milliseconds.
 ANSWER = """async ([selector, index]) => {
     const control = document.querySelector(selector);
-    control.scrollIntoView();
-    const frame = () => new Promise(done => requestAnimationFrame(() => setTimeout(done)));
-    await frame();
     const start = performance.now();
     if (control.options) control.selectedIndex = index % control.options.length;
     else control.click();
     const events = control.options ? ["input", "change"] : [];
     for (const kind of events) control.dispatchEvent(new Event(kind, {bubbles: true}));
-    await frame();
+    await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
     return performance.now() - start;
 }"""
 CHOICES = {
@@ -85,13 +83,28 @@ def time_page(page: Path) -> None:
     from support.browser import open_page
 
     with open_page() as tab:
+        session = tab.context.new_cdp_session(tab)
+        session.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def busy() -> float:
+            """The CPU time of the page's main thread, which other programs disturb less than they do the clock."""
+            return next(
+                m["value"]
+                for m in session.send("Performance.getMetrics")["metrics"]
+                if m["name"] == "TaskDuration"
+            )
+
         start = time.perf_counter()
-        tab.goto(page.as_uri())
-        tab.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
-        print(f"the page: {page.stat().st_size / 1e6:.2f} MB, ready in {time.perf_counter() - start:.2f} s")
+        tab.goto(page.as_uri(), timeout=300_000)
+        tab.evaluate(FRAME)
+        ready = time.perf_counter() - start
+        print(f"the page: {page.stat().st_size / 1e6:.2f} MB, ready in {ready:.2f} s ({busy():.2f} s of CPU)")
         for name, selector in CHOICES.items():
+            tab.locator(selector).first.evaluate("control => control.scrollIntoView()")
+            tab.evaluate(FRAME)
+            before = busy()
             times = [tab.evaluate(ANSWER, [selector, index]) / 1000 for index in range(2, 7)]
-            print(f"  {name}: {statistics.median(times):.3f} s, at most {max(times):.3f} s")
+            print(f"  {name}: {statistics.mean(times):.3f} s ({(busy() - before) / len(times):.3f} s of CPU)")
         assert not tab.faults, tab.faults
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from solverbench.cli.outputs import collect_garbage_less_often
 from solverbench.cli.table_options import Finite, in_option_terms, study_from, table_options
 from solverbench.errors import InputError
 
@@ -89,6 +90,7 @@ def analyze(
     a BenchExec table, perprof's files, Lab's properties or an IOHprofiler folder. Stderr gives the layout
     that was read, as options. Where several layouts fit, each is shown and none is used.
     """
+    collect_garbage_less_often()
     from solverbench_analysis.analysis import pipeline
 
     if out is not None:

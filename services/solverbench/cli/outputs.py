@@ -1,5 +1,6 @@
 """What `run`, `submit --wait` and `report` print at the end."""
 
+import gc
 from typing import TYPE_CHECKING
 
 import click
@@ -16,3 +17,8 @@ def show(results: "Results") -> None:
         )
     click.echo(str(results))
     click.echo(f"Wrote {results.report}", err=True)
+
+
+def collect_garbage_less_often() -> None:
+    """A report makes millions of small objects that stay. Python would spend a fifth of its time checking on them."""
+    gc.set_threshold(100_000)

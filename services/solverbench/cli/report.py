@@ -22,6 +22,7 @@ def report(
     store: Path | None,
 ) -> None:
     """Write a campaign's report again, from the store or from a bundle."""
+    outputs.collect_garbage_less_often()
     where = options.location(cluster_file, store)
     outputs.show(
         solverbench.report(source, out=out or True, figures=figures, provisional=provisional, **where)

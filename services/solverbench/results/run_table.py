@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -26,11 +27,9 @@ TEXTS = ("status", "answer", "detail", "code_hash", "git_commit", "hardware_clas
 
 def scoring_table(plan: Plan, setups: Mapping[int, Setup], rows: Sequence[RunRecord]) -> pd.DataFrame:
     """Rows of the store's run table with their names filled in, and a column for each measure."""
-    stored = dict(
-        zip(
-            RunRecord._fields, np.array(rows, dtype=object).reshape(-1, len(RunRecord._fields)).T, strict=True
-        )
-    )
+    fields = RunRecord._fields
+    flat = np.fromiter(chain.from_iterable(rows), dtype=object, count=len(rows) * len(fields))
+    stored = dict(zip(fields, flat.reshape(-1, len(fields)).T, strict=True))
     columns: dict[str, Any] = {name: stored[name].astype(np.int64) for name in IDS}
     columns |= {name: stored[name].astype(float) for name in FLOATS}
     columns |= {name: _whole(stored[name]) for name in WHOLE}

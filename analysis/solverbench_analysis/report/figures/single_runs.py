@@ -26,7 +26,8 @@ def trellis(context: FigureContext) -> Iterator[ReportFigure]:
     if not 1 < len(instances) <= PANELS_A_SHEET * MOST_SHEETS:
         return
     metric, starts = view.analysis.metric, range(0, len(instances), PANELS_A_SHEET)
-    logarithmic = metric.is_time and bool((view.runs["score"].dropna() > 0).all())
+    values = view.runs["score"].where(~view.runs["failed"]).groupby(view.runs["instance"])
+    logarithmic = bool(values.min().min() > 0 and (values.max() > 30 * values.min()).any())
     for sheet, start in enumerate(starts, 1):
         own = instances[start : start + PANELS_A_SHEET]
         runs = context.runs_on(own, context.highlighted)

@@ -13,7 +13,7 @@ from solverbench_analysis.study.study import RUN_COLUMNS
 
 # A spreadsheet skips a leading tab or carriage return before it looks for a formula.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-ROWS_A_PART = 20_000
+ROWS_A_PART = 10_000
 _NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 
 
@@ -36,18 +36,15 @@ def _fields(column: pd.Series) -> list[str]:
     """Each distinct value is written once, which makes this several times as fast as pandas's own writer."""
     if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
         return list(map(_field, column.tolist()))
-    codes, distinct = pd.factorize(column)
+    is_text = pd.api.types.is_string_dtype(column)
+    codes, distinct = pd.factorize(np.asarray(column.array) if is_text else column)
     if isinstance(distinct, pd.DatetimeIndex) and str(distinct.tz) == "UTC":
         texts = _moments(distinct)
-    elif distinct.dtype.kind in "fiu" or _are_plain(distinct):
-        texts = list(map(str, distinct.tolist()))
+    elif is_text and "".join(distinct.tolist()).isalnum():
+        texts = distinct.tolist()
     else:
-        texts = list(map(_field, distinct.tolist()))
+        texts = list(map(repr if distinct.dtype.kind in "fiu" else _field, distinct.tolist()))
     return np.array([*texts, ""], dtype=object)[codes].tolist()  # a missing value has the code -1
-
-
-def _are_plain(values: pd.Index) -> bool:
-    return pd.api.types.is_string_dtype(values) and "".join(values.tolist()).isalnum()
 
 
 def _moments(moments: pd.DatetimeIndex) -> list[str]:

@@ -29,6 +29,12 @@ function spansDecades(values) {
   return sizes.length > 0 && d3.max(sizes) > 30 * d3.quantile(sizes, 0.25);
 }
 
+/** At least two, since one gives no scale. */
+function linearTicks(low, high, about) {
+  const ticks = d3.ticks(low, high, about);
+  return ticks.length > 1 || about > 10 ? ticks : linearTicks(low, high, about + 1);
+}
+
 function logarithmicTicks(low, high, smallest, most) {
   const powers = d3.range(Math.floor(Math.log10(smallest)), Math.log10(Math.max(high, -low)) + 1);
   const zero = low <= 0 && high >= 0 ? [0] : [];
@@ -58,7 +64,7 @@ function numberAxis(values, label, { ticks = 6, logarithmic, worseSide = metric.
   const scale = {
     type, label, constant: smallest, grid: true, labelAnchor: "center", labelArrow: "none", tickFormat: tickText,
     domain: d3.extent([at(-0.04), at(1.04), ...(margin ?? [])]),
-    ticks: !known.length ? [] : curved ? logarithmicTicks(low, high, smallest, ticks) : d3.ticks(low, high, ticks),
+    ticks: !known.length ? [] : curved ? logarithmicTicks(low, high, smallest, ticks) : linearTicks(low, high, ticks),
   };
   const middle = beyond(FAILURE_MARGIN / 2);
   return { scale, margin, middle, place: (value) => value ?? middle };

@@ -22,6 +22,7 @@ function runsChart(instance, width, small) {
     color: { type: "identity" },
     marks: [
       marginMarks(axis, "x"),
+      small ? Plot.frame({ stroke: "var(--rule)" }) : [],
       Plot.dot(runs, {
         x: (run) => axis.place(run.value), y: "algorithm", fill: (run) => colourOf(run.algorithm),
         fillOpacity: 0.75, r: small ? 2.8 : 4, title, tip: !small,
@@ -46,9 +47,9 @@ function convergenceChart({ budgets, medians }, width) {
 }
 
 /** Points for two objectives, and parallel coordinates for more. */
-function frontChart({ objectives, reference, points }, width) {
-  const sets = [["var(--rule)", reference], ...chosen.shown.filter((a) => a in points).map((a) => [colourOf(a), points[a]])];
-  const every = sets.flatMap(([, own]) => own), linear = { ticks: 4, logarithmic: false };
+function frontChart({ objectives, reference, points }, algorithms, width) {
+  const sets = [["var(--rule)", reference], ...algorithms.map((a) => [colourOf(a), points[a]])];
+  const every = [reference, ...Object.values(points)].flat(), linear = { ticks: 4, logarithmic: false };
   if (objectives === 2) {
     const [across, up] = [0, 1].map((f) => numberAxis(every.map((point) => point[f]), `f${f + 1}`, linear));
     const marks = sets.map(([fill, own]) => Plot.dot(own, { fill, r: 2.5 }));
@@ -67,7 +68,11 @@ function instanceFigures(instance) {
   const figures = [[data.runs || !data.repeated ? "A point for each run." : "Each algorithm's score. Its runs are in runs.csv.", (width) => runsChart(instance, width, false)]];
   if (curves) figures.push([data.repeated ? "Medians over runs, where most have a value." : "The course of each run.", (width) => convergenceChart(curves, width)]);
   for (const front of data.fronts?.[instance] ?? []) {
-    figures.push([`The front of each algorithm's median run on ${front.title}, thinned. The reference front is grey.`, (width) => frontChart(front, width)]);
+    const algorithms = chosen.shown.filter((algorithm) => algorithm in front.points);
+    for (const together of front.objectives === 2 ? [algorithms] : algorithms.map((algorithm) => [algorithm])) {
+      const caption = `The front of the median run of ${together.map(nameOf).join(", ")} on ${front.title}, thinned. The reference front is grey.`;
+      figures.push([caption, (width) => frontChart(front, together, width)]);
+    }
   }
   return figures;
 }
