@@ -17,6 +17,6 @@ with open_page(WIDTH, HEIGHT) as page:
     page.goto(Path(sys.argv[1]).resolve().as_uri())
     picture = Image.new("RGB", (2 * WIDTH + 3 * GAP, HEIGHT + 2 * GAP), "#dfe3e8")
     picture.paste(Image.open(io.BytesIO(page.screenshot())), (GAP, GAP))
-    page.evaluate("document.getElementById('figure-box-plot-per-instance').scrollIntoView()")
+    page.evaluate("document.getElementById('compare').scrollIntoView()")
     picture.paste(Image.open(io.BytesIO(page.screenshot())), (WIDTH + 2 * GAP, GAP))
 picture.save(HERE / "report.png", optimize=True)

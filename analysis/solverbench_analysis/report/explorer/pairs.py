@@ -12,7 +12,13 @@ from solverbench_analysis.report.view import OUTCOMES, View
 UNDECLARED = (
     "This pair was not declared. What it suggests needs a campaign of its own, and changes no verdict."
 )
-TONES = {"better": "for", "worse": "against", "conflicting": "caution", "confounded": "caution"}
+TONES = {
+    "better": "for",
+    "worse": "against",
+    "conflicting": "caution",
+    "confounded": "caution",
+    "unsettled": "caution",
+}
 
 
 def pairs(view: View) -> dict[str, Any] | None:

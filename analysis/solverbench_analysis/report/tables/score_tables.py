@@ -150,19 +150,19 @@ def status_table(view: View) -> Table:
     return Table("statuses", "Runs by status", caption, header, rows)
 
 
-def instance_tables(view: View, most_rows: int | None = None) -> Iterator[Table]:
+def instance_tables(view: View) -> Iterator[Table]:
     """First the declared statistic over seeds; with several seeds, then the other of mean and median."""
     declared = view.study.protocol.over_seeds
-    yield _instance_table(view, declared, "instances", most_rows)
+    yield _instance_table(view, declared, "instances")
     if view.repeats[1] > 1 and not view.analysis.metric.pools_seeds:
         for statistic in ("mean", "median"):
             if statistic != declared:
-                yield _instance_table(view, statistic, f"instances-{statistic}", most_rows)
+                yield _instance_table(view, statistic, f"instances-{statistic}")
 
 
-def _instance_table(view: View, statistic: str, name: str, most_rows: int | None) -> Table:
+def _instance_table(view: View, statistic: str, name: str) -> Table:
     analysis, metric = view.analysis, view.analysis.metric
-    instances = list(analysis.instances[:most_rows])
+    instances = list(analysis.instances)
 
     def grid(table: pd.DataFrame) -> np.ndarray:
         return table.reindex(index=instances, columns=view.columns).to_numpy(float)
@@ -269,7 +269,7 @@ def class_tables(view: View) -> Iterator[Table]:
         yield Table(f"classes-{i}", f"Classes {i}", caption, header, rows)
 
 
-def left_out_table(view: View, most_rows: int | None = None) -> Table | None:
+def left_out_table(view: View) -> Table | None:
     cells = view.analysis.left_out.cells
     if cells.empty:
         return None
@@ -280,9 +280,7 @@ def left_out_table(view: View, most_rows: int | None = None) -> Table | None:
             Entry(NO_VALUE if pd.isna(seed) else str(seed)),
             Entry(reason),
         ]
-        for a, instance, seed, reason in cells[["algorithm", "instance", "seed", "reason"]][
-            :most_rows
-        ].to_numpy()
+        for a, instance, seed, reason in cells[["algorithm", "instance", "seed", "reason"]].to_numpy()
     ]
     caption = (
         f"Planned cells with no outcome, {len(cells):,} in all. They do not count against their algorithm."
