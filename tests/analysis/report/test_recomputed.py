@@ -315,14 +315,25 @@ def check_profile(figure, true):
             )
 
 
-def check_spread(figure, true):
-    def relative(instance, name):
-        best = min(known(true.plotted(instance, a) for a in true.algorithms))
-        return 100 * (true.plotted(instance, name) - best) / best
+def spread_value(figure, true, instance, name):
+    """Raw objectives are shown against the best on their instance."""
+    if "from the best of" not in figure.caption:
+        return true.plotted(instance, name)
+    best = min(known(true.plotted(instance, a) for a in true.algorithms))
+    return 100 * (true.plotted(instance, name) - best) / best
 
-    assert_by_instance(
-        figure.plot.data, relative if "from the best of those" in figure.caption else true.plotted
-    )
+
+def check_spread(figure, true):
+    assert_by_instance(figure.plot.data, functools.partial(spread_value, figure, true))
+
+
+def check_histogram(figure, true):
+    for name, bins in figure.plot.data.groupby("algorithm"):
+        values = np.array(known(spread_value(figure, true, instance, name) for instance in BEST))
+        for end, so_far in zip(bins["to"], bins["count"].cumsum(), strict=True):
+            margin = 1e-9 * max(abs(end), 1)
+            assert (values < end - margin).sum() <= so_far <= (values <= end + margin).sum()
+        assert bins["count"].sum() == len(values)
 
 
 def check_tradeoff(figure, true):
@@ -359,6 +370,7 @@ FIGURES = {
     "performance-profile": check_profile,
     "box-plot": check_spread,
     "ecdf": check_spread,
+    "histogram": check_histogram,
     "run-times": check_bars,
     "quality-against-time": check_tradeoff,
     "critical-difference": check_diagram,
