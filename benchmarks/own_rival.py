@@ -1,6 +1,6 @@
 """How often a real stochastic algorithm is found to beat itself, with seeds by instance and with shared seeds.
 
-    python benchmarks/own_rival.py [--trials 200] [--algorithm scipy:differential_evolution] [--only own]
+    python benchmarks/own_rival.py [--trials 80] [--algorithm scipy:differential_evolution] [--only own]
 
 One campaign runs the algorithm on 12 problems with two seeds for each trial. A trial takes one seed's runs as those
 of one algorithm and the other's as its rival's, and sends them through the default analysis. No run serves two
@@ -40,7 +40,7 @@ def run_campaign(algorithm, seeds, evaluations):
         "seeds": seeds,
         "problems": {"f": {"python": "classic:make", "grid": {"function": FUNCTIONS, "dimension": [2, 3]}}},
         "limits": {"evaluations": evaluations},
-        "algorithms": {"it": {"library": algorithm}},
+        "algorithms": {"it": {"library": algorithm, "observe": False}},
     }
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -59,9 +59,9 @@ def beats_itself(trial):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=200)
+    parser.add_argument("--trials", type=int, default=80)
     parser.add_argument("--algorithm", default="scipy:differential_evolution")
-    parser.add_argument("--evaluations", type=int, default=120)
+    parser.add_argument("--evaluations", type=int, default=90)
     parser.add_argument("--only", choices=("own", "shared"))
     options = parser.parse_args()
     seeds = {"own": 2 * options.trials, "shared": list(range(1, 2 * options.trials + 1))}
