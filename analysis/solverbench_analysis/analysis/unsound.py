@@ -35,6 +35,6 @@ def _any_sound(runs: pd.DataFrame, metric: Metric) -> bool:
     found = runs.reindex(columns=list({"objective", "evaluations", *required})).to_dict("records")
     clocks: Any = runs.reindex(columns=list(CLOCKS)).itertuples()
     return any(
-        soundness.is_sound(status, own_clocks, own_found, required)  # type: ignore[arg-type]
+        soundness.is_sound(status, own_clocks, own_found, required)
         for status, own_clocks, own_found in zip(runs["status"], clocks, found, strict=True)
     )
