@@ -25,9 +25,7 @@ def _protect(table: Path, out: Path) -> None:
     """The report must not replace the table that it is made from."""
     source, out = table.resolve(), out.resolve()
     source = source / "runs.csv" if (source / "runs.csv").is_file() else source
-    if source in (out, out / "runs.csv") or any(
-        source.is_relative_to(out / name) for name in ("tables", "figures")
-    ):
+    if source == out / "runs.csv" or any(source.is_relative_to(out / name) for name in ("tables", "figures")):
         raise InputError(f"{table}: the report could replace this table; choose another --out")
 
 
