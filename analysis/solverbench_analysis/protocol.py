@@ -41,10 +41,12 @@ class Protocol:
     )
     common_scale: bool = False  # a problem's tasks are on one scale, so that their values can be averaged
 
-    cutoff: float | None = None  # seconds
+    cutoff: float | None = None  # seconds; with `cutoffs`, the largest
+    cutoffs: Mapping[str, float] = field(default_factory=dict)  # by instance, where they differ
     par: float = 10  # a failed run's time is this many cutoffs
     shift: float = 10  # seconds, of the shifted geometric mean
-    evaluations: int | None = None  # the evaluation budget
+    evaluations: int | None = None  # the evaluation budget; with `evaluation_limits`, the largest
+    evaluation_limits: Mapping[str, int] = field(default_factory=dict)  # by instance, where they differ
     at_time: float | None = None  # score the best value reported by then, not the final one
     at_evaluations: int | None = None
     normalise: bool = True  # an indicator sees each objective on the scale from its ideal to its nadir
@@ -65,3 +67,9 @@ class Protocol:
     look_order: tuple[str, ...] = ()
     stop: Stop | None = None  # set by the analysis, in place of `look_order`
     quoted: tuple[str, ...] = ()  # figures copied from a paper: shown, never tested
+
+    def __post_init__(self) -> None:
+        if self.cutoffs and self.cutoff is None:
+            object.__setattr__(self, "cutoff", max(self.cutoffs.values()))
+        if self.evaluation_limits and self.evaluations is None:
+            object.__setattr__(self, "evaluations", max(self.evaluation_limits.values()))

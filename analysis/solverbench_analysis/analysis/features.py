@@ -45,7 +45,7 @@ def growth(scores: Scores, metric: Metric) -> Growth:
     if not metric.is_time:
         return Growth(scores.matrix.where(scores.failed == 0), scores.failed >= 0.5, label, "")
     runs = scores.runs
-    spent = runs["score"].clip(upper=metric.budget)
+    spent = runs["score"].clip(upper=metric.budget_of(runs["instance"]))
     # A clock reads zero below its resolution.
     spent = spent.clip(lower=spent[spent > 0].min() / 2)
     by_cell = spent.groupby([runs["instance"], runs["algorithm"]])

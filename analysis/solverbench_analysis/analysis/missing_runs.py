@@ -92,13 +92,13 @@ def _gate_stays_open(scored: ScoredGrid, protocol: Protocol) -> bool:
 
 def _bounds(scored: ScoredGrid, protocol: Protocol, metric: Metric) -> tuple[Standings, Standings] | None:
     """The standings if every missing run failed, and if each succeeded at once; None if scores have no bounds."""
-    if metric.bounds is None:
-        return None
     grid, runs = scored.grid, scored.by_cell
     cell = np.repeat(np.arange(grid.missing.size), grid.missing.ravel())
+    if (bounds := metric.bounds(grid.instances[cell // len(grid.algorithms)])) is None:
+        return None
 
-    def filled(score: float, failed: bool) -> Standings:
-        def add(values: np.ndarray, value: float) -> np.ndarray:
+    def filled(score: float | np.ndarray, failed: bool) -> Standings:
+        def add(values: np.ndarray, value: float | np.ndarray) -> np.ndarray:
             return np.append(values, np.full(len(cell), value))
 
         whole = ScoresByCell(
@@ -110,7 +110,7 @@ def _bounds(scored: ScoredGrid, protocol: Protocol, metric: Metric) -> tuple[Sta
         )
         return whole.standings(grid.counts.shape, protocol, metric)
 
-    return filled(metric.bounds.worst, True), filled(metric.bounds.best, False)
+    return filled(bounds.worst, True), filled(bounds.best, False)
 
 
 def _from_bounds(worst: Standings, best: Standings, columns: NDArray[np.intp]) -> Standings:

@@ -8,7 +8,9 @@ import pandas as pd
 
 from solverbench_analysis.analysis.parts import Comparison, Flag
 from solverbench_analysis.metrics import outcomes
+from solverbench_analysis.metrics.limits import limits_on
 from solverbench_analysis.metrics.metric import Metric
+from solverbench_analysis.stats.ties import Floats
 from solverbench_analysis.study.study import Study
 from solverbench_analysis.wording import listing
 
@@ -20,20 +22,33 @@ def by_algorithm(runs: pd.DataFrame, study: Study) -> pd.DataFrame:
 
     The columns are runs, mean and most (in seconds), and share (the mean, as a share of the limit).
     """
-    limits = {"wall_time": study.protocol.cutoff}
-    if study.record:
-        limits = {"wall_time": study.record.limits.time, "cpu_time": study.record.limits.cpu_time}
-    elif "wall_time" not in runs:
-        limits = {"cpu_time": study.protocol.cutoff}
     seconds, share = np.zeros(len(runs)), np.zeros(len(runs))
-    for clock, limit in limits.items():
-        if limit:
+    for clock, limit in _limits(runs, study).items():
+        if limit is not None:
             past = np.nan_to_num(outcomes.column(runs, clock) - limit, posinf=0.0)
-            seconds, share = np.where(past / limit > share, past, seconds), np.maximum(share, past / limit)
+            seconds, share = np.where(past / limit > share, past, seconds), np.fmax(share, past / limit)
     each = pd.DataFrame({"seconds": seconds, "share": share, "late": seconds > 0})
     return each.groupby(runs["algorithm"].to_numpy()).agg(
         runs=("late", "sum"), mean=("seconds", "mean"), most=("seconds", "max"), share=("share", "mean")
     )
+
+
+def _limits(runs: pd.DataFrame, study: Study) -> dict[str, float | Floats | None]:
+    """On each clock: each run's own, or one for all."""
+    protocol = study.protocol
+    own = {name: outcomes.column(runs, name) for name in ("time_limit", "cpu_time_limit") if name in runs}
+    if study.record:
+        limits = study.record.limits
+        return {
+            "wall_time": limits.time and own.get("time_limit", limits.time),
+            "cpu_time": limits.cpu_time and own.get("cpu_time_limit", limits.cpu_time),
+        }
+    if own and protocol.cutoff is None:
+        wall, cpu = own.get("time_limit"), own.get("cpu_time_limit")
+        only_on_cpu = wall is not None and cpu is not None and np.array_equal(wall, cpu)
+        return {"wall_time": None if only_on_cpu else wall, "cpu_time": cpu}
+    clock = "wall_time" if "wall_time" in runs else "cpu_time"
+    return {clock: limits_on(runs["instance"], protocol.cutoff, protocol.cutoffs)}
 
 
 def advantage(overtime: pd.DataFrame, winner: str, loser: str, study: Study, metric: Metric) -> float:

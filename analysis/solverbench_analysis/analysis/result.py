@@ -265,9 +265,10 @@ class Analysis:
         if not self.metric.is_time or runs.empty:
             raise InputError(f'a survival curve needs a time metric and runs of "{algorithm}"')
         limit = self.metric.budget
-        return kaplan_meier(
-            runs["score"].clip(upper=limit), ~runs["failed"], horizon=limit, alpha=self.protocol.alpha
-        )
+        if self.metric.budgets:  # past the least of the limits, the curve would not be of all the runs
+            limit = min(self.metric.budgets[name] for name in runs["instance"].unique())
+        within = ~runs["failed"] & ~(runs["score"] > (limit or np.inf))
+        return kaplan_meier(runs["score"].clip(upper=limit), within, horizon=limit, alpha=self.protocol.alpha)
 
     def plan(
         self,

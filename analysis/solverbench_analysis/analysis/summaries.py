@@ -112,6 +112,6 @@ def _aggregate(scores: pd.Series, metric: Metric) -> float:
 def _geometric_means(scores: Scores, protocol: Protocol, metric: Metric) -> pd.Series:
     """By convention a failure enters this mean at the cutoff, without a penalty."""
     runs = scores.runs
-    logs = np.log1p(runs["score"].clip(upper=metric.budget) / protocol.shift)
+    logs = np.log1p(runs["score"].clip(upper=metric.budget_of(runs["instance"])) / protocol.shift)
     cells = protocol.shift * np.expm1(logs.groupby([runs["algorithm"], runs["instance"]]).mean())
     return cells.groupby(level=0).agg(shifted_geometric_mean, protocol.shift)

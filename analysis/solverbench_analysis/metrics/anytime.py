@@ -1,12 +1,14 @@
 """Metrics of a whole run, from the improvements that it reported."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.metrics import outcomes
+from solverbench_analysis.metrics.limits import limits_on
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.stats.ties import Floats, slack
 from solverbench_analysis.study.statuses import STOPPED
@@ -40,34 +42,35 @@ def time_to_target(
         hits = reports[reports["cost"].to_numpy() <= enough[reports["row"].to_numpy()]]
         for name, values in first.items():
             np.fmin.at(values, hits["row"].to_numpy(), hits[name].to_numpy())
-    limits = {
-        "time": protocol.at_time or protocol.cutoff,
-        "evaluations": protocol.at_evaluations or protocol.evaluations,
+    limits: dict[str, Any] = {
+        "time": protocol.at_time or limits_on(runs["instance"], protocol.cutoff or np.nan, protocol.cutoffs),
+        "evaluations": protocol.at_evaluations
+        or limits_on(runs["instance"], protocol.evaluations or np.nan, protocol.evaluation_limits),
     }
     reached = ~np.isnan(first[axis])
     for name, limit in limits.items():
-        reached &= ~(first[name] > (limit or np.inf))
-    shown = {name: np.where(reached, first[name], limit or np.nan) for name, limit in limits.items()}
+        reached &= ~(first[name] > limit)
+    shown = {name: np.where(reached, first[name], limit) for name, limit in limits.items()}
     return pd.DataFrame({**shown, "reached": reached}, index=runs.index)
 
 
 def primal_integral(
-    runs: pd.DataFrame, protocol: Protocol, trajectories: Trajectories | None, horizon: float
+    runs: pd.DataFrame, protocol: Protocol, trajectories: Trajectories | None, horizon: float | Floats
 ) -> Floats:
     """Berthold's (2013) integral of the primal gap up to the horizon; the gap is 1 before any solution.
 
     A result better than the best known has a gap of 0.
     """
     known = _sign(protocol) * outcomes.by_instance(runs, protocol.best_known, "best known value")
-    saved = np.zeros(len(runs))
+    saved, horizon = np.zeros(len(runs)), np.broadcast_to(horizon, len(runs))
     for reports in _reports(runs, protocol, trajectories, "time"):
-        early = reports[reports["time"] < horizon].sort_values(["row", "time"])
+        early = reports[reports["time"] < horizon[reports["row"].to_numpy()]].sort_values(["row", "time"])
         rows = early["row"].to_numpy()
         cost, best = early.groupby("row")["cost"].cummin().to_numpy(), known[rows]
         scale = np.maximum(np.abs(cost), np.abs(best))
         excess = np.where(cost - best > slack(scale, protocol.tolerance), cost - best, 0.0)
         gap = np.minimum(np.divide(excess, scale, out=np.zeros_like(excess), where=scale > 0), 1.0)
-        until = early.groupby("row")["time"].shift(-1, fill_value=horizon)
+        until = early.groupby("row")["time"].shift(-1).fillna(pd.Series(horizon[rows], early.index))
         np.add.at(saved, rows, (1 - gap) * (until - early["time"]).to_numpy())
     return np.maximum(horizon - saved, 0.0)
 

@@ -5,7 +5,7 @@ This module stays light: a campaign file is checked against it before any run.
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from solverbench_analysis.errors import InputError
@@ -141,6 +141,10 @@ def _direction(metric: Metric, protocol: Protocol) -> Direction:
 def _with_budget(metric: Metric, protocol: Protocol, finished: bool) -> Metric:
     smaller = {"time": protocol.at_time, "evaluations": protocol.at_evaluations}
     limits = {"time": protocol.cutoff, "evaluations": protocol.evaluations}
+    own: dict[str, Mapping[str, float]] = {
+        "time": protocol.cutoffs,
+        "evaluations": protocol.evaluation_limits,
+    }
     kind = metric.limit
     indicator = isinstance(metric, fronts.Indicator)
     for key, at in smaller.items():
@@ -148,6 +152,9 @@ def _with_budget(metric: Metric, protocol: Protocol, finished: bool) -> Metric:
             continue
         if at > (limits[key] or math.inf):
             raise InputError(f"analysis.at_{key}: {at:g} is beyond the limit of {limits[key]:g}")
+        if short := [name for name, limit in own[key].items() if at > limit]:
+            name = min(short, key=own[key].__getitem__)
+            raise InputError(f"analysis.at_{key}: {at:g} is beyond the limit of {own[key][name]:g} on {name}")
         if kind not in (None, key) or (kind is None and not metric.needs_sense and not indicator):
             raise InputError(f'analysis.at_{key}: the metric "{metric.name}" has no value at such a budget')
         label = f"{metric.label} at {at:g} s" if key == "time" else f"{metric.label} at {at:,} evaluations"
@@ -157,7 +164,7 @@ def _with_budget(metric: Metric, protocol: Protocol, finished: bool) -> Metric:
     budget = smaller[kind] or limits[kind]
     if budget is None and metric.needs_limit and not (finished and not metric.needs_trajectories):
         raise InputError(f'limits.{kind}: the metric "{metric.name}" needs this limit to score a failed run')
-    return replace(metric, budget=budget)
+    return replace(metric, budget=budget, budgets={} if smaller[kind] else own[kind])
 
 
 def _check_settings(protocol: Protocol) -> None:
@@ -176,6 +183,7 @@ def _check_settings(protocol: Protocol) -> None:
         ("analysis.at_time", protocol.at_time),
         ("analysis.at_evaluations", protocol.at_evaluations),
         ("limits.time", protocol.cutoff),
+        ("limits.time", min(protocol.cutoffs.values(), default=None)),
         ("limits.evaluations", protocol.evaluations),
     ):
         if number is not None and not 0 < number < math.inf:

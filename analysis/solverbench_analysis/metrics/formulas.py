@@ -79,7 +79,13 @@ class Batch:
         return self._sign * outcomes.by_instance(self.table, self.protocol.best_known, "best known value")
 
     def solved(self) -> NDArray[np.bool_]:
-        return outcomes.solved(self.table, self.metric.column, self.metric.budget)
+        return outcomes.solved(self.table, self.metric.column, self.budgets() if self.metric.budget else None)
+
+    def budgets(self) -> Floats:
+        """Each run's own; 0 where there is none."""
+        if not self.metric.budgets:
+            return np.full(len(self.table), float(self.metric.budget or 0))
+        return np.asarray(self.metric.budget_of(self.table["instance"]))
 
     def without_result(self) -> NDArray[np.bool_]:
         return ~np.isfinite(outcomes.reported(self.table, self.metric.column))
@@ -90,7 +96,7 @@ class Batch:
         hits = anytime.time_to_target(self.table, self.protocol, self.trajectories, axis)
         return hits[axis].to_numpy(), hits["reached"].to_numpy()
 
-    def primal_integral(self, horizon: float) -> Floats:
+    def primal_integral(self, horizon: Floats) -> Floats:
         return anytime.primal_integral(self.table, self.protocol, self.trajectories, horizon)
 
     def with_capped_times(self, costs: Floats) -> Floats:
@@ -154,13 +160,12 @@ class Batch:
 
     def charged(self, spent: Floats, success: NDArray[np.bool_]) -> RunScores:
         """What each success spent, and the metric's penalty for each failure."""
-        budget = self.metric.budget
-        if budget is None and not success.all():
+        if self.metric.budget is None and not success.all():
             raise InputError(
                 f"{outcomes.describe(self.table, int(success.argmin()))}: this run failed, "
                 "and scoring it needs the time limit; give the cutoff in seconds"
             )
-        return RunScores(np.where(success, spent, self.metric.failure_factor * (budget or 0)), ~success)
+        return RunScores(np.where(success, spent, self.metric.failure_factor * self.budgets()), ~success)
 
     @property
     def _sign(self) -> int:

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 
+from solverbench_analysis.metrics.limits import limits_on
 from solverbench_analysis.protocol import Direction, Protocol
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from solverbench_analysis.metrics.formulas import Batch, RunScores
     from solverbench_analysis.metrics.seeds import Seeds
     from solverbench_analysis.stats.ties import Floats
 
 
 class Bounds(NamedTuple):
-    worst: float  # the score of a run that fails
+    worst: float | Floats  # the score of a run that fails
     best: float  # of one that succeeds at once
 
 
@@ -43,7 +47,10 @@ class Metric:
     limit: Literal["time", "evaluations"] | None = None  # the budget that the formula reads
 
     # From the protocol; `catalogue.resolve` fills these in.
-    budget: float | None = None  # the size of the limit, or the smaller one asked for
+    budget: float | None = (
+        None  # the size of the limit, or the smaller one asked for; with `budgets`, the largest
+    )
+    budgets: Mapping[str, float] = field(default_factory=dict, hash=False)  # by instance, where they differ
     par: float = 10
     shift: float = 10
     over_seeds: Literal["mean", "median", "best"] = "mean"
@@ -97,12 +104,15 @@ class Metric:
         """Whether scaling one task of a multitask problem could change who is ahead."""
         return self.needs_sense and (self.needs_trajectories or not self.scale_free)
 
-    @property
-    def bounds(self) -> Bounds | None:
-        """What a run that is still missing could score; None if it could be anything."""
-        if not (self.penalised and self.budget):
+    def budget_of(self, instances: pd.Series | pd.Index) -> float | Floats | None:
+        """The budget on each of the instances, or one number if it is the same on all."""
+        return limits_on(instances, self.budget, self.budgets)
+
+    def bounds(self, instances: pd.Series | pd.Index) -> Bounds | None:
+        """What a run on each instance could score; None if it could be anything."""
+        if not self.penalised or (budget := self.budget_of(instances)) is None:
             return None
-        return Bounds(self.budget * self.failure_factor, 0.0)
+        return Bounds(budget * self.failure_factor, 0.0)
 
     @property
     def failure_factor(self) -> float:
@@ -172,10 +182,14 @@ class Metric:
     def failure_sentence(self) -> str:
         """What a failed run is charged."""
         if self.charges_par and self.budget:
-            return f"A failed run scores {self.par:.12g} times the limit."
+            return f"A failed run scores {self.par:.12g} times {self._the_limit}."
         if self.is_time and self.budget:
             return "A failed run is charged the whole limit."
         return ""
+
+    @property
+    def _the_limit(self) -> str:
+        return "its instance's limit" if self.budgets else "the limit"
 
     @property
     def stopped_sentence(self) -> str:

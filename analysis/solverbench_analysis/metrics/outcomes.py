@@ -39,7 +39,7 @@ def reported(runs: pd.DataFrame, name: str) -> Floats:
     return np.where(has_status(runs, "ok", *STOPPED), column(runs, name), np.nan)
 
 
-def solved(runs: pd.DataFrame, name: str, cutoff: float | None) -> NDArray[np.bool_]:
+def solved(runs: pd.DataFrame, name: str, cutoff: float | Floats | None) -> NDArray[np.bool_]:
     """Whether each run ended well within the cutoff. With no statuses, a time at the cutoff is a timeout."""
     times, ok = column(runs, name), has_status(runs, "ok")
     if (negative := ok & (times < 0)).any():

@@ -45,7 +45,7 @@ def settled(outcomes: Mapping[int, Observation]) -> dict[int, Observation]:
     costs = np.array([outcomes[j].cost for j in known])
     said = _assertions(rows)
     wrong = said.refuted(np.zeros(len(rows), dtype=np.intp)) if said else np.zeros(len(rows), dtype=bool)
-    costs[wrong] = rows[0][0].cost_if_wrong
+    costs[wrong] = rows[0][0].cost_if_wrong[rows[0][1]]
     scored = np.flatnonzero(np.isfinite(costs))
     costs[scored] = _comparable(costs[scored], [rows[at] for at in scored])
     if said:

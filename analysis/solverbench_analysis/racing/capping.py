@@ -14,14 +14,14 @@ HEAD_START = 20
 HEADROOM = 1.5
 
 
-def run_cap(leader_cost: float, leader_mean: float, settings: RaceSettings) -> float:
+def run_cap(leader_cost: float, leader_mean: float, cutoff: float | None) -> float:
     """The leader's mean keeps one lucky run of its own from cutting off everyone else."""
-    return RATIO * max(leader_cost, leader_mean, 0.001 * (settings.cutoff or 0.0), 0.001)
+    return RATIO * max(leader_cost, leader_mean, 0.001 * (cutoff or 0.0), 0.001)
 
 
-def likely_cap(leader_cost: float, leader_mean: float, settings: RaceSettings) -> float | None:
+def likely_cap(leader_cost: float, leader_mean: float, cutoff: float | None) -> float | None:
     """The cap for a run that starts ahead of its block."""
-    return below_cutoff(HEADROOM * run_cap(leader_cost, leader_mean, settings), settings)
+    return below_cutoff(HEADROOM * run_cap(leader_cost, leader_mean, cutoff), cutoff)
 
 
 def margin(differences: np.ndarray, leader_mean: float, n_blocks: float, settings: RaceSettings) -> float:
@@ -40,6 +40,6 @@ def margin(differences: np.ndarray, leader_mean: float, n_blocks: float, setting
     return settings.slack * max(walk, settings.par * (settings.cutoff or 0.0))
 
 
-def below_cutoff(cap: float, settings: RaceSettings) -> float | None:
+def below_cutoff(cap: float, cutoff: float | None) -> float | None:
     """None where the time limit would stop the run first."""
-    return max(float(cap), 0.001) if cap < (settings.cutoff or math.inf) else None
+    return max(float(cap), 0.001) if cap < (cutoff or math.inf) else None

@@ -161,28 +161,28 @@ class Race:
             return False
         behind: dict[int, EliminationReason] = {}
         if self.settings.capping:
-            limits = [limit for heat in self._heats for limit in self._limits(heat, outcomes)]
+            limits = [limit for heat in self._heats for limit in self._limits(heat, block, outcomes)]
             if not gather({j: cap for j, cap, _, _ in limits}):
                 return False
             behind = {
                 j: reason
                 for j, cap, left, reason in limits
-                if self._charge(outcomes[j]) > left or (outcomes[j].capped and cap == left)
+                if self._charge(outcomes[j], block) > left or (outcomes[j].capped and cap == left)
             }
         self._decide(block, settled(outcomes), behind)
         return True
 
     def _limits(
-        self, heat: Heat, outcomes: Mapping[int, Observation]
+        self, heat: Heat, block: int, outcomes: Mapping[int, Observation]
     ) -> Iterator[tuple[int, float | None, float, EliminationReason]]:
         """For each follower: its cap, and the cost on this block past which it cannot catch the leaders."""
         if heat.decided:
             return
         totals, followers = self._costs.sum(axis=0), heat.live[heat.places :]
-        pace, pacer = max((float(totals[j]) + self._charge(outcomes[j]), j) for j in heat.leaders)
-        cost = self._charge(outcomes[pacer])
+        pace, pacer = max((float(totals[j]) + self._charge(outcomes[j], block), j) for j in heat.leaders)
+        cost, cutoff = self._charge(outcomes[pacer], block), self.settings.cutoff_on(block)
         mean = pace / (len(self.steps) + 1)
-        most = capping.run_cap(cost, mean, self.settings)
+        most = capping.run_cap(cost, mean, cutoff)
         horizon = math.inf if self._elites else len(self._blocks)  # a tuner's round is not the end
         differences = self._costs[:, followers] - self._costs[:, [pacer]]
         margin = capping.margin(differences, mean, horizon, self.settings)
@@ -193,13 +193,15 @@ class Race:
                 yield j, None, math.inf, reason
             else:
                 left = max(pace + margin - totals[j], cost)
-                yield j, capping.below_cutoff(min(most, left), self.settings), left, reason
+                yield j, capping.below_cutoff(min(most, left), cutoff), left, reason
 
-    def _charge(self, outcome: Observation) -> float:
+    def _charge(self, outcome: Observation, block: int) -> float:
         """The cost that the tests see. A failed run ranks last, and a capped one is a timeout at its cap."""
         if math.isfinite(outcome.cost):
             return rules.rounded(outcome.cost * (self.settings.par if outcome.capped else 1))
-        return self.settings.par * (self.settings.cutoff or 0.0) if self.settings.capping else math.inf
+        return (
+            self.settings.par * (self.settings.cutoff_on(block) or 0.0) if self.settings.capping else math.inf
+        )
 
     def _decide(
         self, block: int, outcomes: dict[int, Observation], gone: dict[int, EliminationReason]
@@ -207,7 +209,7 @@ class Race:
         step = len(self.steps) + 1
         row = np.full(len(self._variants), np.inf)
         for j, outcome in sorted(outcomes.items()):
-            row[j] = self._charge(outcome)
+            row[j] = self._charge(outcome, block)
             cost = outcome.cost if outcome.capped else float(row[j])
             self.candidates[j].add(step, block, cost, outcome.cpu_time, outcome.capped, outcome.broken)
             self.used.add((self._variants[j].name, block))
@@ -305,7 +307,8 @@ class Race:
             ]
             if len(known) == len(heat.leaders):
                 mean = float(self._costs[:, heat.leaders].mean(axis=0).max()) if self.steps else 0.0
-                cap = capping.likely_cap(max(map(self._charge, known)), mean, self.settings)
+                slowest = max(self._charge(outcome, block) for outcome in known)
+                cap = capping.likely_cap(slowest, mean, self.settings.cutoff_on(block))
                 yield from ((j, cap) for j in heat.live)
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.metrics import catalogue, outcomes
+from solverbench_analysis.metrics.limits import limits_on
 from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.racing import rules
 from solverbench_analysis.racing.block import observed, settled
@@ -66,7 +67,8 @@ class ReplayTable:
         seconds = None
         if column is not None:
             spent = np.where(outcomes.has_status(runs, "timeout") & timed, np.nan, runs[column].astype(float))
-            seconds = np.nan_to_num(np.fmin(spent, protocol.cutoff or np.nan), posinf=0.0)[where]
+            limits = limits_on(runs["instance"], protocol.cutoff, protocol.cutoffs)
+            seconds = np.nan_to_num(np.fmin(spent, np.nan if limits is None else limits), posinf=0.0)[where]
         cutoff = protocol.cutoff if metric.can_cap else None
         left_out = len(index) - len(complete)
         return cls(
@@ -104,7 +106,9 @@ class ReplayTable:
                 self.runs, self.rows[spot], 0.0 if self.seconds is None else float(self.seconds[spot])
             )
 
-        settings = replace(settings, cutoff=self.cutoff, par=self.par, look_ahead=False)
+        own = self.metric.budgets if self.cutoff else {}
+        cutoffs = tuple(own[name] for name in self.blocks.get_level_values("instance")[order]) if own else ()
+        settings = replace(settings, cutoff=self.cutoff, cutoffs=cutoffs, par=self.par, look_ahead=False)
         race = Race([Variant(name, name) for name in self.names], len(order), settings, protected)
         if race.finished:
             raise InputError(

@@ -24,10 +24,14 @@ class RaceSettings:
     look_ahead: bool = True
     capping: bool = False
     slack: float = 2.0  # with capping: how far behind a candidate may fall, in deviations or timeouts
-    cutoff: float | None = None  # seconds, when the cost is a time
+    cutoff: float | None = None  # seconds, when the cost is a time; with `cutoffs`, the largest
+    cutoffs: tuple[float, ...] = ()  # by block, where they differ; later blocks go round again
     par: float = 10  # a run that did not finish is charged this many times its cutoff or cap
     seed: int = 0
     round_size: int | None = None  # new configurations in each round of tuning; by default from the budget
+
+    def cutoff_on(self, block: int) -> float | None:
+        return self.cutoffs[block % len(self.cutoffs)] if self.cutoffs else self.cutoff
 
 
 @dataclass(frozen=True)

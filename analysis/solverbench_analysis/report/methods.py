@@ -1,8 +1,9 @@
 """The protocol as it was frozen, in words: a list of topics with a few sentences each."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.report.reads import reads_text
 from solverbench_analysis.report.references import cite
 from solverbench_analysis.report.revisions import build_text
@@ -119,19 +120,37 @@ def limit_phrases(view: View) -> list[str]:
     limits = (
         provenance.limits
         if provenance
-        else LimitsRecord(time=protocol.cutoff, evaluations=protocol.evaluations)
+        else LimitsRecord(
+            time=protocol.cutoff, evaluations=protocol.evaluations, least=_least_limits(protocol)
+        )
     )
     clock = " of wall time" if provenance else ""
     multitask = any(len(tasks) > 1 for tasks in view.study.problems.values())
     per_task = " over all its tasks" if limits.pooled else " of each task"
+
+    def phrase(key: str, amount: Callable[[Any], str], largest: str) -> str:
+        if key not in (least := limits.least or {}):
+            return largest
+        formula = (limits.formulas or {}).get(key)
+        return f"between {amount(least[key])} and {largest} ({formula or 'by instance'})"
+
+    evaluations = count(limits.evaluations or 0, "evaluation") + per_task * multitask
     phrases = (
-        limits.time and f"{exact(limits.time)} s{clock}",
-        limits.cpu_time and f"{exact(limits.cpu_time)} s of CPU time",
-        limits.evaluations and count(limits.evaluations, "evaluation") + per_task * multitask,
-        limits.memory and f"{byte_size(limits.memory)} of memory",
+        limits.time and phrase("time", exact, f"{exact(limits.time)} s{clock}"),
+        limits.cpu_time and phrase("cpu_time", exact, f"{exact(limits.cpu_time)} s of CPU time"),
+        limits.evaluations and phrase("evaluations", "{:,.0f}".format, evaluations),
+        limits.memory and phrase("memory", byte_size, f"{byte_size(limits.memory)} of memory"),
         limits.threads and count(limits.threads, "thread"),
     )
     return [phrase for phrase in phrases if phrase]
+
+
+def _least_limits(protocol: Protocol) -> dict[str, float]:
+    own: dict[str, Mapping[str, float]] = {
+        "time": protocol.cutoffs,
+        "evaluations": protocol.evaluation_limits,
+    }
+    return {key: min(limits.values()) for key, limits in own.items() if limits}
 
 
 def limits_text(view: View) -> str:

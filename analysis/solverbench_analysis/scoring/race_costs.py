@@ -38,7 +38,7 @@ class RaceRuns:
     slack: Floats  # a cost this close to another is tied with it, as in the analysis
     broken: np.ndarray  # it crashed, gave no result or was invalid
     assertions: Assertions
-    cost_if_wrong: float
+    cost_if_wrong: Floats
     checked: bool  # a validator checks the solutions
     tasks: dict[
         str, Floats
@@ -71,12 +71,13 @@ class RaceRuns:
         )
         sign = -1 if protocol.sense == "maximize" else 1
         columns = task_columns(runs, metric) if scored_by_task(protocol, metric) else {}
+        bounds = metric.bounds(runs["instance"])
         return cls(
             cost=cost,
             slack=tolerance * (ties.size(cost) + origin),
             broken=outcomes.has_status(runs, *BROKEN),
             assertions=said,
-            cost_if_wrong=metric.sign * metric.bounds.worst if metric.bounds else np.nan,
+            cost_if_wrong=np.full(len(runs), metric.sign * bounds.worst if bounds else np.nan),
             checked="validated" in runs,
             tasks={task: sign * outcomes.column(runs, name) for task, name in columns.items()},
             tolerance=protocol.tolerance,

@@ -29,6 +29,9 @@ class LimitsRecord:
     output: int | None = None
     grace: float | None = None
     stop_at_target: bool = False
+    # Of the limits that differ between instances, whose largest values stand above.
+    formulas: dict[str, str] | None = field(default=None, metadata=OPTIONAL)
+    least: dict[str, float] | None = field(default=None, metadata=OPTIONAL)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +70,7 @@ class AlgorithmRecord:
     compare_default: bool = False
     parse: Mapping[str, str] = field(default_factory=dict)
     answers: Mapping[str, str] | None = field(default=None, metadata=OPTIONAL)
+    features: Sequence[str] | None = field(default=None, metadata=OPTIONAL)  # of an instance, given to it
     ok_exit_codes: Sequence[int] | None = None
     preset: str | None = None
     reader: str | None = None  # the version of the rules by which its output was read

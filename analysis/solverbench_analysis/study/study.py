@@ -17,10 +17,13 @@ RUN_COLUMNS = (
 )  # fmt: skip
 # What runs.csv says of its campaign, where that applies; see `carried`.
 CARRIED_COLUMNS = ("validated", "sense", "exploratory")
+# A run's own limits, each where the campaign sets it. The first is on wall time, or else on CPU time.
+LIMIT_COLUMNS = ("time_limit", "cpu_time_limit", "evaluation_limit", "memory_limit", "thread_limit")
 # What our own runs add, before one column for each parsed measure.
 RECORD_COLUMNS = (
     "variant", "run", "answer", "detail", "exit_code", "disturbed", "wait_time", "steal_time", "swapped",
-    "finished_at", "cell", "code_hash", "git_commit", "hardware", "solver_seed", *CARRIED_COLUMNS,
+    "finished_at", "cell", "code_hash", "git_commit", "hardware", "solver_seed", *LIMIT_COLUMNS,
+    *CARRIED_COLUMNS,
 )  # fmt: skip
 
 # Run ids -> a row for each improvement: run, time, evaluations, objective. Ask for a few thousand at a time.

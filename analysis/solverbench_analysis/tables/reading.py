@@ -93,9 +93,12 @@ def _study(sources: Sequence[Source], options: TableOptions, protocol: Protocol,
     unread = [column for column in free if column not in (measure.column, *status_from)]
     if unread and not table.is_ours:
         table = table.noting(f"Columns that are not compared: {comma_list(unread, 30)}.")
-    cutoff = options.cutoff
+    cutoff, cutoffs = options.cutoff, dict[str, float]()
     if measure.timed:
-        table, outcomes, cutoff = within_cutoff(table, options, measure, outcomes, bool(status_from))
+        table, outcomes, limits = within_cutoff(
+            table, options, measure, outcomes, bool(status_from), who.instance
+        )
+        cutoff, cutoffs = limits
 
     stored_par = par_of(measure.column) if protocol.par == Protocol.par else None
     protocol = replace(
@@ -105,6 +108,7 @@ def _study(sources: Sequence[Source], options: TableOptions, protocol: Protocol,
         sense=None if measure.timed else measure.direction,
         column=measure.stored_as if measure.stored_as.startswith(REPORTED) else None,
         cutoff=cutoff,
+        cutoffs=cutoffs,
         par=options.par or par_of(options.metric or "") or stored_par or protocol.par,
         evaluations=protocol.evaluations or table.evaluations,
         algorithms=tuple(algorithms),
@@ -177,7 +181,9 @@ def _measure_note(table: RawTable, measure: Measure, protocol: Protocol) -> str:
         return "The metric is the share of runs that ended well."
     better = "lower" if measure.direction == "minimize" else "higher"
     note = f"Values from {source}: {better} is better, {measure.reason}."
-    if measure.timed and protocol.cutoff is not None:
+    if protocol.cutoffs:
+        note += f" They are times, cut off at each instance's limit, of at most {protocol.cutoff:g} s."
+    elif measure.timed and protocol.cutoff is not None:
         note += f" They are times, cut off at {protocol.cutoff:g} s."
     elif protocol.cutoff is not None and not measure.derived:
         note += " They are not taken for times, so the cutoff changes none of them."

@@ -182,7 +182,7 @@ class Tuner:
                 pace = self._ledger.outcome(self._ranking[0], block)
                 if pace is None or not math.isfinite(pace.cost):
                     continue
-                cap = capping.likely_cap(pace.cost, 0.0, self._settings)
+                cap = capping.likely_cap(pace.cost, 0.0, self._settings.cutoff_on(block))
             yield from ((variant, block, cap) for variant in variants)
 
     def _blocks(self, position: int, length: int) -> list[int]:

@@ -16,7 +16,7 @@ from solverbench.api.preflight import own_jobs
 from solverbench.campaign import entrants
 from solverbench.campaign.cells import make_setup
 from solverbench.campaign.file.load import Campaign
-from solverbench.campaign.plan import Code, Instance, Plan
+from solverbench.campaign.plan import Code, Instance, Phase, Plan
 from solverbench.campaign.problems.checks import check_scales
 from solverbench.campaign.programs.launch import program_of
 from solverbench.campaign.reads import real_path
@@ -163,13 +163,21 @@ def check(
 
 def size(plan: Plan) -> Size:
     tuning, test = entrants.most_cells(plan)
-    limits, instances = plan.limits, len(plan.indices("test"))
-    bounds = [limits.cpu_time, limits.time and limits.time * limits.threads]
-    each = min(filter(None, bounds), default=None)
+    instances, seconds = len(plan.indices("test")), None
+    if plan.limits.time or plan.limits.cpu_time:
+        seconds = tuning * _mean_cpu_limit(plan, "tuning") + test * _mean_cpu_limit(plan, "test")
     k = test // (instances * len(plan.seeds)) if instances else 0
     family = k - 1 if plan.analysis.control else k * (k - 1) // 2
     needed = fewest_instances(plan.analysis.alpha, family, plan.analysis.alternative) if k > 1 else None
-    return Size(tuning, test, each and (tuning + test) * each / 3600, instances, needed)
+    return Size(tuning, test, seconds and seconds / 3600, instances, needed)
+
+
+def _mean_cpu_limit(plan: Plan, phase: Phase) -> float:
+    seconds = []
+    for index in plan.indices(phase):
+        limits = plan.limits_of(plan.instances[index])
+        seconds.append(min(limits.cpu_time or math.inf, (limits.time or math.inf) * limits.threads))
+    return sum(seconds) / max(len(seconds), 1)
 
 
 def run_trials(campaign: Campaign, slot: Slot, seconds: float) -> Iterator[Trial]:

@@ -24,8 +24,7 @@ def load(source: CampaignSource) -> Campaign:
         campaign = load_campaign(Path(DICTIONARY), tomli_w.dumps(_as_toml(source, ())))
     else:
         campaign = load_campaign(path_of("campaign", source))
-    check_functions(campaign)
-    return campaign
+    return check_functions(campaign)
 
 
 def _as_toml(value: object, keys: tuple[str, ...]) -> Any:

@@ -3,14 +3,16 @@
 import os
 import sys
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from solverbench.campaign import digests
+from solverbench.campaign.file.features import feature_names, reaching
 from solverbench.campaign.file.load import Campaign
 from solverbench.campaign.file.text import at
-from solverbench.campaign.plan import Algorithm
+from solverbench.campaign.plan import Algorithm, Instance
 from solverbench.campaign.problems import libraries
 from solverbench.dispatch import problem_jobs
 from solverbench.dispatch.cache import FileCache
@@ -32,11 +34,12 @@ def own_jobs(campaign: Campaign, cpus: tuple[int, ...] = ()) -> Iterator[Jobs]:
         yield Jobs(cache, in_place=True, cpus=cpus or tuple(sorted(os.sched_getaffinity(0))))
 
 
-def check_functions(campaign: Campaign) -> None:
-    plan = campaign.plan
+def check_functions(campaign: Campaign) -> Campaign:
+    """The campaign, which now knows the features that each function takes."""
+    plan, algorithms = campaign.plan, dict(campaign.plan.algorithms)
     functions = {name: one for name, one in plan.algorithms.items() if one.code.python and not one.code.build}
     if sys.platform != "linux" or not (functions or (plan.validator and plan.validator.python)):
-        return
+        return campaign
     with own_jobs(campaign) as jobs, Slot((min(os.sched_getaffinity(0)),)) as slot, at(campaign.path.name):
         for name, algorithm in functions.items():
             key = "library" if algorithm.code.from_library else "python"
@@ -48,13 +51,18 @@ def check_functions(campaign: Campaign) -> None:
                 names, required = slot.inspect(program), slot.required_arguments(program)
                 if plan.factories:
                     names, required = problem_jobs.other_arguments(algorithm.code, names, required)
-                _check_arguments(algorithm, names, required)
+                if features := _check_arguments(algorithm, names, required, plan.instances):
+                    algorithms[name] = algorithm.model_copy(update={"features": features})
         if plan.validator and plan.validator.python:
             with at("validator: python"), jobs.program(plan.validator) as program:
                 validation.check_arguments(program, slot.required_arguments(program))
+    return replace(campaign, plan=plan.model_copy(update={"algorithms": algorithms}))
 
 
-def _check_arguments(algorithm: Algorithm, names: Collection[str], required: Collection[str]) -> None:
+def _check_arguments(
+    algorithm: Algorithm, names: Collection[str], required: Collection[str], instances: Sequence[Instance]
+) -> tuple[str, ...] | None:
+    """Returns the features that it takes. An argument with a default keeps it, whatever a column is called."""
     given = [
         *algorithm.params,
         *algorithm.grid,
@@ -65,8 +73,12 @@ def _check_arguments(algorithm: Algorithm, names: Collection[str], required: Col
             own = [name for name in names if name not in OFFERED]
             way_out = f"; {suggestion(parameter, own)}" if own else ""
             raise InputError(f'{algorithm.code.python} has no argument "{parameter}"{way_out}')
-    for name in required:
-        if name not in given and name not in OFFERED:
+    unfilled = [name for name in required if name not in given and name not in OFFERED]
+    features = reaching(unfilled, instances)
+    for name in unfilled:
+        if name not in (features or ()):
+            offered = ", ".join([*OFFERED, *sorted(feature_names(instances))])
             raise InputError(
-                f'{algorithm.code.python} needs "{name}", which is no parameter and none of {", ".join(OFFERED)}'
+                f'{algorithm.code.python} needs "{name}", which is no parameter and none of {offered}'
             )
+    return features

@@ -103,9 +103,8 @@ def _reproduce(
             results.append(
                 Difference(cell, *({key: _plain(run[key]) for key in differing} for run in (old, new)))
             )
-            by_the_clock += max(old["wall_time"], new["wall_time"]) > 0.8 * (
-                plan.limits.time or plan.limits.cpu_time or math.inf
-            )
+            limit = old.get("time_limit") or plan.limits.time or plan.limits.cpu_time or math.inf
+            by_the_clock += max(old["wall_time"], new["wall_time"]) > 0.8 * limit
         if old["status"] == new["status"] == "ok" and old["wall_time"] > 0:
             ratios.append(new["wall_time"] / old["wall_time"])
     return Reproduction(

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from solverbench.campaign.cells import Blocks
 from solverbench.campaign.plan import Plan
 from solverbench.errors import InputError
 from solverbench_analysis.metrics import catalogue
@@ -54,13 +55,16 @@ def race_settings(plan: Plan, across: bool = False) -> RaceSettings:
     assert plan.race is not None
     protocol = plan.for_race.protocol()
     is_time = catalogue.resolve(protocol).is_time
+    in_order = Blocks(plan).instances if is_time and protocol.cutoffs else []
+    cutoffs = tuple(protocol.cutoffs[plan.instances[index].name] for index in in_order)
     return RaceSettings(
         **plan.race.model_dump(
             exclude={"test", "scope", "finalists", "more_seeds", "metric", "direction", "anytime"}
         ),
         test=plan.race.test or ("t" if is_time else "friedman"),
         finalists=(plan.race.finalists or 2) if across else _finalists_alone(plan),
-        cutoff=protocol.cutoff if is_time else None,
+        cutoff=max(cutoffs, default=protocol.cutoff) if is_time else None,
+        cutoffs=cutoffs,
         par=catalogue.penalty(protocol),
         seed=plan.seed,
     )

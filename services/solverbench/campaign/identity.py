@@ -26,8 +26,18 @@ CODE = (
     "inherit_env",
     "harness",
 )
-ALGORITHM = ("params", "grid", "space", "compare_default", "parse", "ok_exit_codes", "preset", "answers")
-INSTANCE = ("phase", "sha256", "best_known", "target", "features")
+ALGORITHM = (
+    "params",
+    "grid",
+    "space",
+    "compare_default",
+    "parse",
+    "ok_exit_codes",
+    "preset",
+    "answers",
+    "features",
+)
+INSTANCE = ("phase", "sha256", "best_known", "target", "features", "limits")
 TASK = ("name", "senses", "constraints", "optimum", "front", "ideal", "nadir", "reference_point")
 LIMITS = ("time", "cpu_time", "evaluations", "pooled", "memory", "threads", "grace", "stop_at_target")
 POPULATIONS = ("frames", "points")
@@ -118,18 +128,25 @@ class CellKeys:
         self._plan = plan
         self._instances = [self._of_instance(instance) for instance in plan.instances]
         self._setups: dict[int, tuple[str, dict[str, bytes]]] = {}
+        self._varying: dict[
+            int, tuple[str, dict[str, Any]]
+        ] = {}  # setups of which a part depends on the instance
 
     def add(self, setup_id: int, setup: "Setup") -> None:
         readings: dict[str, bytes] = {
             "tuning": self._of_reading(setup.algorithm, "tuning"),
             "test": self._of_reading(setup.algorithm, "test"),
         }
-        self._setups[setup_id] = (self._of_setup(setup), readings)
+        parts = self._of_setup(setup)
+        self._setups[setup_id] = (digests.of_value(parts), readings)
+        if self._plan.limits.formulas or self._plan.algorithms[setup.algorithm].features:
+            self._varying[setup_id] = setup.algorithm, parts
 
     def key(self, setup_id: int, instance: int, seed: int) -> bytes:
-        text = (
-            f"{self._setups[setup_id][0]}{self._instances[instance]}{self._plan.solver_seed(instance, seed)}"
+        setup = (
+            self._on_instance(setup_id, instance) if setup_id in self._varying else self._setups[setup_id][0]
         )
+        text = f"{setup}{self._instances[instance]}{self._plan.solver_seed(instance, seed)}"
         return hashlib.sha256(text.encode()).digest()[:KEY_BYTES]
 
     def reading(self, setup_id: int, instance: int | None = None) -> bytes:
@@ -141,9 +158,18 @@ class CellKeys:
         fields = self._plan.instance_fields(instance)
         return digests.canonical([instance.sha256, instance.suffix, fields, target])
 
-    def _of_setup(self, setup: "Setup") -> str:
+    def _on_instance(self, setup_id: int, index: int) -> str:
+        """A limit counts by its value, so a run serves any campaign that gives its instance the same one."""
+        (algorithm, parts), instance = self._varying[setup_id], self._plan.instances[index]
+        limits = {name: whole(value) for name, value in (instance.limits or {}).items()}
+        parts = parts | {"limits": parts["limits"] | limits}
+        if features := self._plan.features_for(algorithm, instance):
+            parts["features"] = features
+        return digests.of_value(parts)
+
+    def _of_setup(self, setup: "Setup") -> dict[str, Any]:
         plan = self._plan
-        parts = {
+        return {
             "code": of_code(plan.algorithms[setup.algorithm].code),
             "params": setup.params,
             "switches": setup.switches,
@@ -151,7 +177,6 @@ class CellKeys:
             "populations": _fields(plan.populations, POPULATIONS),
             "stopping": self._stopping(setup.algorithm),
         }
-        return digests.of_value(parts)
 
     def _stopping(self, algorithm: str) -> object:
         """Where reports can stop a run, how they are parsed is part of what the solver does."""
@@ -181,9 +206,9 @@ def _fields(record: object, names: Sequence[str]) -> dict[str, Any] | None:
     if record is None:
         return None
     values = {name: getattr(record, name) for name in names}
-    return {name: _number(value) for name, value in values.items() if value is not None}
+    return {name: whole(value) for name, value in values.items() if value is not None}
 
 
-def _number(value: Any) -> Any:
+def whole(value: Any) -> Any:
     """A default of 10 is the same as a stored 10.0."""
     return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -4,6 +4,7 @@ import itertools
 import math
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -133,6 +134,7 @@ class Algorithm(Frozen):
     preset: str | None
     reader: str | None = None  # the version of the rules by which its output is read; None in 0.1.0
     answers: dict[str, str] | None = None
+    features: tuple[str, ...] | None = None  # those of an instance that it is given
 
     @property
     def grid_size(self) -> int:
@@ -177,6 +179,21 @@ class PlannedTask(Frozen):
         return TaskRecord(**{name: value for name, value in self if name not in ("variables", "equalities")})
 
 
+class PlannedLimits(Frozen):
+    """Seconds and bytes. Where a limit differs between instances, this is the largest."""
+
+    time: float | None
+    cpu_time: float | None
+    evaluations: int | None
+    pooled: bool | None = None
+    memory: int | None
+    threads: int
+    output: int
+    grace: float
+    stop_at_target: bool
+    formulas: dict[str, str] | None = None  # the expressions of those that differ
+
+
 class Instance(Frozen):
     name: str
     phase: Phase
@@ -188,6 +205,7 @@ class Instance(Frozen):
     best_known: float | None = None
     target: float | None = None
     features: dict[str, float | str] = {}
+    limits: dict[str, int | float] | None = None  # its own, of those that differ between instances
     problem: Problem | None = None  # in place of a file
     tasks: tuple[PlannedTask, ...] = ()  # a problem's, or one for a file whose solutions are fronts
     stored_order: str | None = None  # what an earlier release, which stored it, ordered a race's blocks by
@@ -232,7 +250,7 @@ class Plan(Frozen):
     seeds_by_instance: Literal[True] | None = None  # then `seeds` only number each instance's own
     seed: int
     instances: tuple[Instance, ...]  # by content, so that a cell's index outlives a rename or a reordering
-    limits: spec.LimitsSection
+    limits: PlannedLimits
     algorithms: dict[str, Algorithm]
     validator: Code | None
     rejects: tuple[str, ...] | None = None  # further exceptions by which it rejects a solution
@@ -253,8 +271,18 @@ class Plan(Frozen):
         return identity.of_plan(self)
 
     @cached_property
-    def run_limits(self) -> Limits:
-        return Limits(**self.limits.model_dump(exclude={"stop_at_target", "pooled"}))
+    def _largest_limits(self) -> Limits:
+        return Limits(**self.limits.model_dump(exclude={"stop_at_target", "pooled", "formulas"}))
+
+    def limits_of(self, instance: Instance) -> Limits:
+        """Those of a run on the instance."""
+        own: dict[str, Any] | None = instance.limits
+        return replace(self._largest_limits, **own) if own else self._largest_limits
+
+    def features_for(self, algorithm: str, instance: Instance) -> dict[str, int | float | str]:
+        """Those that the algorithm is given. A whole number is an int, so that it is written as one."""
+        values = {name: instance.all_features[name] for name in self.algorithms[algorithm].features or ()}
+        return {name: identity.whole(value) for name, value in values.items()}
 
     @cached_property
     def numbers_instances(self) -> bool:
@@ -372,7 +400,7 @@ class Plan(Frozen):
 
     def protocol(self) -> Protocol:
         limits, analysis = self.limits, self.analysis
-        most_cpu = limits.cpu_time or (limits.time and limits.time * limits.threads)
+        own = {one.name: self.limits_of(one) for one in self.instances if one.limits}
         return Protocol(
             **analysis.model_dump(
                 exclude={"sequential", "target_gap", "anytime", "common_scale"}, exclude_none=True
@@ -383,8 +411,10 @@ class Plan(Frozen):
             sense=self.objective,
             claim=self.claim,
             seed=self.seed,
-            cutoff=most_cpu if reads_cpu_time(analysis.metric) else limits.time or limits.cpu_time,
+            cutoff=self._cutoff(self._largest_limits),
+            cutoffs=_if_varied({name: self._cutoff(one) for name, one in own.items()}),
             evaluations=limits.evaluations,
+            evaluation_limits=_if_varied({name: one.evaluations for name, one in own.items()}),
             best_known={one.name: one.best_known for one in self.instances if one.best_known is not None},
             targets={one.name: one.target for one in self.instances if one.target is not None},
             features={one.name: one.all_features for one in self.instances if one.all_features},
@@ -392,6 +422,12 @@ class Plan(Frozen):
             seeds=self.seeds,
             look_order=tuple(self.instances[index].name for index in self.look_order()),
         )
+
+    def _cutoff(self, limits: Limits) -> float | None:
+        """On the metric's clock."""
+        if reads_cpu_time(self.analysis.metric):
+            return limits.cpu_time or (limits.time and limits.time * limits.threads)
+        return limits.time or limits.cpu_time
 
     def _anytime_by_presets(self) -> bool | None:
         """What the algorithms' presets declare of a solver's own measure, if they agree."""
@@ -401,6 +437,10 @@ class Plan(Frozen):
         known = [presets.get(algorithm.preset) for algorithm in self.algorithms.values()]
         declared = {measure in one.anytime for one in known if measure in (*one.anytime, *one.effort)}
         return declared.pop() if len(declared) == 1 else None
+
+
+def _if_varied(by_instance: dict[str, Any]) -> dict[str, Any]:
+    return by_instance if len(set(by_instance.values())) > 1 else {}
 
 
 def _listed(instance: Instance) -> int:

@@ -35,7 +35,8 @@ class Jobs:
 
     @contextmanager
     def job(self, plan: Plan, setup: Setup, index: int, seed: int, cap: float | None = None) -> Iterator[Job]:
-        instance, limits = plan.instances[index], plan.run_limits
+        instance = plan.instances[index]
+        limits = plan.limits_of(instance)
         with (
             self.program(problem_jobs.with_factories(plan, plan.algorithms[setup.algorithm].code)) as program,
             self._instance(plan, instance) as path,
@@ -48,6 +49,7 @@ class Jobs:
                 limits=limits,
                 reading=plan.reading(setup.algorithm, instance.phase),
                 params=setup.params,
+                features=plan.features_for(setup.algorithm, instance),
                 switches=setup.switches,
                 fields=plan.instance_fields(instance)
                 | extras

@@ -64,7 +64,7 @@ def _parts(plan: Plan, names: dict[str, str]) -> dict[str, object]:
     control = plan.analysis.control or ""
     parts = {key: getattr(plan, key) for key in ("claim", "objective", "seed")}
     return parts | {
-        "limits": plan.limits.model_dump(exclude={"output"}),
+        "limits": plan.limits.model_dump(exclude={"output", *(plan.limits.formulas or ())}),
         "validator": plan.validator and plan.validator.identity,
         "race": plan.race,
         "analysis": plan.analysis.model_dump() | {"control": names.get(control, control)},

@@ -29,6 +29,8 @@ def brings_changes(db: Database, campaign_id: int, plan: Plan) -> bool:
     changed = {name for name, one in plan.algorithms.items() if one.reader != stored[name].reader}
     if not changed:
         return False
+    if plan.limits.formulas:  # each run must be read under its own limits
+        return True
     keys, confirmed = CellKeys(plan), {}
     for phase in Phase:
         instances = plan.indices(phase.value)
@@ -49,7 +51,9 @@ def brings_changes(db: Database, campaign_id: int, plan: Plan) -> bool:
 def _job(plan: Plan, setup: Setup, phase: Phase) -> Job:
     """As much of one as reading needs."""
     program = Program(Path(), plan.algorithms[setup.algorithm].code.command)
-    return Job(program, Path(), 0, plan.run_limits, plan.reading(setup.algorithm, phase.value))
+    return Job(
+        program, Path(), 0, plan.limits_of(plan.instances[0]), plan.reading(setup.algorithm, phase.value)
+    )
 
 
 def _has_other_switches(plan: Plan, setup: Setup) -> bool:

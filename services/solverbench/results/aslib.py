@@ -89,7 +89,9 @@ def write_aslib(folder: Path, analysis: Analysis) -> None:
             measure=measure,
             label=metric.label,
             better="lower" if metric.direction == "minimize" else "higher",
-            limit=f"{cutoff:g} s" if cutoff else "not set",
+            limit=f"{'set by instance, up to ' * bool(study.protocol.cutoffs)}{cutoff:g} s"
+            if cutoff
+            else "not set",
         ),
         # A JSON value is also a YAML one.
         "description.txt": "".join(f"{key}: {json.dumps(value)}\n" for key, value in description.items()),

@@ -44,6 +44,21 @@ def scoring_table(plan: Plan, setups: Mapping[int, Setup], rows: Sequence[RunRec
     return pd.DataFrame(columns, copy=False)
 
 
+def limit_columns(plan: Plan, table: pd.DataFrame) -> dict[str, np.ndarray]:
+    """Each run's own limits, of those that the campaign sets."""
+    codes, names = pd.factorize(table["instance"])
+    instances = {instance.name: instance for instance in plan.instances}
+    own = [plan.limits_of(instances[name]) for name in names]
+    values = {
+        "time_limit": [limits.time or limits.cpu_time for limits in own],
+        "cpu_time_limit": [limits.cpu_time for limits in own],
+        "evaluation_limit": [limits.evaluations for limits in own],
+        "memory_limit": [limits.memory for limits in own],
+        "thread_limit": [limits.threads if limits.threads > 1 else None for limits in own],
+    }
+    return {name: np.array(each)[codes] for name, each in values.items() if any(each)}
+
+
 def joined(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
     """One table in the order of its ids. The parts are emptied on the way, so that nothing is held twice."""
     parts = list(parts)

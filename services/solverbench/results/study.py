@@ -12,7 +12,7 @@ from solverbench.campaign.digests import canonical
 from solverbench.campaign.plan import Algorithm, Build, Instance, Plan
 from solverbench.results.problems import fronts
 from solverbench.results.reads import CampaignReads
-from solverbench.results.run_table import TAKEN, joined, named, scoring_table
+from solverbench.results.run_table import TAKEN, joined, limit_columns, named, scoring_table
 from solverbench.store import campaigns, cells, runs, workers
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, Phase, WorkerRecord
@@ -29,6 +29,7 @@ from solverbench_analysis.study.provenance import (
 )
 from solverbench_analysis.study.study import (
     CARRIED_COLUMNS,
+    LIMIT_COLUMNS,
     RECORD_COLUMNS,
     RUN_COLUMNS,
     Study,
@@ -37,7 +38,9 @@ from solverbench_analysis.study.study import (
 )
 from solverbench_worker.machine.hardware import outliers
 
-COLUMNS = tuple(name for name in (*RUN_COLUMNS, *RECORD_COLUMNS) if name not in CARRIED_COLUMNS)
+COLUMNS = tuple(
+    name for name in (*RUN_COLUMNS, *RECORD_COLUMNS) if name not in (*CARRIED_COLUMNS, *LIMIT_COLUMNS)
+)
 
 
 def load_study(db: Database, row: CampaignRecord, plan: Plan, finished_at: float | None = None) -> Study:
@@ -55,8 +58,9 @@ def load_study(db: Database, row: CampaignRecord, plan: Plan, finished_at: float
     table = table.rename(columns={"hardware_class": "hardware", "key": "cell"})
     tested = tuple(setup.name for setup in test.values()) or tuple(entrants.possible_names(plan))
     protocol = replace(plan.protocol(), algorithms=tested, changes=tuple(row.changes))
+    limits = limit_columns(plan, table)
     study = Study(
-        runs=table[[*COLUMNS, *sorted(set(table.columns) - TAKEN)]],
+        runs=table.assign(**limits)[[*COLUMNS, *limits, *sorted(set(table.columns) - TAKEN)]],
         protocol=protocol,
         record=_provenance(db, row, plan, machines, finished_at or row.finished_at),
         trajectories=trajectory_reader(db),
@@ -93,7 +97,9 @@ def _provenance(
     reads, race = CampaignReads(db, row.id, plan), None
     if plan.race:
         settings = entrants.race_settings(plan, plan.race.scope == "all")
-        race = RaceSettingsRecord(**(plan.race.model_dump() | asdict(settings)))
+        given = plan.race.model_dump() | asdict(settings)
+        del given["cutoffs"]  # the runs hold them
+        race = RaceSettingsRecord(**given)
     validator = plan.validator and public_paths.without_folders(plan.validator, plan)
     return Provenance(
         name=plan.name,
@@ -103,7 +109,7 @@ def _provenance(
         finished_at=_moment(finished_at) if finished_at else None,
         source=plan.source,
         git=GitState(**plan.git) if plan.git else None,
-        limits=LimitsRecord(**plan.limits.model_dump()),
+        limits=LimitsRecord(**plan.limits.model_dump(), least=_least_limits(plan)),
         algorithms={name: _algorithm(algorithm, plan, reads) for name, algorithm in plan.algorithms.items()},
         validator=(validator.python or " ".join(validator.command or ())) if validator else None,
         validator_reads=reads.record(plan.validator.program_id) if plan.validator else None,
@@ -114,6 +120,11 @@ def _provenance(
         seeds_by_instance=plan.seeds_by_instance,
         workers=[_machine(machine, worker_name(machine) in odd) for machine in machines],
     )
+
+
+def _least_limits(plan: Plan) -> dict[str, float] | None:
+    own = [instance.limits for instance in plan.instances if instance.limits]
+    return {key: min(limits[key] for limits in own) for key in plan.limits.formulas or ()} or None
 
 
 def _algorithm(algorithm: Algorithm, plan: Plan, reads: CampaignReads) -> AlgorithmRecord:

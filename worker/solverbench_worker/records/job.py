@@ -70,6 +70,7 @@ class Job:
     params: Mapping[str, Any] = field(default_factory=dict)
     switches: tuple[str, ...] = ()  # the words that {params} stands for
     fields: Mapping[str, str] = field(default_factory=dict)  # further placeholders
+    features: Mapping[str, Any] = field(default_factory=dict)  # of the instance: placeholders or arguments
     target: float | None = None  # stop once the objective is at least this good
     cap: float | None = None  # a race's bound in seconds, below the limit; a run stopped by it is capped
     cap_clock: Literal["time", "cpu_time"] = "time"

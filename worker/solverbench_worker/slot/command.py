@@ -43,6 +43,7 @@ def job_values(job: Job) -> dict[str, Any]:
     limits = job.limits
     seconds = limits.time if limits.time is not None else limits.cpu_time
     return {
+        **job.features,
         "instance": str(job.instance),
         "seed": job.seed,
         # Many solvers refuse "60.0" where they take "60".

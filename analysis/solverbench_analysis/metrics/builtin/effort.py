@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 from solverbench_analysis.metrics.metric import Bounds, Metric
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from solverbench_analysis.metrics.formulas import Batch, RunScores
     from solverbench_analysis.metrics.seeds import Seeds
     from solverbench_analysis.stats.ties import Floats
@@ -85,8 +87,7 @@ class Solved(Metric):
         success = runs.solved()
         return runs.scored(100.0 * success, failed=~success)
 
-    @property
-    def bounds(self) -> Bounds:
+    def bounds(self, instances: pd.Series | pd.Index) -> Bounds:
         return Bounds(0.0, 100.0)
 
 
@@ -104,7 +105,7 @@ class Anytime(Metric):
 
 class PrimalIntegral(Anytime):
     def score(self, runs: Batch) -> RunScores:
-        horizon = self.budget or 0.0
+        horizon = runs.budgets()
         return runs.scored(runs.primal_integral(horizon), horizon, failed=runs.without_result())
 
 

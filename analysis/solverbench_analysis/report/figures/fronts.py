@@ -203,13 +203,14 @@ def _task_curves(
     parts = []
     for one in shown:
         sign = signs(one.task.senses)[0]
+        budget = protocol.evaluation_limits.get(one.instance, protocol.evaluations)
         for name, runs in load(one.instance).items():
             for seed, (_, own) in enumerate(runs):
                 trail = own[one.number].trail
                 rows = trail[trail[:, history.VIOLATION] == 0]
                 cost = np.append(rows[:, history.COSTS], np.nan)
                 trace = {
-                    "budget": np.append(rows[:, history.EVALUATIONS], protocol.evaluations or np.nan),
+                    "budget": np.append(rows[:, history.EVALUATIONS], budget or np.nan),
                     "value": cost - sign * (one.task.optimum or 0.0) if errors else sign * cost,
                 }
                 parts.append(pd.DataFrame(trace).assign(algorithm=name, instance=one.title, seed=seed))

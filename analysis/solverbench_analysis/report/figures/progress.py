@@ -187,8 +187,9 @@ def run_times(context: FigureContext) -> Iterator[ReportFigure]:
     if not view.analysis.metric.is_time or view.repeats[1] < FEWEST_FOR_TARGETS:
         return
     runs = context.runs_on(context.panel_instances, context.highlighted)
-    limit = view.analysis.metric.budget or runs["value"].max()
-    hits = runs.assign(budget=runs["value"].fillna(limit), reached=~runs["failed"])
+    limit = view.analysis.metric.budget_of(runs["instance"])
+    spent = runs["value"].where(runs["value"].notna(), runs["value"].max() if limit is None else limit)
+    hits = runs.assign(budget=spent, reached=~runs["failed"])
     yield _time_to_target(context, hits, "has succeeded", view.analysis.metric.run_label)
 
 

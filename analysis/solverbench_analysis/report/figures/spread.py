@@ -25,12 +25,15 @@ def solved(context: FigureContext) -> Iterator[ReportFigure]:
     view, analysis = context.view, context.view.analysis
     if not analysis.metric.is_time or analysis.n_instances < FEWEST_FOR_PROFILE:
         return
-    cutoff, oracle = analysis.metric.budget, None
+    own = analysis.metric.budgets
+    cutoff, oracle = None if own else analysis.metric.budget, None
     if view.repeats[1] == 1 and len(view.tested) > 2:
         oracle = analysis.virtual_best.where(view.scores.notna().any(axis=1))
     caption = sentences(
         f"The {analysis.metric.run_label} on each solved instance, of {analysis.n_instances:,}, in rising order.",
         cutoff and f"The limit is {exact(cutoff)} {analysis.metric.unit}.",
+        bool(own)
+        and f"Each instance has its own limit, up to {exact(max(own.values()))} {analysis.metric.unit}.",
         "Further right and lower is better; a curve ends at the number solved.",
         oracle is not None and "The virtual best picks the best algorithm for each instance.",
         view.repeats[1] > 1

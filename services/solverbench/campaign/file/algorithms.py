@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from solverbench.campaign.file import spec
+from solverbench.campaign.file.features import feature_names, reaching
 from solverbench.campaign.file.quantities import shown
 from solverbench.campaign.file.text import at
 from solverbench.campaign.plan import Algorithm, Code, Instance
@@ -61,11 +62,12 @@ def build_algorithm(
             )
     if build and "build" in names:
         raise InputError('a parameter cannot be called "build", which stands for the checkout; rename it')
+    features = None
     if code.command:
         with at("command"):
-            used = check_placeholders(
-                code, [*PLACEHOLDERS, *IRACE_PLACEHOLDERS, *names, *["build"] * bool(build)]
-            )
+            filled = [*PLACEHOLDERS, *IRACE_PLACEHOLDERS, *names, *["build"] * bool(build)]
+            used = check_placeholders(code, [*filled, *feature_names(instances)])
+            features = reaching(used.difference(filled), instances)
             for name in set(names) - used:
                 if not name.isidentifier() and any(f"{{{name}}}" in word for word in code.command):
                     raise InputError(
@@ -86,6 +88,7 @@ def build_algorithm(
         compare_default=table.compare_default,
         parse=table.parse,
         answers=table.answers or None,
+        features=features,
         ok_exit_codes=None if table.ok_exit_codes is None else tuple(sorted(table.ok_exit_codes)),
         preset=table.preset,
         reader=reader.version(table.preset) if code.command or table.parse or table.preset else None,

@@ -11,6 +11,7 @@ from solverbench.campaign import entrants, git
 from solverbench.campaign.file import spec
 from solverbench.campaign.file.algorithms import build_algorithm, check_placeholders
 from solverbench.campaign.file.instances import find_instances
+from solverbench.campaign.file.limits import with_limits
 from solverbench.campaign.file.text import at, parse, read_text
 from solverbench.campaign.plan import Plan
 from solverbench.campaign.problems import checks, reference_fronts
@@ -45,6 +46,7 @@ def load_campaign(given: Path, text: str | None = None) -> Campaign:
         file, ranges = with_ranges_spread(file, path.parent)
         found = find_problems(file, path) if file.problems else Found(find_instances(file, path), {}, {})
         instances = reference_fronts.with_tasks(found.instances, file.instances, path.parent)
+        limits, instances = with_limits(file.limits, instances)
         file = checks.with_defaults(file, instances)
         data = {instance.path for instance in instances}
         sources = dict(found.sources)
@@ -75,7 +77,7 @@ def load_campaign(given: Path, text: str | None = None) -> Campaign:
             seeds_by_instance=isinstance(file.seeds, spec.CountedSeeds) or None,
             seed=file.seed,
             instances=instances,
-            limits=file.limits,
+            limits=limits,
             algorithms=algorithms,
             validator=validator,
             rejects=tuple(sorted(set(file.validator.rejects))) or None if file.validator else None,

@@ -1,5 +1,6 @@
 """The keys of a campaign file, with their types and defaults. The JSON Schema is made from these."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -8,15 +9,20 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PlainValidator,
+    TypeAdapter,
+    ValidationError,
     ValidatorFunctionWrapHandler,
     WrapValidator,
 )
 
 from solverbench.campaign.file import quantities
+from solverbench.campaign.file.formulas import Formula
 from solverbench_analysis.study.answers import Answer, meaning
 
 MAX_SEED = 2**31 - 1
 MAX_SEEDS = 1_000_000
+LEAST_MEMORY = 1_000_000
 
 
 def _listed(value: object) -> object:
@@ -59,7 +65,7 @@ def _name(text: str) -> str:
 
 
 def _memory(amount: int) -> int:
-    if amount < 1_000_000:
+    if amount < LEAST_MEMORY:
         raise ValueError(f'{amount} bytes is too little for any program; give a unit, as in "{amount}MB"')
     return amount
 
@@ -179,20 +185,50 @@ class InstancesSection(ReferenceFrontSection):
     targets: str | None = None
     """A table of instance and target objective; by default the best known."""
     features: str | None = None
-    """A table with one row for each instance, for scaling fits and results by class."""
+    """A table with one row for each instance, whose columns are placeholders, arguments and names in limits."""
     shared: bool = False
     """Workers read the instances at this same path, checked by hash, instead of receiving them."""
 
 
+def _or_formula(plain: Any, units: Mapping[str, float], written: Any) -> PlainValidator:
+    """A value of the type `plain`, or else the text of an expression."""
+
+    def validate(value: object) -> object:
+        try:
+            return TypeAdapter(plain).validate_python(value, strict=True)
+        except ValidationError as error:
+            if not isinstance(value, str) or quantities.QUANTITY.fullmatch(value.lower().lstrip("+-")):
+                raise
+            cause = (
+                error.errors()[0]
+                .get("ctx", {})
+                .get("error", f"{quantities.shown(value)} is not a whole number")
+            )
+        try:
+            Formula(value, units)
+        except ValueError as error:
+            raise ValueError(f"{cause}; {error}") from None
+        return value
+
+    return PlainValidator(validate, json_schema_input_type=written)
+
+
+TimeLimit = Annotated[float | str, _or_formula(Duration, quantities.SECONDS, float | str)]
+EvaluationLimit = Annotated[int | str, _or_formula(Count, {}, Count | str)]
+MemoryLimit = Annotated[
+    int | str, _or_formula(Annotated[Size, AfterValidator(_memory)], quantities.BYTES, int | str)
+]
+
+
 class LimitsSection(Section):
-    time: Duration | None = None
-    """Wall time of one run."""
-    cpu_time: Duration | None = None
+    time: TimeLimit | None = None
+    """Wall time of one run. Like cpu_time, evaluations and memory, it may be an expression such as "0.24 * n"."""
+    cpu_time: TimeLimit | None = None
     """CPU time of one run's whole process tree."""
-    evaluations: Count | None = None
+    evaluations: EvaluationLimit | None = None
     pooled: Annotated[bool | None, AfterValidator(lambda value: value or None)] = None
     """The tasks of a problem share the evaluations, in place of having that many each."""
-    memory: Annotated[Size, AfterValidator(_memory)] | None = None
+    memory: MemoryLimit | None = None
     threads: Count = 1
     """Physical cores for each run."""
     output: Annotated[Size, Field(le=256_000_000)] = 64_000_000

@@ -108,11 +108,11 @@ def _check_limits(plan: Plan) -> None:
         raise InputError("limits.stop_at_target: this needs problems of one task and one objective")
     if limits.pooled and not (plan.factories and limits.evaluations):
         raise InputError("limits.pooled: this shares limits.evaluations among the tasks of [problems.NAME]")
-    most_tasks = max(len(instance.tasks) for instance in plan.instances)
-    if limits.pooled and (limits.evaluations or 0) < most_tasks:
-        raise InputError(
-            f"limits.evaluations: a pool of {limits.evaluations} is too small for {most_tasks} tasks"
-        )
+    for instance in plan.instances if limits.pooled else ():
+        if (pool := plan.limits_of(instance).evaluations or 0) < len(instance.tasks):
+            raise InputError(
+                f"limits.evaluations: a pool of {pool} is too small for {len(instance.tasks)} tasks"
+            )
     if plan.populations is None:
         return
     if not plan.factories or not limits.evaluations:
@@ -177,7 +177,9 @@ def _check_points(plan: Plan) -> None:
         if (key := algorithm.code.library) and not catalogue.method_of(key).population:
             raise InputError(f'analysis.points: {name} ({key}) has no population; use "archive"')
     stepwise = analysis.points == "population" or INDICATORS[analysis.metric].stepwise
-    steps = evaluation_log.checkpoints(plan.limits.evaluations) if plan.limits.evaluations else []
+    budgets = {plan.limits_of(instance).evaluations for instance in plan.instances}
+    recorded = [set(evaluation_log.checkpoints(budget)) if budget else set() for budget in budgets]
+    steps = sorted(set.intersection(*recorded))
     if smaller and stepwise and analysis.at_evaluations not in steps:
         raise InputError(
             f"analysis.{smaller}: populations and feasible rates are recorded at each "
