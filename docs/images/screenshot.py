@@ -11,7 +11,7 @@ sys.path.insert(0, str(HERE.parents[1] / "tests"))
 
 from support.browser import open_page  # noqa: E402
 
-WIDTH, HEIGHT, GAP = 900, 1000, 6
+WIDTH, HEIGHT, GAP = 1000, 1000, 6
 
 with open_page(WIDTH, HEIGHT) as page:
     page.goto(Path(sys.argv[1]).resolve().as_uri())

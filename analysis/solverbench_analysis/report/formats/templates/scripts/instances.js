@@ -1,6 +1,6 @@
 // The instances: filters, and a table of how the chosen algorithms did on each.
 
-const ROWS_A_PAGE = 100, PANELS_A_PAGE = 24, FIRST_FEATURES = 3;
+const ROWS_A_PAGE = 50, PANELS_A_PAGE = 24, FIRST_FEATURES = 3;
 const filters = one("#filters").elements;
 const classes = data.features.flatMap((feature) =>
   feature.numeric ? [] : [...new Set(feature.values)].filter((value) => value !== null).sort(collator.compare).map((value) => ({ feature, value })));
