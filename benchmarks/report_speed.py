@@ -10,6 +10,7 @@ run. Both are timed from outside, so start-up, reading and statistics count too.
 
 import argparse
 import os
+import shutil
 import signal
 import sqlite3
 import statistics
@@ -162,7 +163,10 @@ def _has_a_run(folder: Path) -> bool:
 def time_store(total: int, folder: Path) -> None:
     if not folder.exists():
         fill_store(folder, total)
-    print(f"{total:,} runs: {cost_of([*SOLVERBENCH, 'report', '--provisional', '--out', 'out'], folder)}")
+    for name, words in (("runs.csv and report.json", ["--no-figures"]), ("the whole report", [])):
+        shutil.rmtree(folder / "out", ignore_errors=True)
+        cost = cost_of([*SOLVERBENCH, "report", "--provisional", "--out", "out", *words], folder)
+        print(f"{total:,} runs, {name}: {cost}", flush=True)
     time_page(folder / "out" / "report.html")
 
 

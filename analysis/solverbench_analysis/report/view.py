@@ -126,7 +126,7 @@ class View:
         """The scored runs behind the summaries."""
         runs = self.analysis.scores.runs
         runs = runs[runs["instance"].isin(self.analysis.instances) & runs["algorithm"].isin(self.columns)]
-        return runs.astype({"algorithm": object, "instance": object})
+        return runs.assign(algorithm=_as_objects(runs["algorithm"]), instance=_as_objects(runs["instance"]))
 
     @cached_property
     def run_places(self) -> tuple[np.ndarray, np.ndarray]:
@@ -219,6 +219,12 @@ class View:
     @property
     def level(self) -> str:
         return f"{100 * (1 - self.study.protocol.alpha):g}%"
+
+
+def _as_objects(names: pd.Series) -> pd.Series:
+    """With one string for each name, where `astype` would make one for each row."""
+    codes, distinct = pd.factorize(names)
+    return pd.Series(distinct.to_numpy(object)[codes], names.index, dtype=object)
 
 
 def sentences(*parts: object) -> str:

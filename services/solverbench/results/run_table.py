@@ -59,15 +59,33 @@ def limit_columns(plan: Plan, table: pd.DataFrame) -> dict[str, np.ndarray]:
     return {name: np.array(each)[codes] for name, each in values.items() if any(each)}
 
 
-def joined(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    """One table in the order of its ids. The parts are emptied on the way, so that nothing is held twice."""
-    parts = list(parts)
-    order = np.argsort(np.concatenate([part["id"] for part in parts]))
-    columns = {}
-    for name in dict.fromkeys(name for part in parts for name in part.columns):
-        pieces = [part.pop(name) if name in part else pd.Series(np.nan, part.index) for part in parts]
-        columns[name] = pd.concat(pieces, ignore_index=True).array.take(order)
+def joined(parts: Iterable[pd.DataFrame], expected: int) -> pd.DataFrame:
+    """One table in the order of its ids. Parts are copied in as they come, so that nothing is held twice."""
+    columns: dict[str, Any] = {}
+    filled, room = 0, expected
+    for part in parts:
+        end = filled + len(part)
+        if end > room:  # more cells have ended since they were counted
+            room = end
+            columns = {name: _padded(column, room) for name, column in columns.items()}
+        for name, values in part.items():
+            if name not in columns:  # later than the first part, only a measure can be new
+                columns[str(name)] = (
+                    _padded(values.array, room) if not filled else pd.array(np.full(room, np.nan), "float64")
+                )
+            columns[str(name)][filled:end] = values.array
+        for name in columns.keys() - set(part.columns):
+            columns[name][filled:end] = np.nan
+        filled = end
+    order = np.argsort(np.asarray(columns["id"][:filled]))
+    for name in columns:
+        columns[name] = columns[name].take(order)
     return pd.DataFrame(columns, copy=False)
+
+
+def _padded(column: Any, length: int) -> Any:
+    """Lengthened with copies of its last value."""
+    return column.take(np.minimum(np.arange(length), len(column) - 1))
 
 
 def named(ids: Any, names: Mapping[int, str]) -> Any:

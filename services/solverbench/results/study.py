@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -46,8 +47,11 @@ COLUMNS = tuple(
 def load_study(db: Database, row: CampaignRecord, plan: Plan, finished_at: float | None = None) -> Study:
     tuning, test = (cells.setups_of(db, row.id, phase) for phase in (Phase.TUNING, Phase.TEST))
     setups = tuning | test
-    parts = [scoring_table(plan, setups, batch) for batch in runs.table(db, row.id)]
-    table = joined(parts or [scoring_table(plan, setups, [])])
+    expected = runs.table_length(db, row.id)
+    batches = runs.table(db, row.id)
+    first = next(batches, [])  # even with no runs, the table has its columns
+    parts = (scoring_table(plan, setups, batch) for batch in chain([first], batches))
+    table = joined(parts, expected if first else 0)
     machines = workers.by_ids(db, [int(one) for one in table["worker_id"].dropna().unique()])
     setup_ids = table["setup_id"]
     table["phase"] = named(setup_ids, {key: "test" if key in test else "tuning" for key in setups})

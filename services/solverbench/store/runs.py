@@ -102,20 +102,28 @@ def of_cells(db: Database, ids: Iterable[int]) -> list[RunRecord]:
     return [RunRecord._make(row) for batch in batches(ids) for row in db.rows(TABLE.where(c.id.in_(batch)))]
 
 
+def _ended(campaign_id: int) -> sa.ColumnElement[bool]:
+    started = (c.state == CellState.DONE) | (c.attempts > 0)
+    return of_campaign(campaign_id, [CellState.DONE, CellState.CANCELLED]) & started
+
+
+def table_length(db: Database, campaign_id: int) -> int:
+    return db.scalar(sa.select(sa.func.count(c.id)).where(_ended(campaign_id)))
+
+
 def table(db: Database, campaign_id: int) -> Iterator[list[RunRecord]]:
     """The run table in batches: every finished cell, and each cancelled one that had started."""
-    started = (c.state == CellState.DONE) | (c.attempts > 0)
-    ended = of_campaign(campaign_id, [CellState.DONE, CellState.CANCELLED]) & started
+    ended = _ended(campaign_id)
     with db.transaction(write=False), db.connection() as connection:
         if db.is_postgres:
             declare = TABLE.where(ended).compile(connection, compile_kwargs={"literal_binds": True})
             connection.exec_driver_sql(f"DECLARE run_table NO SCROLL CURSOR FOR {declare}")
-            while records := _records(connection.exec_driver_sql("FETCH 20000 FROM run_table")):
+            while records := _records(connection.exec_driver_sql("FETCH 5000 FROM run_table")):
                 yield records
         else:
             result = connection.execute(TABLE.where(ended))
             rows = itertools.chain.from_iterable(result.partitions(200))
-            while records := _records(itertools.islice(rows, 20_000)):
+            while records := _records(itertools.islice(rows, 5_000)):
                 yield records
 
 

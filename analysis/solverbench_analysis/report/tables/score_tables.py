@@ -119,7 +119,9 @@ def status_table(view: View) -> Table:
     extra = {"Scored as failed": "failed", "Disturbed": "disturbed"}
     for title, column in extra.items():
         if column in runs:
-            marked = runs[column].astype("string").fillna("").str.lower().isin(["", "false", "0", "0.0"])
+            spellings = runs[column].dropna().unique()
+            no = [one for one in spellings if str(one).lower() in ("", "false", "0", "0.0")]
+            marked = runs[column].isna() | runs[column].isin(no)
             table[title] = (
                 runs.loc[~marked.to_numpy(), "algorithm"].value_counts().reindex(order, fill_value=0)
             )
