@@ -68,7 +68,11 @@ def of_code(code: "Code") -> str:
     }
     programs = {word: code.kept.get(word, digest) for word, digest in code.programs.items()}
     build = [code.build.archive, code.build.script] if code.build else []
-    return digests.of_value([_fields(code, CODE), files, programs, *build])
+    fields = _fields(code, CODE) or {}
+    if code.interpreter and code.command:  # so that the folder can be moved with its environment
+        fields["command"] = [code.interpreter, *code.command[1:]]
+        programs[code.interpreter] = programs.pop(code.command[0], "")
+    return digests.of_value([fields, files, programs, *build])
 
 
 def of_shipment(code: "Code") -> str:

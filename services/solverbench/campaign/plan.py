@@ -88,6 +88,7 @@ class Code(Frozen):
     suggested: tuple[str, ...] = ()  # the files that the campaign does not name, and that decide no identity
     kept: dict[str, str] = {}  # a named file or program -> the earlier sha256 that its identity keeps
     build: Build | None = None
+    interpreter: str | None = None  # as written, if the command starts an environment's by relative path
     observe: bool = True
     ignore: tuple[str, ...] = ()
     known: Known | None = None  # if 0.1.0 stored it

@@ -46,7 +46,11 @@ def without_folders(code: Code, plan: Plan) -> Code:
                 return word.replace(f"{folder}/", f"{sign}/")
         return word
 
-    return _with_words(code, hide)
+    # A pattern that climbed out of the campaign's folder was spelt out too.
+    ignore = tuple(
+        pattern if pattern in plan.source else os.path.basename(pattern) for pattern in code.ignore
+    )
+    return _with_words(code, hide).model_copy(update={"ignore": ignore})
 
 
 def with_folders(code: Code, folder: Path) -> Code:
@@ -62,6 +66,5 @@ def _with_words(code: Code, change: Callable[[str], str]) -> Code:
         "command": code.command and tuple(map(change, code.command)),
         "programs": {change(word): digest for word, digest in code.programs.items()},
         "kept": {change(word): digest for word, digest in code.kept.items()},
-        "ignore": tuple(map(change, code.ignore)),
     }
     return code.model_copy(update=changed)

@@ -128,7 +128,7 @@ def review(
     if evidence.workers_differ:
         stale |= _at_odds(db, plan, evidence, accepted, same)
     if unsure and not keep.unobserved:
-        own = set(_own_runs(db, evidence, stale, same))
+        own = set(_own_runs(db, plan, evidence, stale, same))
         stale |= {key: why for key, why in unsure.items() if key not in own}
     accepted = {key: one for key, one in accepted.items() if key not in stale}
     return Review(evidence, keep, accepted, stale, undecided)
@@ -234,9 +234,9 @@ def _no_longer_ignored(reads: Reads, ignore: tuple[str, ...]) -> list[str]:
 
 
 def _own_runs(
-    db: Database, evidence: Evidence, stale: Findings, same: Sequence[CampaignRecord]
+    db: Database, plan: Plan, evidence: Evidence, stale: Findings, same: Sequence[CampaignRecord]
 ) -> Iterator[int]:
-    """Runs that cannot be checked serve their own campaign until it is done, and for good if 0.1.0 stored them.
+    """Runs that cannot be checked serve their own campaign until it is done, and for good if 0.1.0 began it.
 
     They do not once its observed runs show that their program has changed.
     """
@@ -251,7 +251,7 @@ def _own_runs(
         resumed = row is same[-1] and row.state != CampaignState.DONE
         for key in its_own:
             reads = evidence.candidates[key]
-            if (resumed or reads.known) and reads.program not in changed:
+            if (resumed or reads.known or plan.is_from_0_1) and reads.program not in changed:
                 yield key
 
 

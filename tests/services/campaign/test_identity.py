@@ -65,6 +65,7 @@ def test_a_library_problem_keeps_its_lineage_and_names_none_of_our_modules(tmp_p
                 "suggested",
                 "programs",
                 "kept",
+                "interpreter",
                 "packages",
                 "observe",
                 "ignore",

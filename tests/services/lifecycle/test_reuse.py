@@ -57,17 +57,19 @@ def test_a_suffix_is_part_of_a_cell(bench):
 
 
 def test_a_package_in_the_solver_s_own_environment_is_seen_and_an_unrelated_one_is_not(bench):
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", bench.root / "env"], check=True)
-    (packages,) = bench.root.glob("env/lib/python*/site-packages")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", bench.folder / "env"], check=True)
+    (packages,) = bench.folder.glob("env/lib/python*/site-packages")
     (packages / "mine.py").write_text("V = 1")
-    command = [str(bench.root / "env/bin/python"), str(bench.write("s.py", "import mine; print(mine.V)"))]
-    subprocess.run(command, check=True, env={"PATH": os.defpath})  # leaves the bytecode that runs will open
+    command = ["env/bin/python", bench.write("s.py", "import mine; print(mine.V)").name]
+    subprocess.run(command, check=True, cwd=bench.folder, env={})  # leaves the bytecode that runs will open
     bench.spec["algorithms"]["a"] = {"command": command}
     bench.run()
     (packages / "unrelated.py").write_text("")
     assert bench.run() == ([1], 0)
     (packages / "mine.py").write_text("V = 22")
     assert bench.run() == ([22], 2)
+    bench.folder = shutil.move(bench.folder, bench.root / "moved")
+    assert bench.run() == ([22], 0)
 
 
 def test_search_paths_and_inherited_variables_count_by_what_they_give(bench, monkeypatch):

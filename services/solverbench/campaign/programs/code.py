@@ -85,6 +85,7 @@ def find_code(
         programs=programs,
         packages=library.packages if library else _packages(program, found),
         build=build,
+        interpreter=None if build else naming.relative_interpreter(program.command, command),
         observe=program.observe is not False,
         ignore=ignore,
     )

@@ -18,4 +18,5 @@ def program_of(code: Code, folder: Path, salt: str) -> Program:
         salt=salt,
         observe=code.observe,
         ignore=code.ignore,
+        build=Path(code.command[0]).parents[1] if code.interpreter and code.command else None,
     )

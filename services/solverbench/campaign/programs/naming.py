@@ -1,6 +1,7 @@
 """Which of a program's shipped files the campaign itself names. Only names are compared, and no file is opened."""
 
 import posixpath
+import shlex
 from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 
@@ -30,6 +31,14 @@ def named_by_words(files: Collection[str], command: Sequence[str] | None, python
             elif "/" in text and set(name.split("/")) != {ABOVE}:
                 named.update(file for file in files if file.startswith(f"{name}/"))
     return named
+
+
+def relative_interpreter(written: str | Sequence[str] | None, command: Sequence[str] | None) -> str | None:
+    """Of all the programs that a relative path can name, loading spells out only an environment's interpreter."""
+    if not written or not command or not posixpath.isabs(command[0]):
+        return None
+    first = shlex.split(written)[0] if isinstance(written, str) else written[0]
+    return None if first.startswith(("/", "~")) else posixpath.normpath(first)
 
 
 def named_by_globs(files: Collection[str], patterns: Iterable[str]) -> set[str]:
