@@ -64,11 +64,12 @@ def main():
                 else:
                     ours, theirs = harnessed(*case, path), direct(*case)
                 extra.append(100 * (ours[0] / theirs[0] - 1))
-                times.append(theirs[0])
+                times.append((theirs[0], ours[0]))
                 same += ours[1] == theirs[1]
+            least, least_ours = np.min(times, axis=0)  # which other load on the machine disturbs least
             failed |= same < options.repeats or statistics.median(extra) > 10
             print(
-                f"{name:8} on {suite}: direct {statistics.median(times):.2f} s, overhead"
+                f"{name:8} on {suite}: direct {least:.2f} s; least times {least_ours / least - 1:+.1%}, median"
                 f" {statistics.median(extra):+.1f}% ({min(extra):+.1f} to {max(extra):+.1f}%), {same} identical"
             )
     return int(failed)

@@ -24,7 +24,7 @@ from solverbench_worker.problems.variables import BadProblem, Floats
 from solverbench_worker.records import evaluation_log
 
 MOST_IGNORED = 1000  # calls in a row that can evaluate nothing, before the run is ended from within one
-LONGEST_WAIT = 0.02  # seconds, for which `evaluate_quickly` gathers evaluations before it writes them
+LONGEST_WAIT = 0.1  # seconds, for which `evaluate_quickly` gathers evaluations before it writes them
 _SPENT_AND_TIME = struct.Struct("2d")
 _FLOAT = np.dtype(float)
 
