@@ -64,6 +64,7 @@ def test_commands_and_functions_return_fronts_for_instance_files(tmp_path):
     (tmp_path / "own.py").write_text("def solve(instance):\n    return {'solution': [[1, 1]], 'igd': -1}\n")
     runs, report = run(
         tmp_path,
+        stop_early=False,  # two of the algorithms always fail
         problems=None,
         limits=None,
         instances={"test": "*.dat", "objectives": 2, "front": "{name}.dat"},
