@@ -8,9 +8,10 @@ from pathlib import Path
 
 from solverbench.hosting.servers.programs import find_program
 from solverbench.settings.folders import cache_folder
+from solverbench_worker.slot.provision.interpreters import OLDEST_FOR_FUNCTIONS
 
 # Each is the name of a package and of its program.
-CONDA_FORGE = ["highs", "scip"]
+CONDA_FORGE = ["apptainer", "highs", "scip"]
 DEBIAN_13 = ["kissat"]  # it needs only the C library, and runs on Debian 12
 
 FOLDER = cache_folder() / "test-programs"
@@ -19,6 +20,17 @@ BIN = FOLDER / "bin"  # links to the programs alone, so that nothing else of the
 
 def from_conda_forge(name):
     return find_program([name], [], lambda program: True, name, FOLDER)
+
+
+def oldest_python():
+    """The oldest under which a function may run: one on PATH or of pyenv, or else from conda-forge."""
+
+    def runs(program):
+        return not subprocess.run([program, "-c", "import ctypes"], capture_output=True).returncode
+
+    version = ".".join(map(str, OLDEST_FOR_FUNCTIONS))
+    folders = [str(folder) for folder in Path.home().glob(f".pyenv/versions/{version}.*/bin")]
+    return find_program([f"python{version}"], folders, runs, f"python {version}.*", FOLDER)
 
 
 def from_debian_13(name):
@@ -43,6 +55,7 @@ def from_debian_13(name):
 
 
 def main():
+    oldest_python()
     search_path = os.pathsep.join([*os.get_exec_path(), str(BIN)])
     for names, fetch in ((CONDA_FORGE, from_conda_forge), (DEBIAN_13, from_debian_13)):
         for name in names:

@@ -18,7 +18,7 @@ from solverbench_analysis.report.tables.race_tables import (
     untuned,
 )
 from solverbench_analysis.report.view import View, sentences
-from solverbench_analysis.study.provenance import AlgorithmRecord, LimitsRecord
+from solverbench_analysis.study.provenance import AlgorithmRecord, LimitsRecord, RuntimeRecord
 from solverbench_analysis.wording import byte_size, count, exact, listing
 
 MOST_LINES = 30
@@ -96,10 +96,19 @@ def _algorithm(view: View, name: str) -> str:
     params = settings and f"with {parameters_text(settings)}"
     return sentences(
         f"{view.name(name)}: {program}",
+        own.stdin and f"< {own.stdin}",
         params,
         own.build and f"from {build_text(own.build)}",
+        own.runtime and _runtime(own.runtime),
         own.code_hash and f"(code {own.code_hash[:10]})",
     )
+
+
+def _runtime(runtime: RuntimeRecord) -> str:
+    if runtime.container:
+        return f"in the container {runtime.container} (SHA-256 {str(runtime.container_sha256)[:12]})"
+    versions = ", ".join(f"{name} {version}" for name, version in runtime.versions.items())
+    return f"under Python {runtime.python}" + (f" with {versions}" if versions else "")
 
 
 def _tuning_instances(view: View) -> int:

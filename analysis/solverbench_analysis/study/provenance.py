@@ -61,6 +61,18 @@ class BuildRecord:
 
 
 @dataclass(frozen=True, kw_only=True)
+class RuntimeRecord:
+    """What a program ran in, where that was its own."""
+
+    interpreter: str | None = None  # as the campaign names it
+    python: str | None = None  # the version
+    requires: Sequence[str] = ()
+    versions: Mapping[str, str] = field(default_factory=dict)  # of every package in the environment
+    container: str | None = None  # the image's file name
+    container_sha256: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class AlgorithmRecord:
     """An algorithm as it was declared, and the code that it ran."""
 
@@ -82,6 +94,8 @@ class AlgorithmRecord:
     files: Mapping[str, str] = field(default_factory=dict)  # those that the campaign names: path -> SHA-256
     reads: ReadsRecord | None = field(default=None, metadata=OPTIONAL)
     build: BuildRecord | None = field(default=None, metadata=OPTIONAL)
+    runtime: RuntimeRecord | None = field(default=None, metadata=OPTIONAL)
+    stdin: str | None = field(default=None, metadata=OPTIONAL)
 
 
 @dataclass(frozen=True, kw_only=True)

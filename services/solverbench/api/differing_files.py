@@ -1,5 +1,6 @@
 """For `reproduce`: which programs and files differ here from those that a bundle records."""
 
+import platform
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from solverbench.campaign import digests, public_paths
 from solverbench.campaign.plan import Code, Known, Plan
 from solverbench.campaign.programs import released
 from solverbench.campaign.programs.naming import relative_path
+from solverbench.campaign.programs.runtimes import find_interpreter
 from solverbench_analysis.study.provenance import Provenance
 
 MISSING, NOT_READ = "missing", "not read"
@@ -18,7 +20,7 @@ def as_installed(plan: Plan, folder: Path, differences: dict[str, Difference]) -
     """The plan with this machine's programs and packages in place of the recorded ones."""
 
     def here(code: Code) -> Code:
-        code = public_paths.with_folders(code, folder)
+        code = _with_our_python(public_paths.with_folders(code, folder), folder, differences)
         known = Known(programs=code.programs, packages=code.packages).joined(code.known or Known())
         for name, was, now in released.changed_here(known, code.env):
             short = slice(None if name in known.packages else DIGITS)
@@ -29,6 +31,22 @@ def as_installed(plan: Plan, folder: Path, differences: dict[str, Difference]) -
         return code.model_copy(update={"programs": _present(programs), "packages": _present(packages)})
 
     return plan.with_codes(here).model_copy(update={"shared": False, "folder": str(folder)})
+
+
+def _with_our_python(code: Code, folder: Path, differences: dict[str, Difference]) -> Code:
+    """An environment is made anew from the recorded versions, whichever Python is here."""
+    recorded, here = None, platform.python_version()
+    if code.interpreter:
+        found = find_interpreter(code.interpreter.written, folder)
+        recorded, here = code.interpreter.version, found.version
+        code = code.model_copy(update={"interpreter": found})
+    if code.environment:
+        recorded = code.environment.python
+        code = code.model_copy(update={"environment": code.environment.model_copy(update={"python": here})})
+    if recorded and recorded != here:
+        name = code.interpreter.written if code.interpreter else "python"
+        differences[name] = Difference(name, recorded, here)
+    return code
 
 
 def without_missing(plan: Plan, found: Collection[str], differences: dict[str, Difference]) -> Plan:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from solverbench.api import runtime_checks
 from solverbench.campaign import digests
 from solverbench.campaign.file.features import feature_names, reaching
 from solverbench.campaign.file.load import Campaign
@@ -32,6 +33,12 @@ def own_jobs(campaign: Campaign, cpus: tuple[int, ...] = ()) -> Iterator[Jobs]:
     with tempfile.TemporaryDirectory(prefix="solverbench-") as folder:
         cache = FileCache(Path(folder), lambda digest: digests.chunks(campaign.sources[digest]))
         yield Jobs(cache, in_place=True, cpus=cpus or tuple(sorted(os.sched_getaffinity(0))))
+
+
+def check_runtimes(campaign: Campaign) -> None:
+    if sys.platform == "linux" and runtime_checks.with_own_runtime(campaign.plan):
+        with own_jobs(campaign) as jobs, at(campaign.path.name):
+            runtime_checks.check_each(campaign.plan, jobs)
 
 
 def check_functions(campaign: Campaign) -> Campaign:

@@ -25,6 +25,7 @@ CODE = (
     "env",
     "inherit_env",
     "harness",
+    "stdin",
 )
 ALGORITHM = (
     "params",
@@ -69,10 +70,22 @@ def of_code(code: "Code") -> str:
     programs = {word: code.kept.get(word, digest) for word, digest in code.programs.items()}
     build = [code.build.archive, code.build.script] if code.build else []
     fields = _fields(code, CODE) or {}
-    if code.interpreter and code.command:  # so that the folder can be moved with its environment
-        fields["command"] = [code.interpreter, *code.command[1:]]
-        programs[code.interpreter] = programs.pop(code.command[0], "")
-    return digests.of_value([fields, files, programs, *build])
+    if code.relative_program and code.command:  # so that the folder can be moved with its environment
+        fields["command"] = [code.relative_program, *code.command[1:]]
+        programs[code.relative_program] = programs.pop(code.command[0], "")
+    return digests.of_value([fields, files, programs, *build, *_runtime(code)])
+
+
+def _runtime(code: "Code") -> list[dict[str, object]]:
+    """Nothing for a program that has none of its own."""
+    parts: list[dict[str, object]] = []
+    if code.interpreter:
+        parts.append({"interpreter": code.interpreter.written})
+    if code.environment:
+        parts.append({"pinned": code.environment.pinned, "wheels": code.environment.wheels})
+    if code.container:
+        parts.append({"container": code.container.sha256})
+    return parts
 
 
 def of_shipment(code: "Code") -> str:

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict
 
 from solverbench.campaign import digests, identity
 from solverbench.campaign.file import spec
+from solverbench.campaign.runtimes import Environment, Image, Interpreter
 from solverbench.campaign.seeds import seed_of_instance
 from solverbench_analysis.metrics.catalogue import BUILTIN, REPORTED, reads_cpu_time
 from solverbench_analysis.protocol import Protocol
@@ -88,7 +89,11 @@ class Code(Frozen):
     suggested: tuple[str, ...] = ()  # the files that the campaign does not name, and that decide no identity
     kept: dict[str, str] = {}  # a named file or program -> the earlier sha256 that its identity keeps
     build: Build | None = None
-    interpreter: str | None = None  # as written, if the command starts an environment's by relative path
+    relative_program: str | None = None  # as written, if that is an environment's interpreter
+    interpreter: Interpreter | None = None
+    environment: Environment | None = None
+    container: Image | None = None
+    stdin: str | None = None
     observe: bool = True
     ignore: tuple[str, ...] = ()
     known: Known | None = None  # if 0.1.0 stored it
@@ -113,6 +118,25 @@ class Code(Frozen):
     def shipment(self) -> str:
         """A hash that covers the suggested files too."""
         return identity.of_shipment(self)
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        """All in which a placeholder may stand."""
+        return (*(self.command or ()), *filter(None, [self.stdin]))
+
+    @property
+    def has_own_python(self) -> bool:
+        return bool(self.interpreter or self.environment)
+
+    @property
+    def archives(self) -> dict[str, str]:
+        """What is shipped apart from its folder: a source to build, wheels, an image. Names, by sha256."""
+        found = {self.build.archive: self.build.file_name} if self.build else {}
+        if self.environment:
+            found |= {digest: name for name, digest in self.environment.wheels.items()}
+        if self.container and self.container.path is None:
+            found[self.container.sha256] = self.container.name
+        return found
 
     @property
     def named_files(self) -> dict[str, ShippedFile]:
@@ -287,7 +311,7 @@ class Plan(Frozen):
 
     @cached_property
     def numbers_instances(self) -> bool:
-        commands = (algorithm.code.command or () for algorithm in self.algorithms.values())
+        commands = (algorithm.code.words for algorithm in self.algorithms.values())
         return any("{instance_id}" in word for command in commands for word in command)
 
     @property
@@ -308,8 +332,7 @@ class Plan(Frozen):
 
     @property
     def archives(self) -> dict[str, str]:
-        """The names of the sources that are built, by sha256."""
-        return {code.build.archive: code.build.file_name for code in self.codes if code.build}
+        return {digest: name for code in self.codes for digest, name in code.archives.items()}
 
     def with_codes(self, change: Callable[[Code], Code]) -> "Plan":
         changed = {

@@ -62,9 +62,16 @@ def with_folders(code: Code, folder: Path) -> Code:
 
 
 def _with_words(code: Code, change: Callable[[str], str]) -> Code:
-    changed = {
+    changed: dict[str, object] = {
         "command": code.command and tuple(map(change, code.command)),
+        "stdin": code.stdin and change(code.stdin),
         "programs": {change(word): digest for word, digest in code.programs.items()},
         "kept": {change(word): digest for word, digest in code.kept.items()},
     }
+    if own := code.interpreter:
+        changed["interpreter"] = own.model_copy(
+            update={"path": change(own.path), "prefix": change(own.prefix)}
+        )
+    if code.container and code.container.path:
+        changed["container"] = code.container.model_copy(update={"path": change(code.container.path)})
     return code.model_copy(update=changed)

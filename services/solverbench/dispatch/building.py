@@ -15,9 +15,9 @@ from solverbench_worker.machine import hardware
 from solverbench_worker.records.job import Program
 from solverbench_worker.slot.command import placeholders
 from solverbench_worker.slot.provision import builds
+from solverbench_worker.slot.provision.keeping import TRUSTED_SECONDS
 
 PLACEHOLDER = "{build}"
-TRUSTED_SECONDS = 5.0  # then we look again at whether the files that a build read have changed
 
 
 class Builder:
@@ -34,6 +34,8 @@ class Builder:
             program.folder,
             program.command,
             program.python,
+            program.interpreter,
+            program.stdin,
             *program.env.items(),
         )
         checked, ready = self._ready.get(key, (0.0, None))
@@ -57,14 +59,15 @@ class Builder:
 def _recipe(program: Program, build: Build) -> builds.Recipe:
     env = {name: value for name, value in program.env.items() if PLACEHOLDER not in value}
     words = [word for word in program.command or () if placeholders([word]) == {"build"}]
+    python = [program.interpreter.path] if program.interpreter else []
     return builds.Recipe(
         key=digests.of_value(
-            [build.archive, build.script, env, program.inherit_env, program.observe, _processor()]
+            [build.archive, build.script, env, program.inherit_env, program.observe, _processor(), *python]
         )[:24],
         title=build.title,
         script=build.script,
         seconds=build.seconds,
-        program=replace(program, env=env, salt=""),  # one build serves every store
+        program=replace(program, env=env, salt="", stdin=None),  # one build serves every store
         expected=tuple(
             word.removeprefix(f"{PLACEHOLDER}/") for word in words if word.startswith(f"{PLACEHOLDER}/")
         ),
@@ -77,7 +80,10 @@ def _in_build(program: Program, built: builds.Built) -> Program:
     if program.python:
         env["PYTHONPATH"] = ":".join(filter(None, [env.get("PYTHONPATH"), tree]))
     command = program.command and tuple(word.replace(PLACEHOLDER, tree) for word in program.command)
-    return replace(program, command=command, env=env, build=built.tree, build_inputs=built.read_set)
+    stdin = program.stdin and program.stdin.replace(PLACEHOLDER, tree)
+    return replace(
+        program, command=command, stdin=stdin, env=env, build=built.tree, build_inputs=built.read_set
+    )
 
 
 @functools.cache

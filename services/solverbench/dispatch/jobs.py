@@ -1,6 +1,5 @@
 """From a cell to a job on this machine, with its files at hand and its programs checked."""
 
-import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,6 +13,7 @@ from solverbench.campaign.programs.launch import program_of
 from solverbench.dispatch import problem_jobs
 from solverbench.dispatch.building import Builder
 from solverbench.dispatch.cache import FileCache
+from solverbench.dispatch.provisioning import Provisioner, differs
 from solverbench_analysis.metrics.catalogue import reads_cpu_time
 from solverbench_worker.errors import SetupError
 from solverbench_worker.reading.reader import read
@@ -28,7 +28,7 @@ NO_BOUND = "inf"
 class Jobs:
     def __init__(self, cache: FileCache, in_place: bool, cpus: tuple[int, ...]) -> None:
         """`in_place` says that this is the machine with the campaign's own files. Programs are built on `cpus`."""
-        self.builder = Builder(cache, cpus)
+        self.builder, self.provisioner = Builder(cache, cpus), Provisioner(cache, cpus)
         self.cache, self.in_place = cache, in_place
         self.salt = ""  # the store's, once there is one
         self.checked: set[tuple[str, str]] = set()
@@ -73,17 +73,21 @@ class Jobs:
     def program(self, code: Code) -> Iterator[Program]:
         self._check_installed(code)
         with self.cache.folder(code.files) as folder:
-            program = program_of(code, folder, self.salt)
-            yield self.builder.built(program, code.build) if code.build else program
+            program = self.provisioner.with_python(program_of(code, folder, self.salt), code)
+            if code.container:
+                with self.provisioner.in_container(program, code.container) as contained:
+                    yield contained
+            else:
+                yield self.builder.built(program, code.build) if code.build else program
 
     def _check_installed(self, code: Code) -> None:
         for word, digest in code.programs.items():
             if (found := digests.of_installed(word, code.env)) != digest:
-                raise SetupError(_differs(word, found and found[:12], digest[:12]))
+                raise SetupError(differs(word, found and found[:12], digest[:12]))
         for module, version in code.packages.items():
             if (module, version) not in self.checked:
                 if (found := digests.package_version(module)) != version:
-                    raise SetupError(_differs(module, found, version))
+                    raise SetupError(differs(module, found, version))
                 self.checked.add((module, version))
 
     @contextmanager
@@ -96,7 +100,7 @@ class Jobs:
         path = Path(instance.path)
         if self.in_place or plan.shared:
             if (found := digests.of_installed(instance.path, {})) != instance.sha256:
-                raise SetupError(_differs(instance.path, found and found[:12], instance.sha256[:12]))
+                raise SetupError(differs(instance.path, found and found[:12], instance.sha256[:12]))
             yield path
             return
         with self.cache.folder({path.name: ShippedFile(sha256=instance.sha256, executable=False)}) as folder:
@@ -119,10 +123,3 @@ def _irace_fields(setup: Setup, limit: float | None) -> dict[str, str]:
     # the cap would look like a full run.
     number = int(digests.of_value(setup.params)[:7], 16) + 1
     return {"config_id": str(number), "bound": NO_BOUND if limit is None else f"{limit:.15g}"}
-
-
-def _differs(what: str, found: str | None, wanted: str) -> str:
-    host = socket.gethostname()
-    if found is None:
-        return f"{what} is missing on {host}"
-    return f"{what} on {host} ({found}) differs from the one that the campaign was submitted with ({wanted})"

@@ -125,7 +125,7 @@ class Witness:
         if read_set.unobserved and code.observe:
             self._warn(f"Runs are not observed, so only this campaign reuses them: {read_set.unobserved}")
         entries = set(read_set.entries)
-        if read_set.unobserved:
+        if read_set.unobserved or code.container:
             entries.update(as_if_all_were_read(code, factory, self.salt))
         # The warm template imports every problem's factory, of which a run uses one.
         own = code.files.keys() | (factory.files.keys() if factory else set())

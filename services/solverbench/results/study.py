@@ -10,7 +10,7 @@ import pandas as pd
 
 from solverbench.campaign import entrants, public_paths
 from solverbench.campaign.digests import canonical
-from solverbench.campaign.plan import Algorithm, Build, Instance, Plan
+from solverbench.campaign.plan import Algorithm, Build, Code, Instance, Plan
 from solverbench.results.problems import fronts
 from solverbench.results.reads import CampaignReads
 from solverbench.results.run_table import TAKEN, joined, limit_columns, named, scoring_table
@@ -27,6 +27,7 @@ from solverbench_analysis.study.provenance import (
     ProblemRecord,
     Provenance,
     RaceSettingsRecord,
+    RuntimeRecord,
 )
 from solverbench_analysis.study.study import (
     CARRIED_COLUMNS,
@@ -135,12 +136,28 @@ def _algorithm(algorithm: Algorithm, plan: Plan, reads: CampaignReads) -> Algori
     code = public_paths.without_folders(algorithm.code, plan)
     return AlgorithmRecord(
         **algorithm.model_dump(mode="json", exclude={"code"}),
-        **code.model_dump(mode="json", include={"command", "python", "programs", "packages"}),
+        **code.model_dump(mode="json", include={"command", "python", "programs", "packages", "stdin"}),
         code_hash=algorithm.code.hash,
         files={name: file.sha256 for name, file in code.named_files.items()},
         reads=reads.record(algorithm.code.program_id),
         build=build_record(code.build, reads.compilers(algorithm.code.program_id)) if code.build else None,
+        runtime=_runtime(code),
     )
+
+
+def _runtime(code: Code) -> RuntimeRecord | None:
+    interpreter, environment = code.interpreter, code.environment
+    if code.container:
+        return RuntimeRecord(container=code.container.name, container_sha256=code.container.sha256)
+    written = interpreter.written if interpreter else None
+    if environment:
+        return RuntimeRecord(
+            interpreter=written,
+            python=environment.python,
+            requires=list(environment.requires),
+            versions=environment.versions,
+        )
+    return RuntimeRecord(interpreter=written, python=interpreter.version) if interpreter else None
 
 
 def build_record(build: Build, compilers: Sequence[str] = ()) -> BuildRecord:

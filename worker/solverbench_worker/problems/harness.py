@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from time import monotonic
-from typing import Any, NoReturn, Self
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -174,10 +174,10 @@ class Problem:
                 elif len(rows := self._as_rows(points)[0]):
                     self._populations.hold(state, lambda: rows)
 
-    def __copy__(self) -> Self:
+    def __copy__(self) -> "Problem":
         return self  # a copy would have a budget of its own
 
-    def __deepcopy__(self, memo: object) -> Self:
+    def __deepcopy__(self, memo: object) -> "Problem":
         return self
 
     def __reduce__(self) -> NoReturn:

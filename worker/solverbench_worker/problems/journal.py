@@ -3,12 +3,16 @@
 import os
 from pathlib import Path
 
-import moocore
 import numpy as np
 
 from solverbench_worker.problems.variables import Floats
 from solverbench_worker.records import evaluation_log
 from solverbench_worker.records.evaluation_log import Block
+
+try:
+    import moocore
+except ImportError:  # a program's own Python need have only NumPy
+    moocore = None  # type: ignore[assignment]
 
 MOST_UNSIFTED = 8_000_000  # bytes
 
@@ -76,9 +80,20 @@ class Journal:
         if costs.shape[1] == 1:
             keep[feasible[_records(costs[:, 0])]] = True
         elif len(feasible):
-            # With its turn as one more objective, a point is dominated only by earlier ones.
-            keep[feasible[moocore.is_nondominated(np.column_stack([costs, feasible]))]] = True
+            keep[feasible[_unbeaten_so_far(costs)]] = True
         return rows[keep]
+
+
+def _unbeaten_so_far(costs: Floats) -> np.ndarray:
+    """Which points no earlier one equals or dominates."""
+    if moocore is not None:  # with its turn as one more objective, a point is dominated only by earlier ones
+        return moocore.is_nondominated(np.column_stack([costs, np.arange(len(costs))]))
+    unbeaten, left = np.zeros(len(costs), dtype=bool), np.arange(len(costs))
+    while len(left):
+        first, left = left[0], left[1:]
+        unbeaten[first] = True
+        left = left[(costs[left] < costs[first]).any(axis=1)]
+    return unbeaten
 
 
 def _records(values: Floats) -> np.ndarray:

@@ -26,6 +26,22 @@ class Limits:
 
 
 @dataclass(frozen=True)
+class Python:
+    """An interpreter, as it describes itself."""
+
+    path: str
+    prefix: str
+    version: str
+    libraries: tuple[str, ...] = ()  # its libpython, if it has one
+
+
+@dataclass(frozen=True)
+class Container:
+    image: Path
+    start: tuple[str, ...]  # the words with which this machine's Apptainer runs a command in an image
+
+
+@dataclass(frozen=True)
 class Program:
     """An algorithm or a validator: the words of a command, or a Python "module:function"."""
 
@@ -42,6 +58,17 @@ class Program:
     build_inputs: ReadSet | None = (
         None  # what its build read, which stands in its read sets for what that made
     )
+    interpreter: Python | None = None  # runs a function in place of ours, and is first on the PATH
+    environment: Path | None = (
+        None  # the interpreter's, if we made it: its pinned versions stand for its files
+    )
+    container: Container | None = None
+    stdin: str | None = None  # the file that a command reads there, with placeholders
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        """All in which a placeholder may stand."""
+        return (*(self.command or ()), *filter(None, [self.stdin]))
 
 
 @dataclass(frozen=True)

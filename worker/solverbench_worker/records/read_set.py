@@ -32,6 +32,7 @@ class Root(StrEnum):
     BESIDE = "{beside}"  # the instance's folder
     BUILD = "{build}"
     PYTHON = "{python}"  # the environment in which a Python function runs
+    ENVIRONMENT = "{environment}"  # one that we made; only files that were altered since are recorded
     HOME = "~"
     VARIABLE = "$"
     ABSOLUTE = "/"

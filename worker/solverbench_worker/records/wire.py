@@ -1,10 +1,11 @@
-"""Messages between a slot and its supervisor. Both run the same interpreter, so marshal is safe."""
+"""Messages between a slot and its supervisor. They may run different Pythons, and send only plain values."""
 
 import marshal
 import os
 from collections.abc import Mapping
 from typing import Any
 
+_FORMAT = 4  # of marshal: every Python since 3.4 reads it
 CANCEL = "cancel"
 BOOLEAN_OBJECTIVE = "boolean objective"  # a measure that says that a function returned one
 
@@ -16,13 +17,13 @@ def write_all(descriptor: int, data: bytes) -> None:
 
 
 def send(descriptor: int, message: Any) -> None:
-    body = marshal.dumps(message)
-    write_all(descriptor, len(body).to_bytes(8) + body)
+    body = marshal.dumps(message, _FORMAT)
+    write_all(descriptor, len(body).to_bytes(8, "big") + body)
 
 
 def receive(descriptor: int) -> Any:
     """Raises EOFError when the other side has gone."""
-    return marshal.loads(_read(descriptor, int.from_bytes(_read(descriptor, 8))))
+    return marshal.loads(_read(descriptor, int.from_bytes(_read(descriptor, 8), "big")))
 
 
 def _read(descriptor: int, size: int) -> bytearray:

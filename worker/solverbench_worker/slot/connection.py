@@ -6,7 +6,6 @@ import select
 import signal
 import socket
 import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -29,7 +28,8 @@ NOT_ASKED = "observe = false"
 _IMPORT_OUTPUT = 64_000_000
 _CANCEL_POLL_MS = 200
 _START = (
-    "import sys; sys.path.append(sys.argv[1]); import solverbench_worker; sys.path.pop(); "
+    # Neither the current folder nor ours stays on the path, where it might hide a user's module.
+    "import sys; sys.path[:] = [sys.argv[1], *filter(None, sys.path)]; import solverbench_worker; del sys.path[0]; "
     "from solverbench_worker.supervisor.main import main; main(*sys.argv[2:])"
 )
 
@@ -42,7 +42,7 @@ class Connection:
     """Starts a supervisor, with a folder of its own. Closing it ends every process below it."""
 
     def __init__(
-        self, cpus: tuple[int, ...], parent: Path | None, env: Mapping[str, str], observe: bool
+        self, cpus: tuple[int, ...], parent: Path | None, env: Mapping[str, str], observe: bool, python: str
     ) -> None:
         self.observer = Observer(None if observe else NOT_ASKED)
         self.import_copy: private_copy.PrivateCopy | None = None  # where a template's modules lie
@@ -66,8 +66,7 @@ class Connection:
         try:
             with theirs, open(self._log, "wb") as log, private_copy.NO_FORK:
                 self._process = subprocess.Popen(
-                    # -P: no folder of ours hides a user's module. -u: a killed cell loses no output.
-                    [sys.executable, "-P", "-u", "-c", _START, *arguments],
+                    [python, "-u", "-c", _START, *arguments],  # -u: a killed cell loses no output
                     stdin=theirs.fileno(),
                     stdout=log,
                     stderr=log,

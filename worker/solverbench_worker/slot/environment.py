@@ -35,7 +35,24 @@ def inherited() -> dict[str, str]:
 
 def own_variables(program: Program) -> dict[str, str]:
     """What the campaign sets for a program, and what it asks to inherit."""
-    return {**program.env, **{name: os.environ[name] for name in program.inherit_env if name in os.environ}}
+    own = {**program.env, **{name: os.environ[name] for name in program.inherit_env if name in os.environ}}
+    if program.interpreter and not program.environment:
+        return _with_first_on_path(own, os.path.dirname(program.interpreter.path))
+    return own
+
+
+def launch_variables(program: Program) -> dict[str, str]:
+    """The same with the environment that we made for it, of which its read sets know nothing."""
+    own = own_variables(program)
+    if program.environment:
+        return _with_first_on_path(own, f"{program.environment}/bin") | {
+            "VIRTUAL_ENV": str(program.environment)
+        }
+    return own
+
+
+def _with_first_on_path(own: dict[str, str], folder: str) -> dict[str, str]:
+    return own | {"PATH": f"{folder}:{own.get('PATH', os.environ.get('PATH', os.defpath))}"}
 
 
 def solver_environment(base: Mapping[str, str], own: Mapping[str, str], threads: int) -> dict[str, str]:

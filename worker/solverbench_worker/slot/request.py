@@ -12,8 +12,8 @@ from solverbench_worker.machine import scratch
 from solverbench_worker.reading import presets
 from solverbench_worker.records.job import Job
 from solverbench_worker.records.wire import plain
-from solverbench_worker.slot import command, validation
-from solverbench_worker.slot.environment import own_variables, solver_environment
+from solverbench_worker.slot import apptainer, command, validation
+from solverbench_worker.slot.environment import launch_variables, solver_environment
 
 
 def for_job(
@@ -50,12 +50,26 @@ def _command(
     words = command.expand(launch.template, {**given, **launch.values}, launch.switches)
     if not words:
         raise SetupError("the command is empty")
-    env = {"TMPDIR": folder} | solver_environment(base, own_variables(job.program), job.limits.threads)
+    container, own = job.program.container, launch_variables(job.program)
+    env = {"TMPDIR": folder} | solver_environment({} if container else base, own, job.limits.threads)
     told = launch.told or "time_limit" in command.placeholders(launch.template)
     start = {"words": words, "env": env, "told": told}
+    if job.program.stdin:
+        start["stdin"] = _stdin(job.program.stdin, given, folder)
+    if container:
+        start["words"] = apptainer.command(container, words, folder, [os.path.abspath(job.instance)])
+        start |= {"env": apptainer.variables(container, base, env, folder), "contained": True}
     if job.target is not None or job.limits.evaluations is not None:
         start["reading"] = dataclasses.asdict(dataclasses.replace(job.reading, parse=dict(job.reading.parse)))
     return words, start
+
+
+def _stdin(template: str, values: Mapping[str, Any], folder: str) -> str:
+    name = "".join(command.expand([template], values))
+    path = os.path.join(folder, name)
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        raise SetupError(f"stdin: {name} is not a file that can be read")
+    return path
 
 
 def _call(

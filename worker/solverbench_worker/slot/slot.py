@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import sys
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +15,7 @@ from solverbench_worker.records.job import Job, Program
 from solverbench_worker.records.read_set import ReadSet
 from solverbench_worker.slot import command, masking, running, validation
 from solverbench_worker.slot.connection import Cancelled, Connection
-from solverbench_worker.slot.environment import inherited, own_variables, solver_environment
+from solverbench_worker.slot.environment import inherited, launch_variables, solver_environment
 from solverbench_worker.slot.observing.built import with_inputs_of_build
 from solverbench_worker.slot.observing.observer import AltersInstance
 from solverbench_worker.slot.problem_faults import require_a_working_problem
@@ -43,6 +44,8 @@ class Slot:
         """
         execution = self._execute(job, cancel)
         require_a_working_problem(job, execution)
+        if job.program.container and execution.read_set:  # it saw only what it was given, and its image
+            execution = dataclasses.replace(execution, read_set=ReadSet())
         if job.program.build_inputs and execution.read_set:
             read_set = with_inputs_of_build(execution.read_set, job.program)
             execution = dataclasses.replace(execution, read_set=read_set)
@@ -77,14 +80,14 @@ class Slot:
         result: Result,
         cancel: threading.Event | None,
     ) -> Result:
-        names = self.inspect(validator) if validator.python else command.placeholders(validator.command or ())
+        names = self.inspect(validator) if validator.python else command.placeholders(validator.words)
         check = validation.prepare(validator, set(names), job, execution, result)
         if isinstance(check, Result):
             return check
         if validator.python:
             validation.check_arguments(validator, self.required_arguments(validator))
         verdict = self._execute(check.job, cancel, check)
-        self.validator_read_set = verdict.read_set
+        self.validator_read_set = ReadSet() if validator.container else verdict.read_set
         return validation.conclude(check, verdict, job, execution, result)
 
     def inspect(self, program: Program) -> list[str]:
@@ -139,6 +142,7 @@ class Slot:
         identity = program.folder, program.command, program.python
         with self._supervisor(program, job.limits.threads, cancel) as connection:
             copy_instance = bool(connection.observer.unobserved) or identity in self._altering
+            copy_instance &= not program.container  # which gets it read-only
             try:
                 return running.run(connection, job, cpus, self._inherited, cancel, check, copy_instance)
             except AltersInstance:
@@ -151,7 +155,8 @@ class Slot:
     ) -> Iterator[Connection]:
         key: tuple[object, ...] = (program.observe,)
         if program.python:
-            key += (program.python, program.folder, threads, program.preload, *own_variables(program).items())
+            key += (program.python, program.folder, threads, program.preload, program.interpreter)
+            key += tuple(launch_variables(program).items())
         with self._busy, masking.in_errors(program):
             try:
                 connection = self._connections.pop(key, None)
@@ -174,5 +179,8 @@ class Slot:
     def _start(self, program: Program, threads: int) -> Connection:
         if len(self._connections) >= MAX_SUPERVISORS:
             self._connections.pop(next(iter(self._connections))).close()
-        env = solver_environment(self._inherited, own_variables(program) if program.python else {}, threads)
-        return Connection(self.cpus[:threads], self._scratch, env, program.observe)
+        env = solver_environment(
+            self._inherited, launch_variables(program) if program.python else {}, threads
+        )
+        python = program.interpreter.path if program.python and program.interpreter else sys.executable
+        return Connection(self.cpus[:threads], self._scratch, env, program.observe, python)

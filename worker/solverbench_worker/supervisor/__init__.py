@@ -5,4 +5,5 @@
                       \\-- tracer
 
 Templates are forked from the supervisor, so its modules import little: each cell pays for every page.
+A function's supervisor runs under that function's Python, which may be 3.10 and have no package installed.
 """

@@ -58,6 +58,7 @@ class Attempt:
         tracer: Tracer | None,
     ) -> None:
         self.limits, self.cpus, self.told = request["limits"], request["cpus"], request["told"]
+        self.contained = "contained" in request
         self.stdout, self.stderr = output
         self.slot, self.wakeup = slot, wakeup
         self.ended: str | None = None
@@ -135,7 +136,7 @@ class Attempt:
         if now >= self.interrupt_at:
             self.interrupt_at = math.inf
             if not self.program.finish():
-                self.tree.send(signal.SIGINT)
+                self.tree.send(signal.SIGINT, self.contained)
 
     def _sample(self, now: float) -> None:
         if self.baseline is None:  # not at the start: on a large machine, it costs more than a tiny cell

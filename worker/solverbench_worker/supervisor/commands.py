@@ -92,7 +92,13 @@ class CommandLauncher:
     ) -> tuple[int, float]:
         def spawn() -> tuple[int, float]:
             os.sched_setaffinity(0, request["cpus"])
-            options = {"file_actions": self._redirect, "setsigdef": _SIGNALS, "setsigmask": (), **group}
+            stdin = [(os.POSIX_SPAWN_OPEN, 0, request["stdin"], os.O_RDONLY, 0)] if "stdin" in request else []
+            options = {
+                "file_actions": self._redirect + stdin,
+                "setsigdef": _SIGNALS,
+                "setsigmask": (),
+                **group,
+            }
             before = clock.now()
             return os.posix_spawn(program, words, request["env"], **options), before
 

@@ -41,6 +41,13 @@ class Process:
         return self.forked and (self._size, self.resident) == (parent._size, parent.resident)
 
 
+def has_other_root(pid: int) -> bool:
+    try:
+        return not os.path.samefile(f"/proc/{pid}/root", "/")
+    except OSError:
+        return False
+
+
 def threads(pid: int) -> list[int]:
     try:
         return [int(name) for name in os.listdir(f"/proc/{pid}/task")]

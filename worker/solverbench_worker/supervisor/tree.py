@@ -110,8 +110,12 @@ class Tree:
             return bool(self.awaited)
         return bool(self.awaited or self.roots())
 
-    def send(self, number: int) -> None:
-        for process in self.processes():
+    def send(self, number: int, contained: bool = False) -> None:
+        """`contained` spares a container's runtime, which would repeat the signal, or unmount the image."""
+        processes = self.processes()
+        if contained:
+            processes = [process for process in processes if proc.has_other_root(process.pid)] or processes
+        for process in processes:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.kill(process.pid, number)
 

@@ -48,6 +48,12 @@ def build_algorithm(
     values = [*table.params.values(), *(value for choices in table.grid.values() for value in choices)]
     for name, value in [*table.params.items(), *table.grid.items()]:
         check_value(name, value)
+    if table.library and (table.requires or table.interpreter or table.container):
+        raise InputError(
+            "library: its algorithms run in solverbench's own Python; for another version, call it from a function"
+        )
+    if file.problems and table.python and table.requires:
+        table = table.model_copy(update={"requires": [*table.requires, "numpy"]})  # for the harness
     with at("library"):
         library = None if table.library is None else libraries.algorithm_code(table, instances)
     texts = _texts([values, space.to_json() if space else None])
@@ -101,7 +107,7 @@ def build_algorithm(
 
 
 def check_placeholders(code: Code, known: Collection[str]) -> set[str]:
-    used = placeholders(code.command or ())
+    used = placeholders(code.words)
     for name in sorted(used - set(known)):
         raise InputError(
             f"{{{name}}} is not a placeholder; {suggestion(name, known)} (for the text, write {{{{{name}}}}})"

@@ -246,6 +246,14 @@ class ProgramSection(Section):
     """Globs of further files that belong to the program."""
     programs: Texts = []
     """Further installed programs that it calls, to be hashed and checked on each worker."""
+    requires: Texts = []
+    """Python packages, such as "pyvrp==0.9.1", or wheels. Each worker makes an environment of them."""
+    interpreter: str | None = None
+    """A Python of your own, which needs no solverbench. With `requires`, the environment is made from it."""
+    container: str | None = None
+    """An Apptainer image, in which the command runs."""
+    stdin: str | None = None
+    """A file for the command's standard input, such as "{instance}"."""
     env: dict[str, str] = {}
     inherit_env: Texts = []
     """Variables passed on from the worker's environment. Their values are stored nowhere."""

@@ -98,7 +98,7 @@ def harnessed(algorithm: Code) -> Code:
     """The harness decides what a function's run records, so its version is part of that function's code."""
     if algorithm.python is None:
         return algorithm
-    packages = algorithm.packages | _versions("numpy")
+    packages = {} if algorithm.has_own_python else algorithm.packages | _versions("numpy")
     harness = algorithm.harness | {"harness": catalogue.HARNESS_VERSION}
     return Code.model_validate(algorithm.model_dump() | {"packages": packages, "harness": harness})
 

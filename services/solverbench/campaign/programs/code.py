@@ -11,10 +11,12 @@ from solverbench.campaign.file import spec
 from solverbench.campaign.file.instances import matching_files
 from solverbench.campaign.file.text import at
 from solverbench.campaign.plan import Build, Code, ShippedFile
-from solverbench.campaign.programs import naming, references
+from solverbench.campaign.programs import lock_file, naming, references
+from solverbench.campaign.programs.runtimes import Runtime, find_runtime
 from solverbench.campaign.programs.shipping import Shipment
 from solverbench.errors import InputError
 from solverbench_worker.records.read_set import Root
+from solverbench_worker.slot.command import placeholders
 from solverbench_worker.slot.observing.ignored import is_listed
 
 MAX_BYTES = 4_000_000_000
@@ -38,28 +40,36 @@ def find_code(
     """
     if library is None and (program.command is None) == (program.python is None):
         raise InputError('give either command = "..." or python = "module:function"')
-    found = Shipment(campaign_file, program.env, data, our_python=program.command is None)
-    command, named = None, set[str]()
+    command, stdin, named = None, None, set[str]()
     try:
+        runtime = find_runtime(program, campaign_file.parent)
+        if build and runtime.container:
+            raise InputError(
+                "container: a source is built outside any image; build it into the image instead"
+            )
+        found = Shipment(campaign_file, program.env, data, program.command is None and runtime.is_ours)
         if program.command is not None:
             with at("command"):
-                command = _command(program.command, found)
+                command = _command(program.command, found, runtime)
                 for word in command[1:]:
                     found.pattern(word, names)
         elif program.python is not None:
             with at("python"):
-                _function(program.python, None if build else found)
+                _function(program.python, None if build else found, must_exist=runtime.is_ours)
+        if program.stdin is not None:
+            with at("stdin"):
+                stdin = _stdin(program.stdin, command, found, names)
         with at("files"):
             for pattern in program.files:
                 for file in matching_files(pattern, found.folder):
-                    if file != campaign_file:
+                    if file not in (campaign_file, campaign_file.with_name(lock_file.NAME)):
                         found.ship(file)
                         named.add(found.name_of(file))
         for value in values:
             if isinstance(value, str):
                 found.mentions([value], found.folder)
         found.environment()
-        programs = _installed(program, command, found)
+        programs = _installed(program, command if runtime.is_ours else None, found)
         if sum(path.stat().st_size for path in found.files.values()) > MAX_BYTES:
             raise InputError(f"the program's files exceed the limit of {MAX_BYTES // 10**9} GB")
         files = {
@@ -68,9 +78,11 @@ def find_code(
         }
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from None
-    named |= naming.named_by_words(files, command, program.python)
+    named |= naming.named_by_words(files, command and (*command, stdin or ""), program.python)
+    if runtime.container:  # it is not traced, so it gets only the files that its identity covers
+        files = {name: file for name, file in files.items() if name in named}
     ignore = tuple(_anchored(pattern, found.folder) for pattern in program.ignore)
-    for name in list(named):
+    for name in [] if runtime.container else list(named):
         if is_listed(ignore, f"{Root.SHIPPED}/{naming.relative_path(name)}", str(found.files[name])):
             named.remove(name)
     code = Code(
@@ -83,13 +95,17 @@ def find_code(
         files=files,
         suggested=tuple(sorted(files.keys() - named)),
         programs=programs,
-        packages=library.packages if library else _packages(program, found),
+        packages=library.packages if library else _packages(program, found) if runtime.is_ours else {},
         build=build,
-        interpreter=None if build else naming.relative_interpreter(program.command, command),
+        relative_program=None if build else naming.relative_interpreter(program.command, command),
+        interpreter=runtime.interpreter,
+        environment=runtime.environment,
+        container=runtime.container,
+        stdin=stdin,
         observe=program.observe is not False,
         ignore=ignore,
     )
-    return code, {files[name].sha256: path for name, path in found.files.items()}
+    return code, {file.sha256: found.files[name] for name, file in files.items()} | runtime.sources
 
 
 def _installed(
@@ -117,7 +133,7 @@ def _anchored(pattern: str, folder: Path) -> str:
     return os.path.normpath(folder / pattern) if pattern.startswith("../") else pattern
 
 
-def _command(command: str | list[str], found: Shipment) -> tuple[str, ...]:
+def _command(command: str | list[str], found: Shipment, runtime: Runtime) -> tuple[str, ...]:
     try:
         words = shlex.split(command) if isinstance(command, str) else command
     except ValueError as error:
@@ -125,13 +141,14 @@ def _command(command: str | list[str], found: Shipment) -> tuple[str, ...]:
     if not words or any("\0" in word for word in words):
         raise InputError("it is empty" if not words else "it holds a NUL character")
     if isinstance(command, str) and (syntax := SHELL_SYNTAX & set(words) & set(command.split())):
-        raise InputError(
-            f'"{min(syntax)}" needs a shell, and a command is never given to one; put it in a script'
-        )
+        way_out = 'write stdin = "{instance}"' if syntax == {"<"} else "put it in a script"
+        raise InputError(f'"{min(syntax)}" needs a shell, and a command is never given to one; {way_out}')
     program = words[0]
     local = found.folder / os.path.expanduser(program)
     if program.startswith("{build}/"):
         pass  # the build must make it
+    elif (not runtime.is_ours and "/" not in program) or (runtime.container and os.path.isabs(program)):
+        pass  # it is looked for in its environment or its image
     elif "/" not in program and digests.of_installed(program, found.env):
         found.installed(program)
     elif not os.path.isfile(local):
@@ -143,13 +160,25 @@ def _command(command: str | list[str], found: Shipment) -> tuple[str, ...]:
     else:
         if os.path.normpath(local) in found.apart:
             raise InputError(f'the program "{program}" is also among the instances; narrow their glob')
-        _check_interpreter(program, local)
+        if not runtime.container:
+            _check_interpreter(program, local)
         program = found.word(program if "/" in program else f"./{program}")
     if Path(program).name.startswith("python"):
         for flag, argument in zip(words[1:], words[2:], strict=False):
             if flag == "-m":
                 found.module(f"{argument}.__main__", found.roots)
     return (program, *map(found.word, words[1:]))
+
+
+def _stdin(word: str, command: tuple[str, ...] | None, found: Shipment, names: Collection[str]) -> str:
+    if command is None:
+        raise InputError("only a command has one; a function is given the path, as its argument instance")
+    if not placeholders([word]) and not os.path.isfile(found.absolute(word)):
+        raise InputError(
+            f'there is no file "{word}" in {found.folder}; for the instance, write "{{instance}}"'
+        )
+    found.pattern(word, names)
+    return found.word(word)
 
 
 def _check_interpreter(program: str, path: Path) -> None:
@@ -162,12 +191,12 @@ def _check_interpreter(program: str, path: Path) -> None:
         raise InputError(f'the first line of "{program}" names {interpreter}, which is not there')
 
 
-def _function(reference: str, found: Shipment | None) -> None:
-    """Without `found`, the module is in a build, and is looked for there."""
+def _function(reference: str, found: Shipment | None, must_exist: bool) -> None:
+    """Without `found`, the module is in a build. If it need not exist here, it may be in the program's Python."""
     if not FUNCTION.fullmatch(reference) or reference.partition(":")[0].endswith(".py"):
         meant = re.sub(r"^\./|\.py(?=:)", "", reference).replace("/", ".")
         example = meant if FUNCTION.fullmatch(meant) else "heuristics:ils"
         raise InputError(f'"{reference}" is not of the form "module:function", as in "{example}"')
     module = reference.partition(":")[0]
-    if found and not found.module(module, found.roots):
+    if found and not found.module(module, found.roots) and must_exist:
         raise InputError(f'the module "{module}" is neither in {found.folder} nor installed')

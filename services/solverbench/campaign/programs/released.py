@@ -21,7 +21,7 @@ def split(stored: Mapping[str, Any], packages: dict[str, str], table: Mapping[st
     return {
         "suggested": sorted(files.keys() - named),
         "programs": {word: digest for word, digest in stored["programs"].items() if word in declared},
-        "interpreter": naming.relative_interpreter(table.get("command"), command),
+        "relative_program": naming.relative_interpreter(table.get("command"), command),
         "known": Known(programs=stored["programs"], packages=packages, outside=stored.get("outside", {})),
     }
 

@@ -12,6 +12,7 @@ from solverbench.campaign import digests
 from solverbench.campaign.file import spec
 from solverbench.campaign.file.text import at
 from solverbench.campaign.plan import Build
+from solverbench.campaign.programs import lock_file
 from solverbench.campaign.programs.repository import Repository
 from solverbench.errors import InputError
 from solverbench.settings.folders import cache_folder
@@ -66,16 +67,18 @@ def find_build(
         repository = Repository.at(table.source.git, campaign_file.parent)
         # An edit of the campaign is no edit of the solver.
         campaign = os.path.relpath(os.path.realpath(campaign_file), os.path.realpath(repository.folder))
+        not_source = (campaign, os.path.join(os.path.dirname(campaign), lock_file.NAME))
         if table.source.rev is None and not repository.is_bare:
             commit = repository.commit("HEAD") if repository.has("HEAD") else None
             files = dict(_working_tree(repository, Path(scratch)))
-            changed = [path for path in repository.uncommitted() if path != campaign]
+            changed = [path for path in repository.uncommitted() if path not in not_source]
             uncommitted = [path for path in changed if not _is_output(repository.folder, path)]
         else:
             commit, uncommitted = repository.commit(table.source.rev or "HEAD"), []
             repository.check_out(commit, Path(scratch))
             files = dict(_files(Path(scratch)))
-        files.pop(campaign, None)
+        for path in not_source:
+            files.pop(path, None)
         digest, archive = _archive(files)
     build = Build(
         archive=digest,

@@ -48,6 +48,7 @@ def publication(plan: Plan, reads: CampaignReads, include: Sequence[str]) -> Pub
         elif name in needed:
             files[name] = BundledFile(path, False, "no run was seen to read it")
     for code in plan.codes:
+        files |= {name: BundledFile(name, True, "the campaign names it") for name in code.archives.values()}
         if code.build:
             files[code.build.file_name] = BundledFile(
                 code.build.file_name, True, f"the checkout of {code.build.title}"

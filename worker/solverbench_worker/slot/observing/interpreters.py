@@ -5,6 +5,8 @@ import os
 import struct
 import sys
 
+from solverbench_worker.records.job import Program
+
 _PT_INTERP = 3
 _MOST_NESTED = 5
 
@@ -18,9 +20,18 @@ def of_program(path: str, folder: str) -> list[str]:
     return found
 
 
+def of_python(program: Program) -> list[str]:
+    """The Python that a template was running before it was traced, or to which an environment's leads."""
+    if python := program.interpreter:
+        if program.environment:
+            return [os.path.realpath(python.path), *python.libraries]
+        return [python.path, *python.libraries] if program.python else []
+    return _our_python() if program.python else []
+
+
 @functools.cache
-def of_functions() -> list[str]:
-    """The Python that a template was running before it was traced: this one, by its usual name."""
+def _our_python() -> list[str]:
+    """By its usual name."""
     usual = f"{sys.prefix}/bin/python{sys.version_info.major}.{sys.version_info.minor}"
     with open("/proc/self/maps") as maps:
         mapped = {line[line.index("/") :].strip() for line in maps if "/libpython3" in line}

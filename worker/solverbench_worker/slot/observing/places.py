@@ -16,6 +16,12 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder + "/")
 
 
+def _prefix(program: Program) -> str | None:
+    if program.interpreter and not program.environment:
+        return program.interpreter.prefix
+    return program.python and sys.prefix
+
+
 class Places:
     """What the roots of logical paths stand for, for one program and one instance."""
 
@@ -37,7 +43,8 @@ class Places:
         folders = {
             Root.INSTANCE: self.instance,
             Root.BUILD: program.build and os.path.abspath(program.build),
-            Root.PYTHON: program.python and sys.prefix,
+            Root.PYTHON: _prefix(program),
+            Root.ENVIRONMENT: program.environment and str(program.environment),
             Root.BESIDE: self.beside,
             Root.HOME: self.variables.get("HOME"),
         }
@@ -46,7 +53,7 @@ class Places:
     def identity(self) -> object:
         """All that a logical path depends on, but for the instance."""
         program = self.program
-        settings = program.ignore, program.salt, program.inherit_env, program.build
+        settings = program.ignore, program.salt, program.inherit_env, program.build, program.environment
         return self.shipped, settings, *self.variables.items()
 
     def real(self, logical: str) -> str | None:

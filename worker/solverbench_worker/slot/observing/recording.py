@@ -27,9 +27,8 @@ class Recording:
         self._stamps: dict[str, tuple[int, ...]] = {}
         self._usages = usages = Usages(accesses.decode(log), scene, places)
         starts_programs = any(Use.EXECUTE in usage.uses for usage in usages.paths.values())
-        if places.program.python:
-            for path in interpreters.of_functions():
-                usages.add(path, Use.READ)
+        for path in interpreters.of_python(places.program):
+            usages.add(path, Use.READ)
         self._searched = python_imports.searched_folders(usages)
         self._modules: set[str] = set()
         if self._searched:
@@ -65,9 +64,13 @@ class Recording:
 
     def _entries(self) -> Iterator[Entry]:
         places, paths = self._places, {}
+        environment = places.folders.get(Root.ENVIRONMENT)
+        made = os.stat(environment).st_mtime_ns if environment else 0
         for path, usage in self._usages.paths.items():
             if group := ignored.group_of(path):
                 yield Entry(f"/[{group}]", Kind.IGNORED)
+            elif environment and is_within(path, environment) and _is_as_installed(usage, made):
+                continue  # the pinned versions, which are in the cell's key, stand for it
             elif ignored.is_listed(places.program.ignore, places.logical(path), path):
                 yield Entry(places.logical(path), Kind.IGNORED)
             elif path != places.instance:
@@ -180,6 +183,10 @@ class Recording:
         places = self._places
         pending = [os.path.dirname(path) for path, usage in paths.items() if usage.mode or usage.is_written]
         return _with_parents([*pending, self._scene.scratch, places.shipped, *places.folders.values()])
+
+
+def _is_as_installed(usage: Usage, made: int) -> bool:
+    return not usage.is_written and not (usage.is_read and usage.stamp and usage.stamp[-1] > made)
 
 
 def _with_parents(paths: list[str]) -> set[str]:

@@ -1,6 +1,5 @@
 """Building a source archive once, and finding that build again while all that it read still holds."""
 
-import fcntl
 import shutil
 import tarfile
 import tempfile
@@ -13,18 +12,18 @@ from pathlib import Path
 
 import psutil
 
-from solverbench_worker.errors import BuildFailed, SlotError
+from solverbench_worker.errors import BuildFailed
 from solverbench_worker.records.execution import Execution
 from solverbench_worker.records.job import Job, Limits, Program
 from solverbench_worker.records.read_set import Entry, Kind, ReadSet, Root
 from solverbench_worker.slot.observing.built import COMPILED_BY
 from solverbench_worker.slot.observing.check import differences
+from solverbench_worker.slot.provision import keeping
 from solverbench_worker.slot.provision.compilers import compilers
 from solverbench_worker.slot.slot import Slot
 
 IDLE_SECONDS = 60.0  # a build that uses no CPU for this long is waiting for something that will not come
 LOG_LINES = 40
-KEPT_SECONDS = 30 * 86_400
 KEPT_BUILDS = 300
 RECORD = "read-set"  # written last, so a folder without it holds no build
 _START = 'echo $$ > "$1/pid"; cd "$1/tree"; exec bash -e "$1/script" 2>&1'
@@ -50,17 +49,12 @@ def provide(
     root: Path, recipe: Recipe, archive: Callable[[], AbstractContextManager[Path]], cpus: tuple[int, ...]
 ) -> Built:
     """Build on `cpus`, unless that has been done. Processes that share `root` take turns at each recipe."""
-    try:
-        root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with (root / f"{recipe.key}.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            built = _find(root, recipe)
-            if built is None:
-                _trim(root)
-                with archive() as path:
-                    built = _make(root, recipe, path, cpus)
-    except OSError as error:
-        raise SlotError(f"a build cannot be kept in {root}: {error.strerror}") from error
+    with keeping.turn_at(root, recipe.key, "a build"):
+        built = _find(root, recipe)
+        if built is None:
+            keeping.trim(root, RECORD, KEPT_BUILDS)
+            with archive() as path:
+                built = _make(root, recipe, path, cpus)
     for name in recipe.expected:
         if not (built.tree / name).exists():
             raise BuildFailed(
@@ -133,7 +127,7 @@ def _inputs(execution: Execution) -> list[Entry]:
     """What the build took from this machine. What it wrote there itself, as to a cache, is no input."""
     whole = execution.read_set or ReadSet()
     kinds = (Kind.READ, Kind.FOUND, Kind.FOUND_AT, Kind.LINK, Kind.ABSENT, Kind.VARIABLE)
-    roots = (Root.ABSOLUTE, Root.HOME, Root.VARIABLE)
+    roots = (Root.ABSOLUTE, Root.HOME, Root.VARIABLE, Root.PYTHON)
     inputs = [entry for entry in whole.entries if entry.kind in kinds and entry.root in roots]
     own = {*whole.written, *whole.changed_midway}
     return [entry for entry in inputs if entry.path not in own and not entry.value.startswith(Root.BUILD)]
@@ -164,14 +158,3 @@ def _cancelling_when_idle(pid_file: Path) -> Iterator[threading.Event]:
 def _tail(tree: Path) -> str:
     lines = tree.with_name("log").read_text(errors="replace").splitlines()[-LOG_LINES:]
     return "".join(["\nThe end of its log:" if lines else "", *(f"\n  {line[:300]}" for line in lines)])
-
-
-def _trim(root: Path) -> None:
-    """Remove the builds that were used longest ago, but none that was used today."""
-    with suppress(OSError):
-        records = sorted(root.glob(f"*/{RECORD}"), key=lambda record: -record.stat().st_mtime)
-        for place, record in enumerate(records):
-            age = time.time() - record.stat().st_mtime
-            if age > (KEPT_SECONDS if place < KEPT_BUILDS else 86_400):
-                record.unlink()
-                shutil.rmtree(record.parent, ignore_errors=True)

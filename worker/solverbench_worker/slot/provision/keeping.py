@@ -1,0 +1,36 @@
+"""Folders in the cache that are made once, for all the processes of a machine."""
+
+import fcntl
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from solverbench_worker.errors import SlotError
+
+KEPT_SECONDS = 30 * 86_400
+TRUSTED_SECONDS = 5.0  # then a worker looks again at whether what it made is still there, and still holds
+
+
+@contextmanager
+def turn_at(root: Path, key: str, what: str) -> Iterator[None]:
+    """Threads and processes that share `root` take turns at each key. `what` is for a message."""
+    try:
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with (root / f"{key}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+    except OSError as error:
+        raise SlotError(f"{what} cannot be kept in {root}: {error.strerror}") from error
+
+
+def trim(root: Path, record_name: str, most: int) -> None:
+    """Remove the folders whose record was touched longest ago, but none that was used today."""
+    with suppress(OSError):
+        records = sorted(root.glob(f"*/{record_name}"), key=lambda record: -record.stat().st_mtime)
+        for place, record in enumerate(records):
+            age = time.time() - record.stat().st_mtime
+            if age > (KEPT_SECONDS if place < most else 86_400):
+                record.unlink()
+                shutil.rmtree(record.parent, ignore_errors=True)
