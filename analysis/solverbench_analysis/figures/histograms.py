@@ -80,7 +80,8 @@ def _draw_rows(ax: Axes, rows: list[str], samples: Samples, looks: Palette) -> p
     onto = ax.xaxis.get_transform()
     along = {name: onto.transform(finite(values)) for name, values in samples.items()}
     number = int(np.clip(2 * np.sqrt(max(map(len, along.values()))), FEWEST_BINS, MOST_BINS))
-    edges = np.linspace(*onto.transform(np.array(ax.get_xlim())), number + 1)
+    first, last = onto.transform(np.array(ax.get_xlim()))
+    edges = np.linspace(first, last, number + 1)
     places = np.linspace(edges[0], edges[-1], 100)
     counts = {name: np.histogram(values, edges)[0] for name, values in along.items()}
     expected = {

@@ -80,8 +80,8 @@ def trellis(
     ax.add_collection(PolyCollection(margins, facecolors=SHADE))
     ax.add_collection(PolyCollection(frames, facecolors="none", edgecolors=MUTED, linewidths=0.4))
     for name, own in pd.concat(points).groupby("algorithm", observed=True):
-        style = looks[name].points(3) | {"alpha": 0.8, "rasterized": len(runs) > MOST_VECTOR_POINTS}
-        ax.plot(own["x"], own["y"], gid=name, **style)
+        many = len(runs) > MOST_VECTOR_POINTS
+        ax.plot(own["x"], own["y"], gid=name, alpha=0.8, rasterized=many, **looks[name].points(3))
     height = math.ceil(len(groups) / COLUMNS) * (TITLE + depth + ENDS)
     ax.set(xlim=(-0.05, WIDTH - 0.2), ylim=(height, 0))
     ax.set_axis_off()

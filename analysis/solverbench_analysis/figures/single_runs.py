@@ -179,8 +179,8 @@ def cost_against_time(
                 {"value": failure_margin(ax, "y", low=direction == "maximize", share=0.12, label="")}
             )
         for name, points in own.groupby("algorithm", observed=True):
-            style = looks[name].points(3.5) | {"alpha": 0.75, "rasterized": len(own) > MOST_VECTOR_POINTS}
-            ax.plot(points["time"], points["value"], **style)
+            many = len(own) > MOST_VECTOR_POINTS
+            ax.plot(points["time"], points["value"], alpha=0.75, rasterized=many, **looks[name].points(3.5))
     legend, data = (
         entries(looks, runs["algorithm"].unique(), line=False),
         runs[["instance", "algorithm", "time", "value"]],

@@ -43,7 +43,8 @@ function logarithmicTicks(low, high, smallest, most) {
   const fitting = (zero.length ? [[1]] : [[1, 2, 5], [1, 3], [1]]).map(withFactors).find((ticks) => ticks.length <= most);
   const stride = Math.ceil(withFactors([1]).length / most);
   const spaced = powers.filter((power) => power % stride === 0 && (!zero.length || power > powers[0]));
-  return [...zero, ...(fitting ?? within(spaced.map((power) => Number(`1e${power}`))))];
+  const ticks = [...zero, ...(fitting ?? within(spaced.map((power) => Number(`1e${power}`))))];
+  return ticks.length > 1 || most > 10 ? ticks : logarithmicTicks(low, high, smallest, most + 1);
 }
 
 /**
