@@ -161,7 +161,7 @@ def section_of(annotation):
 
 
 def keys_of(section):
-    keys = set(section.model_fields)
+    keys = {field.alias or name for name, field in section.model_fields.items()}
     for field in section.model_fields.values():
         if inner := section_of(field.annotation):
             keys |= keys_of(inner)

@@ -140,8 +140,8 @@ def limit_phrases(view: View) -> list[str]:
     def phrase(key: str, amount: Callable[[Any], str], largest: str) -> str:
         if key not in (least := limits.least or {}):
             return largest
-        formula = (limits.formulas or {}).get(key)
-        return f"between {amount(least[key])} and {largest} ({formula or 'by instance'})"
+        rule = (limits.formulas or {}).get(key, "by algorithm" if key == "threads" else "by instance")
+        return f"between {amount(least[key])} and {largest} ({rule})"
 
     evaluations = count(limits.evaluations or 0, "evaluation") + per_task * multitask
     phrases = (
@@ -149,7 +149,7 @@ def limit_phrases(view: View) -> list[str]:
         limits.cpu_time and phrase("cpu_time", exact, f"{exact(limits.cpu_time)} s of CPU time"),
         limits.evaluations and phrase("evaluations", "{:,.0f}".format, evaluations),
         limits.memory and phrase("memory", byte_size, f"{byte_size(limits.memory)} of memory"),
-        limits.threads and count(limits.threads, "thread"),
+        limits.threads and phrase("threads", exact, count(limits.threads, "thread")),
     )
     return [phrase for phrase in phrases if phrase]
 

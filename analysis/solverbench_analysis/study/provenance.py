@@ -83,6 +83,10 @@ class AlgorithmRecord:
     parse: Mapping[str, str] = field(default_factory=dict)
     answers: Mapping[str, str] | None = field(default=None, metadata=OPTIONAL)
     features: Sequence[str] | None = field(default=None, metadata=OPTIONAL)  # of an instance, given to it
+    threads: int | None = field(default=None, metadata=OPTIONAL)  # where the algorithms have their own
+    thread_study: str | None = field(
+        default=None, metadata=OPTIONAL
+    )  # the name of the one that it is part of
     ok_exit_codes: Sequence[int] | None = None
     preset: str | None = None
     reader: str | None = None  # the version of the rules by which its output was read
@@ -114,6 +118,10 @@ class InstanceRecord:
     phase: Literal["tuning", "test"]
     sha256: str
     size: int
+    archive_sha256: str | None = field(
+        default=None, metadata=OPTIONAL
+    )  # of the file that it was unpacked from
+    companions: Mapping[str, str] | None = field(default=None, metadata=OPTIONAL)  # name -> SHA-256
     problem: ProblemRecord | None = field(default=None, metadata=OPTIONAL)  # in place of a file
 
 

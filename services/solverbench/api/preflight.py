@@ -62,8 +62,14 @@ def check_functions(campaign: Campaign) -> Campaign:
                     algorithms[name] = algorithm.model_copy(update={"features": features})
         if plan.validator and plan.validator.python:
             with at("validator: python"), jobs.program(plan.validator) as program:
-                validation.check_arguments(program, slot.required_arguments(program))
+                validation.check_arguments(
+                    program, slot.required_arguments(program), _companion_names(plan.instances)
+                )
     return replace(campaign, plan=plan.model_copy(update={"algorithms": algorithms}))
+
+
+def _companion_names(instances: Sequence[Instance]) -> list[str]:
+    return list(instances[0].companions or ())
 
 
 def _check_arguments(
@@ -80,11 +86,12 @@ def _check_arguments(
             own = [name for name in names if name not in OFFERED]
             way_out = f"; {suggestion(parameter, own)}" if own else ""
             raise InputError(f'{algorithm.code.python} has no argument "{parameter}"{way_out}')
-    unfilled = [name for name in required if name not in given and name not in OFFERED]
+    filled = [*OFFERED, *_companion_names(instances)]
+    unfilled = [name for name in required if name not in given and name not in filled]
     features = reaching(unfilled, instances)
     for name in unfilled:
         if name not in (features or ()):
-            offered = ", ".join([*OFFERED, *sorted(feature_names(instances))])
+            offered = ", ".join([*filled, *sorted(feature_names(instances))])
             raise InputError(
                 f'{algorithm.code.python} needs "{name}", which is no parameter and none of {offered}'
             )

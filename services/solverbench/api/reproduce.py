@@ -17,6 +17,7 @@ from solverbench.api.local import run_here
 from solverbench.api.progress import Listener, following
 from solverbench.api.reproduction import Difference, Reproduction
 from solverbench.campaign import digests
+from solverbench.campaign.instance_file import InstanceFile
 from solverbench.campaign.plan import Instance, Plan, PlannedTask
 from solverbench.errors import InputError, SolverbenchError, argument
 from solverbench.lifecycle import submission
@@ -139,7 +140,10 @@ def _gather(bundle: Bundle, folder: Path, instances: set[str], scratch: Path) ->
     plan = bundle.plan
     needed = {file.sha256: name for code in plan.codes for name, file in code.files.items()}
     needed |= plan.archives
-    needed |= {one.sha256: one.path for one in plan.instances if one.name in instances and not one.problem}
+    of_instances = {
+        file.stored.sha256: file.path for one in plan.instances if one.name in instances for file in one.files
+    }
+    needed |= of_instances
     names = {digest: Path(name).name for digest, name in needed.items()}
     found = _search(
         folder, {key: name for key, name in names.items() if f"inputs/{key}" not in bundle.reader.members}
@@ -153,7 +157,7 @@ def _gather(bundle: Bundle, folder: Path, instances: set[str], scratch: Path) ->
     # Without a file that no run is known to have read, the runs may well succeed.
     required = {file.sha256 for code in plan.codes for file in code.named_files.values()}
     required |= plan.archives.keys()
-    required |= {one.sha256 for one in plan.instances} | differing_files.read_hashes(bundle.study.record)
+    required |= of_instances.keys() | differing_files.read_hashes(bundle.study.record)
     if lacking := sorted(name for digest, name in names.items() if digest in required - found.keys()):
         raise InputError(
             f"the bundle does not hold {', '.join(lacking[:5])}{', ...' if len(lacking) > 5 else ''}, and no file "
@@ -186,9 +190,13 @@ def _run(
     progress: bool | Listener,
 ) -> Analysis:
     """As a campaign of just these cells, in a store that is thrown away."""
+
+    def path_here(file: InstanceFile) -> str:
+        return str(found.get(file.stored.sha256, file.path))
+
     instances = tuple(
         # A sample is measured against the recorded reference fronts, not against a union of its own.
-        one.model_copy(update={"path": str(found.get(one.sha256, "")), "tasks": _recorded_tasks(bundle, one)})
+        one.moved(path_here).model_copy(update={"tasks": _recorded_tasks(bundle, one)})
         for one in plan.instances
     )
     plan = plan.model_copy(update={"instances": instances, "stop_early": False})

@@ -45,7 +45,7 @@ class Agreement:
         self.values: dict[Subject, str] = {}
         self.written: set[str] = set()
         self.read: set[str] = set()
-        self._instance_paths = {instance.sha256: instance.path for instance in plan.instances}
+        self._instance_paths = {instance.sha256: instance.nominal_path for instance in plan.instances}
         self._places: dict[str, Places] = {}
 
     def add(self, reads: Reads, binding: bool = True) -> None:

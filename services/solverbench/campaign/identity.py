@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from solverbench.campaign import digests
+from solverbench.campaign.instance_file import InstanceFile, suffix_of
 
 if TYPE_CHECKING:
     from solverbench.campaign.cells import Setup
@@ -37,6 +38,7 @@ ALGORITHM = (
     "preset",
     "answers",
     "features",
+    "threads",
 )
 INSTANCE = ("phase", "sha256", "best_known", "target", "features", "limits")
 TASK = ("name", "senses", "constraints", "optimum", "front", "ideal", "nadir", "reference_point")
@@ -111,6 +113,11 @@ def of_problem(lineage: str, factory_code: "Code") -> str:
     return digests.of_value([lineage, of_code(factory_code)])
 
 
+def of_files(sha256: str, companions: Mapping[str, InstanceFile]) -> str:
+    """Which instance this is, where it has several files."""
+    return digests.of_value([sha256, {name: file.sha256 for name, file in companions.items()}])
+
+
 def of_plan(plan: "Plan") -> str:
     """Covers all that is known to decide a result or a verdict, and no name or order in the file."""
     instances = sorted(digests.canonical(_instance(plan, instance)) for instance in plan.instances)
@@ -173,7 +180,7 @@ class CellKeys:
     def _of_instance(self, instance: "Instance") -> str:
         target = instance.target if self._plan.limits.stop_at_target else None
         fields = self._plan.instance_fields(instance)
-        return digests.canonical([instance.sha256, instance.suffix, fields, target])
+        return digests.canonical([instance.sha256, instance.suffix, fields, target, *_companions(instance)])
 
     def _on_instance(self, setup_id: int, index: int) -> str:
         """A limit counts by its value, so a run serves any campaign that gives its instance the same one."""
@@ -186,11 +193,12 @@ class CellKeys:
 
     def _of_setup(self, setup: "Setup") -> dict[str, Any]:
         plan = self._plan
+        threads = plan.algorithms[setup.algorithm].threads or plan.limits.threads
         return {
             "code": of_code(plan.algorithms[setup.algorithm].code),
             "params": setup.params,
             "switches": setup.switches,
-            "limits": _fields(plan.limits, LIMITS),
+            "limits": {**(_fields(plan.limits, LIMITS) or {}), "threads": threads},
             "populations": _fields(plan.populations, POPULATIONS),
             "stopping": self._stopping(setup.algorithm),
         }
@@ -215,7 +223,20 @@ class CellKeys:
 
 def _instance(plan: "Plan", instance: "Instance") -> list[object]:
     tasks = [_fields(task, TASK) for task in instance.tasks]
-    return [_fields(instance, INSTANCE), instance.suffix, plan.instance_fields(instance), tasks]
+    return [
+        _fields(instance, INSTANCE),
+        instance.suffix,
+        plan.instance_fields(instance),
+        tasks,
+        *_companions(instance),
+    ]
+
+
+def _companions(instance: "Instance") -> list[object]:
+    """Nothing for an instance of one file."""
+    if not instance.companions:
+        return []
+    return [{name: [file.sha256, suffix_of(file.name)] for name, file in instance.companions.items()}]
 
 
 def _fields(record: object, names: Sequence[str]) -> dict[str, Any] | None:

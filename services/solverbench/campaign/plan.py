@@ -2,7 +2,7 @@
 
 import itertools
 import math
-import re
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict
 
 from solverbench.campaign import digests, identity
 from solverbench.campaign.file import spec
+from solverbench.campaign.instance_file import Archive, InstanceFile, suffix_of
 from solverbench.campaign.runtimes import Environment, Image, Interpreter
 from solverbench.campaign.seeds import seed_of_instance
 from solverbench_analysis.metrics.catalogue import BUILTIN, REPORTED, reads_cpu_time
@@ -22,7 +23,6 @@ from solverbench_worker.reading import presets
 from solverbench_worker.records.job import Limits, Reading
 
 Phase = Literal["tuning", "test"]
-SUFFIX = re.compile(r"(\.[^\W\d]\w*)?\.[^.]+$")
 
 
 class Frozen(BaseModel):
@@ -160,6 +160,8 @@ class Algorithm(Frozen):
     reader: str | None = None  # the version of the rules by which its output is read; None in 0.1.0
     answers: dict[str, str] | None = None
     features: tuple[str, ...] | None = None  # those of an instance that it is given
+    threads: int | None = None  # where any algorithm has its own; the plan's are then the most
+    thread_study: str | None = None  # the name of the one that it is part of
 
     @property
     def grid_size(self) -> int:
@@ -222,9 +224,11 @@ class PlannedLimits(Frozen):
 class Instance(Frozen):
     name: str
     phase: Phase
-    sha256: str
+    sha256: str  # this and the size are of what a run gets
     size: int
     path: str  # on the machine that submitted it
+    packed: Archive | None = None
+    companions: dict[str, InstanceFile] | None = None  # its further files, by their names in instances.with
     number: int  # its place in the user's list, from 1
     extras: str = ""  # the words after it in a list file
     best_known: float | None = None
@@ -237,8 +241,63 @@ class Instance(Frozen):
 
     @property
     def lineage(self) -> str:
-        """What it is remembered by once its results have been reported."""
+        """Which instance this is, whatever it is called or compressed with."""
+        if self.companions:
+            return identity.of_files(self.sha256, self.companions)
         return self.problem.lineage if self.problem else self.sha256
+
+    @property
+    def remembered_by(self) -> set[str]:
+        """Once its results have been reported. Neither unpacking it nor a companion makes it untouched again."""
+        if self.problem:
+            return {self.problem.lineage}
+        return {self.sha256, self.packed.sha256} if self.packed else {self.sha256}
+
+    @property
+    def file_name(self) -> str:
+        """That of the file which a run gets."""
+        name = self.path.rpartition("/")[2]
+        return name[: -len(self.packed.format)] if self.packed else name
+
+    @cached_property
+    def files(self) -> tuple[InstanceFile, ...]:
+        """Its own, then its companions. A problem has none."""
+        if self.problem:
+            return ()
+        own = InstanceFile(
+            path=self.path, name=self.file_name, sha256=self.sha256, size=self.size, packed=self.packed
+        )
+        return own, *(self.companions or {}).values()
+
+    @property
+    def is_staged(self) -> bool:
+        """Whether runs get copies, in a folder with nothing else, even on the machine that has the files."""
+        return bool(self.packed) or any(
+            file.packed or (file.beside and file.path != os.path.join(os.path.dirname(self.path), file.name))
+            for file in (self.companions or {}).values()
+        )
+
+    @property
+    def nominal_path(self) -> str:
+        """For the paths of what lies beside it in a run. The folder of a staged one is named after its file."""
+        return f"{self.path}/{self.file_name}" if self.is_staged else self.path
+
+    def moved(self, path_of: Callable[[InstanceFile], str]) -> "Instance":
+        """With its files at other paths."""
+        if self.problem:
+            return self
+        companions = self.companions and {
+            name: file.model_copy(update={"path": path_of(file)}) for name, file in self.companions.items()
+        }
+        return self.model_copy(update={"path": path_of(self.files[0]), "companions": companions})
+
+    def left_packed(self) -> "Instance":
+        """As 0.1.0 took it."""
+        if self.packed is None:
+            return self
+        return self.model_copy(
+            update={"sha256": self.packed.sha256, "size": self.packed.size, "packed": None}
+        )
 
     @property
     def all_features(self) -> dict[str, float | str]:
@@ -246,9 +305,7 @@ class Instance(Frozen):
 
     @property
     def suffix(self) -> str:
-        """By which a solver may choose its reader: ".mps", or ".mps.gz"."""
-        found = SUFFIX.search(self.path.rpartition("/")[2], 1)
-        return found[0] if found else ""
+        return suffix_of(self.file_name)
 
     @property
     def is_plain(self) -> bool:
@@ -266,6 +323,7 @@ class Plan(Frozen):
     folder: str = ""  # of the campaign file, on the machine that submitted it
     git_ignored: tuple[str, ...] = ()  # of the suggested files
     shared: bool
+    decompress: bool | None = None
     stop_early: bool
     report: spec.ReportSection
 
@@ -299,9 +357,11 @@ class Plan(Frozen):
     def _largest_limits(self) -> Limits:
         return Limits(**self.limits.model_dump(exclude={"stop_at_target", "pooled", "formulas"}))
 
-    def limits_of(self, instance: Instance) -> Limits:
-        """Those of a run on the instance."""
+    def limits_of(self, instance: Instance, algorithm: str | None = None) -> Limits:
+        """Those of a run on the instance. Without an algorithm, it has the most threads."""
         own: dict[str, Any] | None = instance.limits
+        if algorithm and (threads := self.algorithms[algorithm].threads):
+            own = {**(own or {}), "threads": threads}
         return replace(self._largest_limits, **own) if own else self._largest_limits
 
     def features_for(self, algorithm: str, instance: Instance) -> dict[str, int | float | str]:
@@ -344,6 +404,13 @@ class Plan(Frozen):
             "factories": {key: change(code) for key, code in self.factories.items()},
         }
         return self.model_copy(update=changed)
+
+    def left_packed(self) -> "Plan":
+        """With its compressed instances as 0.1.0 passed them on, unless its file asks to unpack them."""
+        if self.decompress or not any(one.packed for one in self.instances):
+            return self
+        instances = sorted((one.left_packed() for one in self.instances), key=by_content)
+        return self.model_copy(update={"instances": tuple(instances)})
 
     def name_of(self, program_id: str) -> str:
         """For messages."""
@@ -465,6 +532,11 @@ class Plan(Frozen):
 
 def _if_varied(by_instance: dict[str, Any]) -> dict[str, Any]:
     return by_instance if len(set(by_instance.values())) > 1 else {}
+
+
+def by_content(instance: Instance) -> tuple[str, str, str]:
+    """The order of a plan's instance files."""
+    return instance.phase, instance.lineage, instance.extras
 
 
 def _listed(instance: Instance) -> int:

@@ -30,23 +30,51 @@ class FileCache:
         self.until_trim = 0
 
     @contextmanager
-    def folder(self, files: Mapping[str, ShippedFile]) -> Iterator[Path]:
-        """A folder that holds these files."""
-        content = [(name, file.sha256, file.executable) for name, file in sorted(files.items())]
-        entry = f"{self.root}/{digests.of_value(content)[:32]}"
-        try:
-            lock = self._hold(entry)
-        except OSError as error:
-            raise SlotError(f"the cache in {self.root} cannot be written: {error.strerror}") from None
+    def folder(self, files: Mapping[str, ShippedFile], fetch: Fetch | None = None) -> Iterator[Path]:
+        """A folder that holds these files. With `fetch`, those that it lacks come from there."""
+        entry, lock = self._entry(
+            [(name, file.sha256, file.executable) for name, file in sorted(files.items())]
+        )
         try:
             for name, file in files.items():
                 if _stamp(path := f"{entry}/files/{name}") != STAMP:
                     with _turn(f"{entry}/files"):
                         if _stamp(path) != STAMP:
-                            self._restore(Path(entry), name, file)
+                            self._restore(Path(entry), name, file, fetch or self.fetch)
             yield Path(entry, "files")
         finally:
             os.close(lock)
+
+    @contextmanager
+    def linked(self, files: Mapping[str, Path]) -> Iterator[Path]:
+        """A folder that holds, under these names, files of other entries which the caller holds."""
+        entry, lock = self._entry({name: str(path) for name, path in files.items()})
+        try:
+            for name, source in files.items():
+                if _stamp(path := f"{entry}/files/{name}") != STAMP:
+                    self._link(source, Path(entry, f"partial-{secrets.token_hex(8)}"), path)
+            yield Path(entry, "files")
+        finally:
+            os.close(lock)
+
+    def _link(self, source: Path, partial: Path, target: str) -> None:
+        try:
+            os.link(source, partial)
+            partial.replace(target)
+        except OSError as error:
+            raise SlotError(
+                f"{source.name} cannot be linked in the cache in {self.root}: {error.strerror}"
+            ) from None
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def _entry(self, content: object) -> tuple[str, int]:
+        """Its folder, and the lock by which it is held."""
+        entry = f"{self.root}/{digests.of_value(content)[:32]}"
+        try:
+            return entry, self._hold(entry)
+        except OSError as error:
+            raise SlotError(f"the cache in {self.root} cannot be written: {error.strerror}") from None
 
     def check(self) -> None:
         """Raises SlotError if no file can be written in it."""
@@ -71,7 +99,7 @@ class FileCache:
                 return lock
             os.close(lock)
 
-    def _restore(self, entry: Path, name: str, file: ShippedFile) -> None:
+    def _restore(self, entry: Path, name: str, file: ShippedFile, fetch: Fetch) -> None:
         relative = PurePosixPath(name)
         if relative.is_absolute() or ".." in relative.parts:
             raise SetupError(f'the shipped path "{name}" would leave its folder')
@@ -79,7 +107,7 @@ class FileCache:
         try:
             seen = hashlib.sha256()
             with partial.open("wb") as copy:
-                for chunk in self.fetch(file.sha256):
+                for chunk in fetch(file.sha256):
                     seen.update(chunk)
                     self.until_trim -= copy.write(chunk)
                 copy.flush()

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from threading import Event
 
 from solverbench.campaign import digests
 from solverbench.campaign.cells import Setup
-from solverbench.campaign.plan import Code, Instance, Plan, ShippedFile
+from solverbench.campaign.plan import Code, Instance, Plan
 from solverbench.campaign.programs.launch import program_of
 from solverbench.dispatch import problem_jobs
 from solverbench.dispatch.building import Builder
 from solverbench.dispatch.cache import FileCache
+from solverbench.dispatch.instance_files import InstancePaths, at_hand
 from solverbench.dispatch.provisioning import Provisioner, differs
 from solverbench_analysis.metrics.catalogue import reads_cpu_time
 from solverbench_worker.errors import SetupError
@@ -36,15 +36,16 @@ class Jobs:
     @contextmanager
     def job(self, plan: Plan, setup: Setup, index: int, seed: int, cap: float | None = None) -> Iterator[Job]:
         instance = plan.instances[index]
-        limits = plan.limits_of(instance)
+        limits = plan.limits_of(instance, setup.algorithm)
         with (
             self.program(problem_jobs.with_factories(plan, plan.algorithms[setup.algorithm].code)) as program,
-            self._instance(plan, instance) as path,
+            self._instance(plan, instance) as paths,
         ):
             extras = {f"extras_{n}": word for n, word in enumerate(instance.extras.split())}
             job = Job(
                 program=_with_extras(program, extras),
-                instance=path,
+                instance=paths.instance,
+                companions=paths.companions,
                 seed=plan.solver_seed(index, seed),
                 limits=limits,
                 reading=plan.reading(setup.algorithm, instance.phase),
@@ -91,20 +92,14 @@ class Jobs:
                 self.checked.add((module, version))
 
     @contextmanager
-    def _instance(self, plan: Plan, instance: Instance) -> Iterator[Path]:
+    def _instance(self, plan: Plan, instance: Instance) -> Iterator[InstancePaths]:
         if instance.problem:
             self._check_installed(plan.factories[instance.problem.code])
             with problem_jobs.description(instance) as path:
-                yield path
+                yield InstancePaths(path, {})
             return
-        path = Path(instance.path)
-        if self.in_place or plan.shared:
-            if (found := digests.of_installed(instance.path, {})) != instance.sha256:
-                raise SetupError(differs(instance.path, found and found[:12], instance.sha256[:12]))
-            yield path
-            return
-        with self.cache.folder({path.name: ShippedFile(sha256=instance.sha256, executable=False)}) as folder:
-            yield folder / path.name
+        with at_hand(instance, self.cache, self.in_place or plan.shared) as paths:
+            yield paths
 
 
 def _with_extras(program: Program, extras: dict[str, str]) -> Program:

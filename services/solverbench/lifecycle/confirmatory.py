@@ -1,10 +1,10 @@
 """Whether a claim is confirmatory, and if not why: an edit after a report, a second try or an early look."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from solverbench.campaign import identity, public_paths
 from solverbench.campaign.continuation import new_names
-from solverbench.campaign.plan import Plan
+from solverbench.campaign.plan import Instance, Plan
 from solverbench.lifecycle.reruns import in_words
 from solverbench.lifecycle.reuse import NOT_OBSERVED, Review
 from solverbench.store import campaigns, plans
@@ -17,9 +17,8 @@ EARLY_LOOK = "its results were reported before the grid was complete"
 
 def exploratory_reason(plan: Plan, earlier: Plan, day: str) -> str:
     """Why a plan that shares test instances with a reported one cannot confirm its claim."""
-    seen = {instance.lineage for instance in earlier.instances}
     test = [instance for instance in plan.instances if instance.phase == "test"]
-    shared = sum(instance.lineage in seen for instance in test)
+    shared = len(test) - len(_not_among(test, earlier.instances))
     return (
         f'results on {shared} of the {len(test)} test instances were reported on {day} (campaign "{earlier.name}", '
         f"plan {earlier.hash[:12]}), and since then {', '.join(differences(earlier, plan))}"
@@ -29,8 +28,12 @@ def exploratory_reason(plan: Plan, earlier: Plan, day: str) -> str:
 def differences(old: Plan, new: Plan) -> list[str]:
     found: list[str] = []
     for phase in ("test", "tuning"):
-        before, after = ({one.lineage for one in plan.instances if one.phase == phase} for plan in (old, new))
-        found += _counted(before, after, f"{phase} instance")
+        before, after = ([one for one in plan.instances if one.phase == phase] for plan in (old, new))
+        removed, added = (
+            {one.lineage for one in _not_among(*pair)} for pair in ((before, after), (after, before))
+        )
+        found += _counted(removed, added, f"{phase} instance")
+    found += _changes_of_files(old, new)
     found += _counted(set(old.seeds), set(new.seeds), "seed")
     if old.seeds_by_instance != new.seeds_by_instance:
         found.append(f"the instances {'got' if new.seeds_by_instance else 'lost'} seeds of their own")
@@ -57,6 +60,26 @@ def differences(old: Plan, new: Plan) -> list[str]:
         found.append("the stored populations changed")
     what = "reference fronts, best-known values" if new.has_tasks else "best-known values"
     return found or [f"the instances' {what}, targets or features changed"]
+
+
+def _not_among(instances: Sequence[Instance], others: Sequence[Instance]) -> list[Instance]:
+    seen = {digest for other in others for digest in other.remembered_by}
+    return [instance for instance in instances if seen.isdisjoint(instance.remembered_by)]
+
+
+def _changes_of_files(old: Plan, new: Plan) -> list[str]:
+    """Of the instances that both plans have."""
+    before = {digest: one for one in old.instances for digest in one.remembered_by}
+    lineages, found = {one.lineage for one in old.instances}, set()
+    for instance in new.instances:
+        was = next((before[digest] for digest in sorted(instance.remembered_by) if digest in before), None)
+        if was is None or instance.lineage in lineages:
+            continue
+        if was.sha256 == instance.sha256:
+            found.add("the files of instances.with changed")
+        else:
+            found.add(f"the instances are {'now' if instance.packed else 'no longer'} unpacked")
+    return sorted(found)
 
 
 def _parts(plan: Plan, names: dict[str, str]) -> dict[str, object]:

@@ -129,20 +129,24 @@ class Look(ExitStack):
             return [None]
         paths: list[Path | None] = []
         for instance in self._instances[reads.instance]:
-            if self.apart or instance.problem:
-                paths.append(self._alone(Path(instance.path).name or "problem.json"))
+            if self.apart or instance.problem or instance.is_staged:
+                paths.append(
+                    self._alone([file.name for file in instance.files if file.beside] or ["problem.json"])
+                )
             else:
                 paths.append(self._alike(reads, Path(instance.path)))
         return paths
 
-    def _alone(self, name: str) -> Path:
+    def _alone(self, names: list[str]) -> Path:
+        """The first of the names, in a folder that holds only these."""
         if "" not in self._first_in_folder:
             self._first_in_folder[""] = Path(
                 self.enter_context(tempfile.TemporaryDirectory(prefix="solverbench-"))
             )
-        path = Path(tempfile.mkdtemp(dir=self._first_in_folder[""]), name)
-        path.touch()
-        return path
+        folder = Path(tempfile.mkdtemp(dir=self._first_in_folder[""]))
+        for name in names:
+            (folder / name).touch()
+        return folder / names[0]
 
     def _alike(self, reads: Reads, instance: Path) -> Path:
         """If only its folder matters, the first instance there, for which the answers are at hand."""

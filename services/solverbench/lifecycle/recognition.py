@@ -25,7 +25,8 @@ def recognise(db: Database, plan: Plan, keep: Keep) -> Plan:
         if continued and not _changed_since_0_1(stored, continued, keep, read_sets.logs_of_0_1(db)):
             return continued
     if keep.unobserved and any(one.name == plan.name and one.is_from_0_1 for one in upgraded):
-        return plan.model_copy(update={"seeds_by_instance": False})  # or its runs would have other seeds
+        # Or its runs would have other seeds and instances.
+        return plan.left_packed().model_copy(update={"seeds_by_instance": False})
     return plan
 
 

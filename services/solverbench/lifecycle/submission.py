@@ -228,10 +228,11 @@ def _begin(db: Database, campaign_id: int, plan: Plan) -> None:
 
 
 def _instance_files(plan: Plan) -> dict[str, Path]:
-    for instance in plan.instances:
-        if instance.size > MAX_SHIPPED_INSTANCE:
+    every = [file for instance in plan.instances for file in instance.files]
+    for file in every:
+        if file.stored.size > MAX_SHIPPED_INSTANCE:
             raise InputError(
-                f"{instance.path} is larger than the {MAX_SHIPPED_INSTANCE // 10**9} GB that can be sent to workers; "
+                f"{file.path} is larger than the {MAX_SHIPPED_INSTANCE // 10**9} GB that can be sent to workers; "
                 "keep the instances on a path that they all see, and set instances.shared = true"
             )
-    return {instance.sha256: Path(instance.path) for instance in plan.instances if not instance.problem}
+    return {file.stored.sha256: Path(file.path) for file in every}

@@ -24,7 +24,7 @@ class CampaignReads:
         # Where runs were kept despite a change, the later version is the one to show.
         for reads in sorted(used, key=lambda reads: (not self._despite(reads), reads.id)):
             self._by_program.setdefault(reads.program, []).append(reads)
-        self._instance_paths = {instance.sha256: instance.path for instance in plan.instances}
+        self._instance_paths = {instance.sha256: instance.nominal_path for instance in plan.instances}
         self._agreement = Agreement(plan)
         for reads in used:
             self._agreement.add(reads, binding=False)

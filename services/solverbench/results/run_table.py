@@ -44,19 +44,25 @@ def scoring_table(plan: Plan, setups: Mapping[int, Setup], rows: Sequence[RunRec
     return pd.DataFrame(columns, copy=False)
 
 
-def limit_columns(plan: Plan, table: pd.DataFrame) -> dict[str, np.ndarray]:
+def limit_columns(plan: Plan, setups: Mapping[int, Setup], table: pd.DataFrame) -> dict[str, np.ndarray]:
     """Each run's own limits, of those that the campaign sets."""
     codes, names = pd.factorize(table["instance"])
     instances = {instance.name: instance for instance in plan.instances}
     own = [plan.limits_of(instances[name]) for name in names]
-    values = {
+    values: dict[str, list[float | None]] = {
         "time_limit": [limits.time or limits.cpu_time for limits in own],
         "cpu_time_limit": [limits.cpu_time for limits in own],
         "evaluation_limit": [limits.evaluations for limits in own],
         "memory_limit": [limits.memory for limits in own],
-        "thread_limit": [limits.threads if limits.threads > 1 else None for limits in own],
     }
-    return {name: np.array(each)[codes] for name, each in values.items() if any(each)}
+    columns = {name: np.array(each)[codes] for name, each in values.items() if any(each)}
+    if plan.limits.threads > 1:
+        threads = {
+            key: plan.algorithms[setup.algorithm].threads or plan.limits.threads
+            for key, setup in setups.items()
+        }
+        columns["thread_limit"] = table["setup_id"].map(threads).to_numpy(np.int64)
+    return columns
 
 
 def joined(parts: Iterable[pd.DataFrame], expected: int) -> pd.DataFrame:

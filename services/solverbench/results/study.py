@@ -63,7 +63,7 @@ def load_study(db: Database, row: CampaignRecord, plan: Plan, finished_at: float
     table = table.rename(columns={"hardware_class": "hardware", "key": "cell"})
     tested = tuple(setup.name for setup in test.values()) or tuple(entrants.possible_names(plan))
     protocol = replace(plan.protocol(), algorithms=tested, changes=tuple(row.changes))
-    limits = limit_columns(plan, table)
+    limits = limit_columns(plan, setups, table)
     study = Study(
         runs=table.assign(**limits)[[*COLUMNS, *limits, *sorted(set(table.columns) - TAKEN)]],
         protocol=protocol,
@@ -129,7 +129,9 @@ def _provenance(
 
 def _least_limits(plan: Plan) -> dict[str, float] | None:
     own = [instance.limits for instance in plan.instances if instance.limits]
-    return {key: min(limits[key] for limits in own) for key in plan.limits.formulas or ()} or None
+    least = {key: min(limits[key] for limits in own) for key in plan.limits.formulas or ()}
+    fewest = min(algorithm.threads or plan.limits.threads for algorithm in plan.algorithms.values())
+    return least | ({"threads": fewest} if fewest < plan.limits.threads else {}) or None
 
 
 def _algorithm(algorithm: Algorithm, plan: Plan, reads: CampaignReads) -> AlgorithmRecord:
@@ -170,6 +172,8 @@ def _instance(instance: Instance) -> InstanceRecord:
         phase=instance.phase,
         sha256=instance.sha256,
         size=instance.size,
+        archive_sha256=instance.packed.sha256 if instance.packed else None,
+        companions={name: file.sha256 for name, file in (instance.companions or {}).items()} or None,
         problem=ProblemRecord(**instance.problem.model_dump(exclude={"labels"}))
         if instance.problem
         else None,

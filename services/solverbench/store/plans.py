@@ -41,7 +41,7 @@ def mark_reported(db: Database, campaign_id: int, plan: Plan) -> None:
             read_set_ids = sorted(read_counts.in_use(db, campaign_id, with_void=False))
             its_row = reported_plans.c.plan_hash == plan.hash
             db.write(sa.update(reported_plans).where(its_row).values(read_set_ids=read_set_ids))
-            seen = {instance.lineage for instance in plan.instances}
+            seen = {digest for instance in plan.instances for digest in instance.remembered_by}
             db.copy(reported_instances, ("sha256", "plan_hash"), ((digest, plan.hash) for digest in seen))
 
 
@@ -61,7 +61,8 @@ def first_reported_before(db: Database, plan: Plan) -> tuple[Plan, str] | None:
     """The first other plan that reported on one of this plan's test instances before this one did, and the day."""
     p, i = reported_plans.c, reported_instances.c
     times: dict[str, float] = {}
-    for batch in batches(instance.lineage for instance in plan.instances if instance.phase == "test"):
+    test = (instance for instance in plan.instances if instance.phase == "test")
+    for batch in batches(digest for instance in test for digest in instance.remembered_by):
         sharing = sa.select(i.plan_hash).where(i.sha256.in_(batch))
         query = sa.select(p.plan_hash, p.reported_at).where(p.plan_hash.in_(sharing))
         times |= {row.plan_hash: row.reported_at for row in db.rows(query)}

@@ -76,7 +76,7 @@ def test_a_library_problem_keeps_its_lineage_and_names_none_of_our_modules(tmp_p
                 "stored_hash",
             },
         ),
-        (plan.Algorithm, identity.ALGORITHM, {"code", "reader"}),
+        (plan.Algorithm, identity.ALGORITHM, {"code", "reader", "thread_study"}),
         (
             plan.PlannedTask,
             identity.TASK,
@@ -85,13 +85,24 @@ def test_a_library_problem_keeps_its_lineage_and_names_none_of_our_modules(tmp_p
         (
             plan.Instance,
             identity.INSTANCE,
-            {"name", "size", "path", "number", "extras", "problem", "tasks", "stored_order"},
+            {
+                "name",
+                "size",
+                "path",
+                "number",
+                "extras",
+                "problem",
+                "tasks",
+                "stored_order",
+                "packed",
+                "companions",
+            },
         ),
         (
             plan.Plan,
             identity.PLAN,
             {"format", "stored_hash", "name", "version", "source", "git", "shared", "stop_early", "report"}
-            | {"folder", "git_ignored"}
+            | {"decompress", "folder", "git_ignored"}
             | {
                 "instances",
                 "limits",

@@ -1,6 +1,7 @@
 """A copy of the instance, for a program that alters its instance or that cannot be watched."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from solverbench_worker.machine.file_hashes import Stamp, is_settled, stamp_of
@@ -19,6 +20,7 @@ class InstanceCopy:
         self._folder = self._own_folder = ""
         self._stamps: list[Stamp | None] = []
         self._copied: tuple[str, Stamp | None, Stamp | None] | None = None  # the name, original and copy
+        self._companions: dict[str, tuple[Path, Stamp | None, Stamp | None]] = {}  # likewise, with its path
 
     def of(self, instance: Path) -> Path:
         folder, name = os.path.split(os.path.abspath(instance))
@@ -36,6 +38,19 @@ class InstanceCopy:
             os.utime(own, (0, 0))  # so that any change shows, however soon it comes
         self._stamps = self._folder_stamps()
         return Path(copy)
+
+    def of_companions(self, companions: Mapping[str, Path]) -> dict[str, Path]:
+        """Copies of an instance's further files, each alone in a folder."""
+        copies = {}
+        for name, path in companions.items():
+            copy = copies[name] = Path(f"{self.top}-with", name, path.name)
+            if self._companions.get(name) != (path, _stamp(path), _stamp(copy)):
+                remove(str(copy.parent))
+                copy.parent.mkdir(0o700, parents=True)
+                status = os.stat(path)
+                original, stamp = stamp_of(status), copy_file(str(path), str(copy), status.st_mode)
+                self._companions[name] = path, original if is_settled(original) else None, stamp
+        return copies
 
     def _link(self, folder: str) -> None:
         remove(self.top)

@@ -44,6 +44,7 @@ def job_values(job: Job) -> dict[str, Any]:
     seconds = limits.time if limits.time is not None else limits.cpu_time
     return {
         **job.features,
+        **{name: str(path) for name, path in job.companions.items()},
         "instance": str(job.instance),
         "seed": job.seed,
         # Many solvers refuse "60.0" where they take "60".

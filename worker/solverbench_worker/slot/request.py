@@ -57,7 +57,12 @@ def _command(
     if job.program.stdin:
         start["stdin"] = _stdin(job.program.stdin, given, folder)
     if container:
-        start["words"] = apptainer.command(container, words, folder, [os.path.abspath(job.instance)])
+        start["words"] = apptainer.command(
+            container,
+            words,
+            folder,
+            [os.path.abspath(path) for path in (job.instance, *job.companions.values())],
+        )
         start |= {"env": apptainer.variables(container, base, env, folder), "contained": True}
     if job.target is not None or job.limits.evaluations is not None:
         start["reading"] = dataclasses.asdict(dataclasses.replace(job.reading, parse=dict(job.reading.parse)))
@@ -81,7 +86,7 @@ def _call(
     shown = ", ".join(f"{name}={value!r}" for name, value in arguments.items())
     start = {
         "arguments": arguments,
-        "paths": [name for name in given if name in ("instance", "solution_file", "stdout")],
+        "paths": [name for name in given if name in ("instance", "solution_file", "stdout", *job.companions)],
         "seed": int(job.seed),
         "told": "time_limit" in given,
         "validating": validating,

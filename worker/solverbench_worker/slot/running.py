@@ -27,11 +27,15 @@ def run(
 ) -> Execution:
     """Raises AltersInstance if the run was about to alter the job's own instance."""
     # A problem has no folder: its file only describes it.
-    places = Places(job.program, None if job.problem else job.instance, base)
-    original, mirror = os.path.abspath(job.instance), None
+    places = Places(job.program, None if job.problem else job.instance, base, job.companions.values())
+    # No path holds a NUL, so that separates the files which the tracer guards.
+    original, mirror = "\0".join([os.path.abspath(job.instance), *places.companions]), None
     if copy_instance and not job.problem and job.instance.is_file():
-        job = dataclasses.replace(job, instance=connection.instance_copy.of(job.instance))
-        mirror = connection.instance_copy.top, connection.instance_copy.mirrored
+        copies = connection.instance_copy
+        job = dataclasses.replace(
+            job, instance=copies.of(job.instance), companions=copies.of_companions(job.companions)
+        )
+        mirror = copies.top, copies.mirrored
     copy, seen = connection.scratch.take(job.program.folder), None
     try:
         folder = copy.folder

@@ -85,7 +85,7 @@ class Slot:
         if isinstance(check, Result):
             return check
         if validator.python:
-            validation.check_arguments(validator, self.required_arguments(validator))
+            validation.check_arguments(validator, self.required_arguments(validator), job.companions)
         verdict = self._execute(check.job, cancel, check)
         self.validator_read_set = ReadSet() if validator.container else verdict.read_set
         return validation.conclude(check, verdict, job, execution, result)
@@ -129,7 +129,8 @@ class Slot:
             return Execution(job.program.command or (job.program.python or "",), "cancelled", stopped_at=0.0)
         if execution is None:
             raise SetupError(
-                f"{job.instance}: the program tries to alter this file by a path of its own; "
+                f"{job.instance}: the program tries to alter this file{' or a companion' * bool(job.companions)} "
+                "by a path of its own; "
                 "it may alter only the copy that it is given as its instance"
             )
         return execution
@@ -153,9 +154,9 @@ class Slot:
     def _supervisor(
         self, program: Program, threads: int, cancel: threading.Event | None = None
     ) -> Iterator[Connection]:
-        key: tuple[object, ...] = (program.observe,)
+        key: tuple[object, ...] = (program.observe, threads)
         if program.python:
-            key += (program.python, program.folder, threads, program.preload, program.interpreter)
+            key += (program.python, program.folder, program.preload, program.interpreter)
             key += tuple(launch_variables(program).items())
         with self._busy, masking.in_errors(program):
             try:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -57,13 +58,20 @@ def prepare(
             return result
     limits = Limits(time=max(MINIMUM_SECONDS, 10 * (job.limits.time or 0)), threads=job.limits.threads)
     stdout = clean(execution.stdout).data if "stdout" in names else b""
-    return Check(Job(validator, job.instance, job.seed, limits), solution, is_json, claim, stdout)
+    return Check(
+        Job(validator, job.instance, job.seed, limits, companions=job.companions),
+        solution,
+        is_json,
+        claim,
+        stdout,
+    )
 
 
-def check_arguments(validator: Program, required: list[str]) -> None:
-    if unknown := [name for name in required if name not in ARGUMENTS]:
+def check_arguments(validator: Program, required: list[str], companions: Iterable[str] = ()) -> None:
+    offered = [*ARGUMENTS, *companions]
+    if unknown := [name for name in required if name not in offered]:
         raise SetupError(
-            f"{validator.python}: a validator can be given {', '.join(ARGUMENTS)}, not {unknown[0]}"
+            f"{validator.python}: a validator can be given {', '.join(offered)}, not {unknown[0]}"
         )
 
 

@@ -16,6 +16,7 @@ from solverbench_analysis.report.tables.score_tables import (
 )
 from solverbench_analysis.report.tables.table import Table
 from solverbench_analysis.report.tables.task_tables import task_tables
+from solverbench_analysis.report.tables.thread_tables import thread_tables
 from solverbench_analysis.report.view import View
 
 Section = Literal["results", "further", "instances", "failures", "tuning"]
@@ -29,7 +30,7 @@ class PlacedTable(NamedTuple):
 def report_tables(view: View) -> list[PlacedTable]:
     """Those that have rows."""
     sections: dict[Section, Iterable[Table | None]] = {
-        "results": [summary_table(view), declared_table(view)],
+        "results": [summary_table(view), declared_table(view), *thread_tables(view)],
         "instances": [*instance_tables(view), *task_tables(view), reference_table(view), *class_tables(view)],
         "failures": [failure_table(view), status_table(view), left_out_table(view)],
         "further": further_tables(view),

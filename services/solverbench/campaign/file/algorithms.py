@@ -68,10 +68,20 @@ def build_algorithm(
             )
     if build and "build" in names:
         raise InputError('a parameter cannot be called "build", which stands for the checkout; rename it')
+    if clash := file.instances.companions.keys() & set(names):
+        raise InputError(
+            f'a parameter cannot be called "{min(clash)}", which is in instances.with; rename it'
+        )
     features = None
     if code.command:
         with at("command"):
-            filled = [*PLACEHOLDERS, *IRACE_PLACEHOLDERS, *names, *["build"] * bool(build)]
+            filled = [
+                *PLACEHOLDERS,
+                *IRACE_PLACEHOLDERS,
+                *names,
+                *file.instances.companions,
+                *["build"] * bool(build),
+            ]
             used = check_placeholders(code, [*filled, *feature_names(instances)])
             features = reaching(used.difference(filled), instances)
             for name in set(names) - used:
@@ -95,6 +105,7 @@ def build_algorithm(
         parse=table.parse,
         answers=table.answers or None,
         features=features,
+        threads=table.threads[0] if table.threads else None,
         ok_exit_codes=None if table.ok_exit_codes is None else tuple(sorted(table.ok_exit_codes)),
         preset=table.preset,
         reader=reader.version(table.preset) if code.command or table.parse or table.preset else None,

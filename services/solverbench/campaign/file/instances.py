@@ -8,10 +8,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from solverbench.campaign import digests
 from solverbench.campaign.file import spec
+from solverbench.campaign.file.companions import Companions, stem_of
+from solverbench.campaign.file.contents import describe_files
 from solverbench.campaign.file.text import at, read_text
-from solverbench.campaign.plan import Instance, Phase
+from solverbench.campaign.instance_file import InstanceFile
+from solverbench.campaign.plan import Instance, Phase, by_content
 from solverbench.errors import InputError
 from solverbench_analysis.tables.instance_values import (
     match_instances,
@@ -25,7 +27,6 @@ SERVED = ("servers.json", "servers.lock", "tls", "postgres", "redis", "postgres.
 MAX_INSTANCES = 200_000
 LISTING = ".solverbench-files"  # as in report.folder, whose import would bring pandas
 PATH_LIKE = re.compile(r"\S*\w\.[A-Za-z]\w{0,7}")
-EXTENSION = re.compile(r"(?<=.)(\.[A-Za-z]\w{0,7})?(\.(gz|bz2|xz|lzma|zst))?$")
 PHASES: tuple[Phase, ...] = ("tuning", "test")
 T = TypeVar("T")
 
@@ -35,24 +36,29 @@ def find_instances(file: spec.CampaignFile, path: Path) -> tuple[Instance, ...]:
     own = {path, *(folder / name for name in (table.best_known, table.targets, table.features) if name)}
     if table.best_known and (folder / table.best_known).is_dir():  # CVRPLIB keeps solutions beside instances
         own.update(solution_files(folder / table.best_known))
-    listed = []
+    companions, listed = Companions(table.companions, folder), []
     for phase in PHASES:
         if source := getattr(table, phase):
             with at(f"instances.{phase}"):
-                entries = _entries(source, folder, {_normal(one) for one in own})
+                entries = _entries(source, folder, {_normal(one) for one in own}, companions)
             listed += [(phase, number, *entry) for number, entry in enumerate(entries, start=1)]
     names = _names([(one, extras) for _, _, one, extras in listed], folder)
     best, targets, features = values_by_name(table, folder, names)
     if not table.targets:
         slack = file.analysis.target_gap / 100 * (-1 if file.objective == "maximize" else 1)
         targets = {name: value + slack * abs(value) for name, value in best.items()}
+    further = {one: companions.of(one) for _, _, one, _ in listed}
+    places = {path: f"instances.with.{key}" for found in further.values() for key, path in found.items()}
+    files = describe_files(places | {one: f"instances.{phase}" for phase, _, one, _ in listed}, table)
     instances = [
         Instance(
             name=name,
             phase=phase,
-            sha256=_digest(one, phase),
-            size=one.stat().st_size,
+            sha256=files[one].sha256,
+            size=files[one].size,
             path=str(one),
+            packed=files[one].packed,
+            companions=_placed(files[one], {key: files[path] for key, path in further[one].items()}),
             number=number,
             extras=extras,
             best_known=best.get(name),
@@ -62,7 +68,17 @@ def find_instances(file: spec.CampaignFile, path: Path) -> tuple[Instance, ...]:
         for name, (phase, number, one, extras) in zip(names, listed, strict=True)
     ]
     _refuse_twins(instances, folder)
-    return tuple(sorted(instances, key=lambda one: (one.phase, one.sha256, one.extras)))
+    return tuple(sorted(instances, key=by_content))
+
+
+def _placed(own: InstanceFile, companions: dict[str, InstanceFile]) -> dict[str, InstanceFile] | None:
+    """Those in the instance's folder stay beside it, unless unpacking gives two files one name."""
+    placed, taken = {}, {own.name: own.sha256}
+    for key, file in companions.items():
+        beside = os.path.dirname(file.path) == os.path.dirname(own.path)
+        beside = beside and taken.setdefault(file.name, file.sha256) == file.sha256
+        placed[key] = file.model_copy(update={"beside": beside})
+    return placed or None
 
 
 def values_by_name(
@@ -115,7 +131,9 @@ def _normal(path: Path) -> Path:
     return Path(os.path.abspath(path))
 
 
-def _entries(source: spec.InstanceSource, folder: Path, own: set[Path]) -> list[tuple[Path, str]]:
+def _entries(
+    source: spec.InstanceSource, folder: Path, own: set[Path], companions: Companions
+) -> list[tuple[Path, str]]:
     entries = _read_list(folder / source.list, folder, source.dir) if source.list else []
     for pattern in source.globs:
         files = [one for one in matching_files(pattern, folder) if one not in own]
@@ -123,8 +141,10 @@ def _entries(source: spec.InstanceSource, folder: Path, own: set[Path]) -> list[
             entries += _read_list(folder / pattern, folder, None)
         else:
             entries += [(one, "") for one in files]
+    taken = companions.among([one for one, _ in entries])
+    entries = [entry for entry in entries if entry[0] not in taken]
     if not entries:
-        raise InputError("this names no instance")
+        raise InputError("this names no instance" + ", but only files of instances.with" * bool(taken))
     return list(dict.fromkeys(entries))
 
 
@@ -170,7 +190,7 @@ def _read_list(path: Path, folder: Path, named: str | None) -> list[tuple[Path, 
 def _names(entries: list[tuple[Path, str]], folder: Path) -> list[str]:
     """The shortest of the bare name, the file name and the path that tells each instance from the rest."""
     forms = [
-        [EXTENSION.sub("", path.name, count=1), path.name, relative, f"{relative} {extras}".strip()]
+        [stem_of(path), path.name, relative, f"{relative} {extras}".strip()]
         for path, extras in entries
         for relative in [os.path.relpath(path, folder)]
     ]
@@ -191,17 +211,10 @@ def _column(
         return match_instances(names, read(folder / name))
 
 
-def _digest(path: Path, phase: Phase) -> str:
-    try:
-        return digests.of_file(path)
-    except OSError as error:
-        raise InputError(f"instances.{phase}: {path}: {error.strerror}") from None
-
-
 def _refuse_twins(instances: list[Instance], folder: Path) -> None:
     seen: dict[tuple[str, str], Instance] = {}
     for instance in instances:
-        twin = seen.setdefault((instance.sha256, instance.extras), instance)
+        twin = seen.setdefault((instance.lineage, instance.extras), instance)
         if twin is instance:
             continue
         first, second = (os.path.relpath(one.path, folder) for one in (twin, instance))

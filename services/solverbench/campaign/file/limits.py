@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 from solverbench.campaign.file import quantities, spec
 from solverbench.campaign.file.formulas import Formula
@@ -33,7 +34,7 @@ def with_limits(
     if not formulas:
         return PlannedLimits(**given), instances
     values = {key: _values(key, text, instances) for key, text in formulas.items()}
-    largest = {key: max(each, default=None) for key, each in values.items()}
+    largest: dict[str, Any] = {key: max(each, default=None) for key, each in values.items()}
     varied = [key for key, each in values.items() if len(set(each)) > 1]
     if varied:
         instances = tuple(

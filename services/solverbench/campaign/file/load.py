@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -13,7 +14,8 @@ from solverbench.campaign.file.algorithms import build_algorithm, check_placehol
 from solverbench.campaign.file.instances import find_instances
 from solverbench.campaign.file.limits import with_limits
 from solverbench.campaign.file.text import at, parse, read_text
-from solverbench.campaign.plan import Plan
+from solverbench.campaign.file.threads import with_threads_spread
+from solverbench.campaign.plan import Instance, Plan
 from solverbench.campaign.problems import checks, reference_fronts
 from solverbench.campaign.problems.problems import Found, find_problems
 from solverbench.campaign.programs.code import find_code
@@ -43,24 +45,26 @@ def load_campaign(given: Path, text: str | None = None) -> Campaign:
     file = parse(text, given)
     path = Path(os.path.abspath(given))
     with at(given):
+        file, thread_studies = with_threads_spread(file)
         file, ranges = with_ranges_spread(file, path.parent)
         found = find_problems(file, path) if file.problems else Found(find_instances(file, path), {}, {})
         instances = reference_fronts.with_tasks(found.instances, file.instances, path.parent)
         limits, instances = with_limits(file.limits, instances)
         file = checks.with_defaults(file, instances)
-        data = {instance.path for instance in instances}
+        data = set(_instance_paths(instances))
         sources = dict(found.sources)
         algorithms, validator = {}, None
         for name, table in sorted(file.algorithms.items()):
-            with at(f"algorithms.{name}"):
-                algorithms[name], shipped = build_algorithm(
+            with at(f"algorithms.{thread_studies.get(name, name)}"):
+                algorithm, shipped = build_algorithm(
                     _observed(table, file), file, path, data, instances, ranges.get(name)
                 )
+            algorithms[name] = algorithm.model_copy(update={"thread_study": thread_studies.get(name)})
             sources |= shipped
         if file.validator:
             with at("validator"):
                 validator, shipped = find_code(_observed(file.validator, file), (), path, data)
-                check_placeholders(validator, validation.ARGUMENTS)
+                check_placeholders(validator, [*validation.ARGUMENTS, *file.instances.companions])
             sources |= shipped
         plan = Plan(
             name=file.name or (path.parent.name if path.stem == "campaign" else path.stem),
@@ -69,6 +73,7 @@ def load_campaign(given: Path, text: str | None = None) -> Campaign:
             git=git.state(path.parent),
             folder=str(path.parent),
             shared=file.instances.shared,
+            decompress=file.instances.decompress,
             stop_early=file.stop_early,
             report=file.report,
             claim=file.claim,
@@ -104,9 +109,14 @@ def _observed(table: Program, file: spec.CampaignFile) -> Program:
     return table.model_copy(update={"observe": observe, "ignore": [*file.ignore, *table.ignore]})
 
 
+def _instance_paths(instances: Sequence[Instance]) -> list[str]:
+    companions = (file for one in instances for file in (one.companions or {}).values())
+    return [file.path for file in instances] + [file.path for file in companions]
+
+
 def _check_file_names(plan: Plan) -> None:
     for name in (
-        *(one.path for one in plan.instances),
+        *_instance_paths(plan.instances),
         *(name for code in plan.codes for name in code.files),
     ):
         if name.encode(errors="replace").decode() != name:

@@ -22,6 +22,7 @@ from solverbench_analysis.study.answers import Answer, meaning
 
 MAX_SEED = 2**31 - 1
 MAX_SEEDS = 1_000_000
+MAX_COMPANIONS = 15  # the tracer has room for the paths of that many
 LEAST_MEMORY = 1_000_000
 
 
@@ -186,6 +187,14 @@ class InstancesSection(ReferenceFrontSection):
     """A table of instance and target objective; by default the best known."""
     features: str | None = None
     """A table with one row for each instance, whose columns are placeholders, arguments and names in limits."""
+    companions: Annotated[
+        dict[str, Annotated[Texts, AfterValidator(_distinct)]], Field(alias="with", max_length=MAX_COMPANIONS)
+    ] = {}
+    """Further files of each instance, such as { domain = "{dir}/domain.pddl" }, which gives {domain}."""
+    decompress: bool | None = None
+    """Unpack .gz, .xz, .bz2 and .zst files before the runs, as is done unless 0.1.0 stored the campaign."""
+    max_unpacked: Size = 10_000_000_000
+    """The most that one of them may hold."""
     shared: bool = False
     """Workers read the instances at this same path, checked by hash, instead of receiving them."""
 
@@ -292,6 +301,15 @@ class AlgorithmSection(ProgramSection):
     library: str | None = None
     """An algorithm for function problems, such as "pymoo:nsga2"."""
     preset: str | None = None
+    threads: (
+        Annotated[
+            list[Count],
+            BeforeValidator(_listed, json_schema_input_type=int | list[int]),
+            AfterValidator(_distinct),
+        ]
+        | None
+    ) = None
+    """In place of limits.threads. Several counts make a thread study, with an algorithm NAME@2t for each."""
     params: dict[str, Any] = {}
     grid: dict[str, Annotated[list[Any], AfterValidator(_distinct)]] = {}
     space: str | dict[str, Any] | None = None

@@ -99,9 +99,14 @@ def _unknown_key(location: Sequence[str | int]) -> str:
     for name, field in CampaignFile.model_fields.items():
         if key == name:
             return "this key belongs at the top of the file, above the first [table]"
-        if name != "validator" and any(key in home.model_fields for home in _tables(field.annotation)):
+        if name != "validator" and any(key in keys_of(home) for home in _tables(field.annotation)):
             return f"this key belongs under [{name}{'.NAME' if name == 'algorithms' else ''}]"
-    return f"unknown key; {suggestion(key, table.model_fields)}"
+    return f"unknown key; {suggestion(key, keys_of(table))}"
+
+
+def keys_of(table: type[BaseModel]) -> list[str]:
+    """As they are written in a file."""
+    return [field.alias or name for name, field in table.model_fields.items()]
 
 
 def _tables(annotation: object) -> Iterator[type[BaseModel]]:

@@ -63,6 +63,8 @@ class _Entry:
 def find_problems(file: spec.CampaignFile, path: Path) -> Found:
     if file.instances.tuning or file.instances.test:
         raise InputError("problems: a campaign has either problems or instance files; keep one")
+    if file.instances.companions:
+        raise InputError("instances.with: this is for instance files; a problem names its data in `files`")
     for key in ("objectives", *spec.ReferenceFrontSection.model_fields):
         if getattr(file.instances, key) is not None:
             raise InputError(f"instances.{key}: this is for instance files; a problem has its own")

@@ -11,7 +11,8 @@ from pydantic import TypeAdapter
 
 from solverbench.campaign import digests
 from solverbench.campaign.cells import Setup
-from solverbench.campaign.plan import Instance, Plan
+from solverbench.campaign.instance_file import InstanceFile
+from solverbench.campaign.plan import Plan
 from solverbench.campaign.upgrade import read_plan
 from solverbench.errors import InputError, argument
 from solverbench.results.bundle import archive, frames
@@ -115,17 +116,21 @@ def _inputs(db: Database, plan: Plan, public: Publication) -> dict[str, Iterable
     return {
         **shipped,
         **{digest: files.download(db, digest) for digest in plan.archives},
-        **{instance.sha256: _instance(db, instance) for instance in plan.instances if not instance.problem},
+        **{
+            file.stored.sha256: _instance_file(db, file)
+            for instance in plan.instances
+            for file in instance.files
+        },
     }
 
 
-def _instance(db: Database, instance: Instance) -> Iterator[bytes]:
-    if digests.of_installed(instance.path, {}) == instance.sha256:
-        yield from digests.chunks(instance.path)
-    elif files.is_stored(db, instance.sha256):
-        yield from files.download(db, instance.sha256)
+def _instance_file(db: Database, file: InstanceFile) -> Iterator[bytes]:
+    if digests.of_installed(file.path, {}) == file.stored.sha256:
+        yield from digests.chunks(file.path)
+    elif files.is_stored(db, file.stored.sha256):
+        yield from files.download(db, file.stored.sha256)
     else:
-        raise InputError(argument("inputs"), f"{instance.path} has changed or gone since the campaign ran")
+        raise InputError(argument("inputs"), f"{file.path} has changed or gone since the campaign ran")
 
 
 def read_bundle(path: Path) -> Bundle:

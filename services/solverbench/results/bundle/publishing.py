@@ -74,5 +74,5 @@ def _public_plan(plan: Plan, listed: set[str]) -> Plan:
         }
         return public_paths.without_folders(code.model_copy(update=kept), plan)
 
-    bare = tuple(one.model_copy(update={"path": Path(one.path).name}) for one in plan.instances)
+    bare = tuple(one.moved(lambda file: Path(file.path).name) for one in plan.instances)
     return plan.with_codes(public).model_copy(update={"instances": bare, "folder": "", "git_ignored": ()})

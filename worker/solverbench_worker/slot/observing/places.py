@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from solverbench_worker.machine import private_copy
@@ -26,7 +26,11 @@ class Places:
     """What the roots of logical paths stand for, for one program and one instance."""
 
     def __init__(
-        self, program: Program, instance: Path | None = None, base: Mapping[str, str] | None = None
+        self,
+        program: Program,
+        instance: Path | None = None,
+        base: Mapping[str, str] | None = None,
+        companions: Iterable[Path] = (),
     ) -> None:
         """`base` is what every solver inherits, by default from this process."""
         self.program = program
@@ -38,6 +42,9 @@ class Places:
         self._secrets = {f"{{${name}}}": self.variables[name].strip("/") for name in secret}
         self.shipped = os.path.abspath(program.folder)
         self.instance = os.path.abspath(instance) if instance else None
+        self.companions = [
+            os.path.abspath(path) for path in companions
+        ]  # in the key too, and so in no read set
         self.stem = instance.stem if instance else ""
         self.beside = os.path.dirname(self.instance) if self.instance else ""
         folders = {

@@ -46,7 +46,8 @@ class Recording:
     def can_serve_again(self) -> bool:
         """Whether a run with the same log has the same read set, as long as this is current."""
         by_instance = any(STEM in entry.path for entry in self.read_set.entries)
-        if by_instance or self._places.instance in self._usages.paths or self.read_set.changed_midway:
+        own_files = [self._places.instance, *self._places.companions]
+        if by_instance or not self._usages.paths.keys().isdisjoint(own_files) or self.read_set.changed_midway:
             return False
         return all(len(stamp) == 5 and file_hashes.is_settled(stamp) for stamp in self._stamps.values())
 
@@ -73,7 +74,7 @@ class Recording:
                 continue  # the pinned versions, which are in the cell's key, stand for it
             elif ignored.is_listed(places.program.ignore, places.logical(path), path):
                 yield Entry(places.logical(path), Kind.IGNORED)
-            elif path != places.instance:
+            elif path != places.instance and path not in places.companions:
                 paths[path] = usage
         self._written = {
             places.logical(path) for path, usage in paths.items() if self._is_output(path, usage)

@@ -10,7 +10,7 @@ from solverbench_worker.records.accesses import Trouble
 
 RUN, INSTANCE_LENGTH, LOGGED_RUN, END, STOPS, TROUBLE, PEAK, WROTE, _NUMBERS = range(9)
 _INSTANCE_AT = 8 * _NUMBERS
-_ENTRIES_AT = _INSTANCE_AT + 4096
+_ENTRIES_AT = _INSTANCE_AT + 16 * 4096
 _SIZE = 24_000_000  # only the pages that are used take memory
 
 
@@ -21,7 +21,7 @@ class Log:
         self.numbers[LOGGED_RUN] = -1
 
     def begin(self, instance: bytes) -> None:
-        """The supervisor announces a run, with the instance that it must not alter."""
+        """The supervisor announces a run, with the files of its instance, which it must not alter, between NULs."""
         self._memory[_INSTANCE_AT : _INSTANCE_AT + len(instance)] = instance
         self.numbers[INSTANCE_LENGTH] = len(instance)
         self.numbers[RUN] += 1

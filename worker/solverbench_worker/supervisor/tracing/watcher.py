@@ -25,7 +25,8 @@ class Watcher:
     """Lives for one run. Its public methods are the actions of `calls.CALLS`."""
 
     def __init__(self, thread: Stopped, log: Log, instance: bytes) -> None:
-        self._thread, self._log, self._instance = thread, log, instance
+        self._thread, self._log = thread, log
+        self._guarded = instance.split(b"\0") if instance else []  # the instance and its companions
         self._noted: set[tuple[int, bytes]] = set()
         self._paths: set[bytes] = set()
         self._looks: dict[int, tuple[bytes, int]] = {}  # each thread's last path, and how often in a row
@@ -148,22 +149,24 @@ class Watcher:
         if path.startswith(_OWN_DESCRIPTORS):
             path = b"/proc/%d/fd/%b" % (self._thread.pid, path.rpartition(b"/")[2])
         status = _status(path)
-        instance = status and _status(self._instance)
-        if status and instance and os.path.samestat(status, instance):
+        guarded = filter(None, map(_status, self._guarded))
+        if status and any(os.path.samestat(status, other) for other in guarded):
             self._log.report(Trouble.ALTERS_INSTANCE)
         return status is not None
 
     def _guard_name(self, path: bytes) -> None:
         """Report a call that would take away the instance's name, or that of a folder above it."""
         self.touch()
-        if not self._instance:
-            return
+        for guarded in self._guarded:
+            self._guard_name_of(guarded, path)
+
+    def _guard_name_of(self, guarded: bytes, path: bytes) -> None:
         folder, name = os.path.split(path.rstrip(b"/"))
-        if b"/%b/" % name not in b"%b/%b/" % (self._instance, os.path.realpath(self._instance)):
+        if b"/%b/" % name not in b"%b/%b/" % (guarded, os.path.realpath(guarded)):
             return
         named = os.path.join(os.path.realpath(folder), name) + b"/"
-        above, own_name = os.path.split(self._instance)
-        for spelling in (os.path.realpath(above) + b"/" + own_name, os.path.realpath(self._instance)):
+        above, own_name = os.path.split(guarded)
+        for spelling in (os.path.realpath(above) + b"/" + own_name, os.path.realpath(guarded)):
             if (spelling + b"/").startswith(named):
                 self._log.report(Trouble.ALTERS_INSTANCE)
 
@@ -183,7 +186,7 @@ class Watcher:
         return start.rstrip(b"/") + b"/" + path if path else start
 
     def _note(self, use: int, path: bytes) -> None:
-        if (use, path) in self._noted or path == self._instance:
+        if (use, path) in self._noted or path in self._guarded:
             return
         of_the_kernel = path.startswith(_KERNEL_FOLDERS) and not path.startswith(b"/dev/shm/")
         if of_the_kernel and path.startswith(_IMPORT_MARK):
