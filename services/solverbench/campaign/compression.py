@@ -11,22 +11,24 @@ import tempfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from solverbench.campaign import digests
 from solverbench.settings.folders import cache_folder
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
 CHUNK_BYTES = 2**22
 REMEMBERED_FROM = 1_000_000  # plain bytes; a smaller file is unpacked again
 
 
+def zstd_module() -> Any:
+    """Imported only for the campaigns that need it."""
+    return import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+
+
 def _open_zstd(file: Any) -> Any:
+    zstd = zstd_module()
     longest = zstd.DecompressionParameter.window_log_max  # by default, what `zstd --long` wrote is refused
     return zstd.open(file, options={longest: longest.bounds()[1]})
 
@@ -55,11 +57,12 @@ def format_of(name: str) -> str | None:
 def unpacked(chunks: Iterable[bytes], kind: str, most: int) -> Iterator[bytes]:
     """The plain bytes of an archive of one of the FORMATS, which may be `most` in all."""
     source = _Chunks(chunks)
+    own_error = zstd_module().ZstdError if kind == ".zst" else lzma.LZMAError
     with FORMATS[kind](io.BufferedReader(source)) as file:
         while True:
             try:
                 data = file.read(CHUNK_BYTES)
-            except (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
+            except (EOFError, OSError, zlib.error, own_error) as error:
                 if getattr(error, "errno", None):  # the disk's, and not the format's
                     raise
                 raise DamagedArchive(str(error)) from None

@@ -16,7 +16,12 @@ from solverbench.campaign.file.load import load_campaign
 from solverbench.errors import InputError
 from support.campaigns import Project
 
-PACK = {".gz": gzip.compress, ".xz": lzma.compress, ".bz2": bz2.compress, ".zst": compression.zstd.compress}
+PACK = {
+    ".gz": gzip.compress,
+    ".xz": lzma.compress,
+    ".bz2": bz2.compress,
+    ".zst": compression.zstd_module().compress,
+}
 # It reads the domain by its placeholder and again from beside the instance, and then spoils it.
 ADDS = """#!/bin/sh
 case "$1$2" in *.txt*.pddl) ;; *) exit 3 ;; esac

@@ -4,6 +4,9 @@ import pytest
 
 import solverbench
 from solverbench.errors import InputError
+from solverbench_analysis.report.methods import limits_text
+from solverbench_analysis.report.tables.thread_tables import thread_tables
+from solverbench_analysis.report.view import View
 from support.campaigns import Project
 
 # Its objective says how many cores it may use, and how many threads it was told of in two ways.
@@ -22,14 +25,12 @@ def test_each_run_of_a_thread_study_is_pinned_to_its_own_number_of_cores(tmp_pat
         "py": {"python": "f:solve", "threads": [1, 2]},
         "a": {"command": "./counts.sh {threads} rival"},
     }
-    out = tmp_path / "out"
-    runs = solverbench.run(
-        project.save(), store=tmp_path / "s", out=out, figures=False, slots=1, oversubscribe=True
-    ).runs
+    results = solverbench.run(project.save(), store=tmp_path / "store", slots=1, oversubscribe=True)
+    runs, view = results.runs, View(results.analysis.study, results.analysis)
     seen = set(runs[["algorithm", "thread_limit", "objective"]].itertuples(index=False, name=None))
     assert seen == {("sh@1t", 1, 111), ("sh@2t", 2, 222), ("py@1t", 1, 11), ("py@2t", 2, 22), ("a", 1, 111)}
-    assert "between 1 and 2 threads (by algorithm)" in (out / "tables" / "methods.md").read_text()
-    assert len((out / "tables" / "threads-2.csv").read_text().splitlines()) == 3
+    assert "between 1 and 2 threads (by algorithm)" in limits_text(view)
+    assert [[row[0].text for row in table.rows] for table in thread_tables(view)] == [["1", "2"]] * 2
 
 
 def test_a_count_that_is_listed_twice_is_refused(tmp_path):
