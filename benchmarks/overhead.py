@@ -2,16 +2,21 @@
 
 Each figure is the slope between a small and a large campaign, which takes start-up out. Rounds take the runners
 in turn, and the median round is shown. irace needs Rscript with the irace package, and Lab `pip install lab`.
+
+With --requires: the CPU time of a function's cell in an environment made by uv, beside that of a plain one.
 """
 
 import argparse
 import itertools
+import os
+import resource
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+import zipfile
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -76,6 +81,59 @@ def on_cluster(kind: str, folder: Path, cells: int) -> float:
         return ours(kind, ["submit", "--cluster", cluster], folder / "timed", cells)
 
 
+def cpu_of_run(algorithm: dict[str, str], folder: Path, cells: int) -> float:
+    """Of `run` and every process below it."""
+    file = write_campaign(folder, algorithm, 2, 10, cells // 20)
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    timed(
+        [*SOLVERBENCH, "run", file, "--no-figures", "--out", "out", "--slots", 2, "--oversubscribe"], folder
+    )
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
+def trivial_wheel(folder: Path) -> Path:
+    files = {
+        "packaged.py": "def solve(seed, n):\n    return seed + n\n",
+        "packaged-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: packaged\nVersion: 1\n",
+        "packaged-1.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        "packaged-1.dist-info/RECORD": "",
+    }
+    with zipfile.ZipFile(path := folder / "packaged-1-py3-none-any.whl", "w") as wheel:
+        for name, text in files.items():
+            wheel.writestr(name, text)
+    return path
+
+
+def compare_requires(sizes: list[int], rounds: int) -> None:
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["XDG_CACHE_HOME"] = cache
+        required = {"python": "packaged:solve", "requires": str(trivial_wheel(Path(cache)))}
+        cpu_of_run(required, Path(cache, "makes-the-environment"), 20)
+        runners = {"plain": partial(cpu_of_run, TRIVIAL["python"]), "requires": partial(cpu_of_run, required)}
+        slopes = slopes_of(runners, sizes, rounds)
+    show(slopes, "plain")
+
+
+def slopes_of(runners: Mapping[str, Runner], cells: list[int], rounds: int) -> dict[str, list[float]]:
+    """Milliseconds a cell, in each round."""
+    slopes: dict[str, list[float]] = {name: [] for name in runners}
+    for _, (name, runner) in itertools.product(range(rounds), runners.items()):
+        sizes, seconds = [size // 10 if name == "Lab" else size for size in cells], []
+        for size in sizes:
+            with tempfile.TemporaryDirectory() as folder:
+                seconds.append(runner(Path(folder), size))
+        slopes[name].append(1000 * (seconds[1] - seconds[0]) / (sizes[1] - sizes[0]))
+    return slopes
+
+
+def show(slopes: dict[str, list[float]], peer: str) -> None:
+    for name, each in slopes.items():
+        ratio = statistics.median(each) / statistics.median(slopes[peer])
+        print(
+            f"{name:25} {statistics.median(each):6.2f} ms ({min(each):.2f} to {max(each):.2f}) {ratio:6.2f} x {peer}"
+        )
+
+
 def available(*command: str) -> bool:
     return bool(shutil.which(command[0])) and not subprocess.run(command, capture_output=True).returncode
 
@@ -89,7 +147,12 @@ def main() -> None:
     parser.add_argument(
         "--only", default="", help="besides GNU parallel, only runners with this in their name"
     )
+    parser.add_argument(
+        "--requires", action="store_true", help="only the cost of an environment, in CPU time"
+    )
     options = parser.parse_args()
+    if options.requires:
+        return compare_requires(options.cells, options.rounds)
     runners: dict[str, Runner] = {
         "xargs": partial(from_list, ["xargs", "-P2", "-n1", "-a", "list", ECHO]),
         "run, commands": partial(ours, "command", ["run", "--slots", 2]),
@@ -109,18 +172,7 @@ def main() -> None:
     runners = {"GNU parallel": peer} | {
         name: runner for name, runner in runners.items() if options.only in name
     }
-    slopes: dict[str, list[float]] = {name: [] for name in runners}
-    for _, (name, runner) in itertools.product(range(options.rounds), runners.items()):
-        sizes, seconds = [size // 10 if name == "Lab" else size for size in options.cells], []
-        for cells in sizes:
-            with tempfile.TemporaryDirectory() as folder:
-                seconds.append(runner(Path(folder), cells))
-        slopes[name].append(1000 * (seconds[1] - seconds[0]) / (sizes[1] - sizes[0]))
-    for name, each in slopes.items():
-        ratio = statistics.median(each) / statistics.median(slopes["GNU parallel"])
-        print(
-            f"{name:25} {statistics.median(each):6.2f} ms ({min(each):.2f} to {max(each):.2f}) {ratio:6.2f} x parallel"
-        )
+    show(slopes_of(runners, options.cells, options.rounds), "GNU parallel")
     starts = [
         statistics.median(timed(command, Path.cwd()) for _ in range(21))
         for command in (
