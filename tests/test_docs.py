@@ -17,6 +17,7 @@ from pydantic import BaseModel
 from solverbench.campaign.file import spec
 from solverbench.campaign.file.load import load_campaign
 from solverbench.cli.main import COMMANDS, main
+from support import runtimes
 
 ROOT = Path(__file__).parent.parent
 MANUAL = sorted(ROOT.glob("docs/**/*.md"))
@@ -89,6 +90,11 @@ def write_stand_ins(folder):
         (folder / path).write_text(text)
     for path in programs:
         (folder / path).chmod(0o755)
+    for version in ("0.9.1", "0.14.1"):
+        runtimes.wheel(folder / "index", version, name="pyvrp")
+    (folder / "rival-env/bin").mkdir(parents=True)
+    (folder / "rival-env/bin/python").symlink_to(sys.executable)
+    (folder / "rival.sif").touch()
 
 
 def python_shown(page, words):
@@ -131,7 +137,9 @@ def completed(shown):
 
 
 @pytest.mark.parametrize("shown", list(campaigns_shown()))
-def test_each_campaign_shown_loads(shown, tmp_path):
+def test_each_campaign_shown_loads(shown, tmp_path, monkeypatch):
+    for name, value in runtimes.offline(tmp_path).items():
+        monkeypatch.setenv(name, value)
     write_stand_ins(tmp_path)
     (tmp_path / "campaign.toml").write_text(tomli_w.dumps(completed(shown)))
     plan = load_campaign(tmp_path / "campaign.toml").plan

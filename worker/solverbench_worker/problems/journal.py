@@ -12,7 +12,7 @@ from solverbench_worker.records.evaluation_log import Block
 try:
     import moocore
 except ImportError:  # a program's own Python need have only NumPy
-    moocore = None  # type: ignore[assignment]
+    moocore = None
 
 MOST_UNSIFTED = 8_000_000  # bytes
 
