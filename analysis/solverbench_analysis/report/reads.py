@@ -13,7 +13,9 @@ SYSTEM = ("/bin/", "/sbin/", "/lib", "/etc/", "/usr/", "{python}")
 def reads_text(view: View) -> Iterator[str]:
     provenance = view.study.record
     for name, algorithm in provenance.algorithms.items() if provenance else ():
-        if algorithm.reads:
+        if algorithm.runtime and algorithm.runtime.container:
+            yield f"{view.name(name)} saw only its image and the files that it was given, and was not traced."
+        elif algorithm.reads:
             yield " ".join(_sentences(view.name(name), algorithm.reads))
     if provenance and provenance.validator_reads:
         yield " ".join(_sentences("The validator", provenance.validator_reads))

@@ -37,6 +37,8 @@ from solverbench_worker.slot.slot import Slot
 
 SEEDS = 3
 
+IN_CONTAINER = "it sees only its image, which is known by its hash, and the files that it is given"
+
 
 @dataclass(frozen=True)
 class Size:
@@ -210,10 +212,12 @@ def run_trials(campaign: Campaign, slot: Slot, seconds: float) -> Iterator[Trial
                 execution=execution,
                 result=result,
                 seed_matters=_seed_matters(tried),
-                given_seed=bool(code.python) or "seed" in placeholders(code.command or ()),
+                given_seed=bool(code.python) or "seed" in placeholders(code.words),
                 reads=_on_this_machine(read, code, plan.instances[index]),
                 leaks=_on_this_machine(read & written, code, plan.instances[index]),
-                unobserved=next((one.unobserved for one in read_sets if one.unobserved), None),
+                unobserved=IN_CONTAINER
+                if code.container
+                else next((one.unobserved for one in read_sets if one.unobserved), None),
             )
 
 
