@@ -70,7 +70,9 @@ class Measure:
 
     def aggregate(self, table: pd.DataFrame) -> pd.Series:
         """For each algorithm, over the instances on which it has a value."""
-        return table.apply(lambda own: self.metric.aggregate(own.dropna().to_numpy()) if own.count() else np.nan)
+        return table.apply(
+            lambda own: self.metric.aggregate(own.dropna().to_numpy()) if own.count() else np.nan
+        )
 
     def geometric_mean(self, table: pd.DataFrame) -> pd.Series:
         shift = self.shift

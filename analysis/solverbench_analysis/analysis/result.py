@@ -10,6 +10,7 @@ import pandas as pd
 
 from solverbench_analysis.analysis import features, sample_size, summaries, verdict
 from solverbench_analysis.analysis.comparisons import doubt
+from solverbench_analysis.analysis.measures import Measures, describe
 from solverbench_analysis.analysis.overtime import advantage
 from solverbench_analysis.analysis.pairs import turned
 from solverbench_analysis.analysis.parts import Comparison, Design, Flag, Pair, Provisional, Verdict
@@ -318,6 +319,11 @@ class Analysis:
             name: summaries.by_class(self.scores, self.ranks, values, self.metric)
             for name, values in classes.items()
         }
+
+    @cached_property
+    def measures(self) -> Measures:
+        """Those that the study's style asks for, on the same runs as the scores."""
+        return describe(self.study, self.metric, self._scored.grid, list(self.algorithms))
 
     @cached_property
     def _pairs_by_name(self) -> Mapping[frozenset[str], Pair]:

@@ -38,6 +38,14 @@ def indicator_column(protocol: Protocol) -> str:
     return f"{protocol.metric}_at_{protocol.at_time:g}s" if protocol.at_time else protocol.metric
 
 
+def is_builtin(name: str) -> bool:
+    return name in BUILTIN or _is_wall_time(name)
+
+
+def _is_wall_time(name: str) -> bool:
+    return name == "wall_time" or bool(re.fullmatch(r"par\d+", name))
+
+
 def reads_cpu_time(name: str) -> bool:
     """Whether the cutoff and the caps of this metric are on the CPU's clock."""
     return name in BUILTIN and BUILTIN[name].column == "cpu_time"
@@ -98,8 +106,7 @@ def resolve(protocol: Protocol, columns: Collection[str] | None = None) -> Metri
 
 def _look_up(protocol: Protocol, columns: Collection[str] | None) -> Metric:
     name = protocol.metric
-    timed = name == "wall_time" or re.fullmatch(r"par\d+", name)
-    metric = BUILTIN.get("time" if timed else name)
+    metric = BUILTIN.get("time" if _is_wall_time(name) else name)
     if metric is not None:
         metric = replace(metric, name=name, column=protocol.column or metric.column)
         if columns is None or metric.column in columns or name not in columns:

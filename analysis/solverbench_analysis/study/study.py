@@ -43,6 +43,7 @@ class Style:
     names: Mapping[str, str] = field(default_factory=dict)  # algorithm -> display name
     marks: MarkFamily = "instance"
     single_task: str | Mapping[str, str] | None = None  # the control without transfer: of all, or of each
+    measures: tuple[str, ...] = ()  # metrics or columns to describe side by side
 
 
 @dataclass(frozen=True)

@@ -74,6 +74,7 @@ def load_study(db: Database, row: CampaignRecord, plan: Plan, finished_at: float
             names={name: shown for name, shown in plan.report.names.items() if name in tested},
             marks=plan.report.marks,
             single_task=plan.report.single_task,
+            measures=tuple(plan.report.measures),
         ),
     )
     return fronts.measured(db, plan, study)

@@ -39,7 +39,9 @@ def detailed_measures(view: View) -> Iterator[Table]:
         columns = _Columns(view, dict(sorted(groups.items())))
         header = [str(feature), "Algorithm", *columns.cells]
         caption = columns.caption(f"for each class of {feature}")
-        yield Table(f"measures-classes-{i}", f"Measures, classes {i}", caption, header, columns.rows(), labels=2)
+        yield Table(
+            f"measures-classes-{i}", f"Measures, classes {i}", caption, header, columns.rows(), labels=2
+        )
     columns = _Columns(view, None)
     header = ["Instance", "Algorithm", *columns.cells]
     caption = columns.caption("on each instance")
@@ -66,7 +68,9 @@ class _Columns:
         columns = {title: [whole(n) for n in self._total(table).ravel()] for title, table in self._counts()}
         for measure in self.view.analysis.measures.shown:
             for statistic, values in self._statistics(measure):
-                title = f"{measure.metric.axis_label}, {statistic}" if statistic else measure.metric.axis_label
+                title = (
+                    f"{measure.metric.axis_label}, {statistic}" if statistic else measure.metric.axis_label
+                )
                 if statistic == "SGM" and measure.metric.charges_par:
                     title = f"{measure.metric.run_label[0].upper()}{measure.metric.run_label[1:]}, SGM"
                 columns[title] = self._entries(measure, values)
@@ -137,16 +141,23 @@ class _Columns:
         ]
         return sentences(
             f"Measures {scope}. They are descriptions: only the {analysis.metric.label} is tested.",
-            repeated and f"Best and mean are over the {self.view.repeats_text} on an instance"
+            repeated
+            and f"Best and mean are over the {self.view.repeats_text} on an instance"
             + (", and are then averaged over instances." if self.groups else "."),
             shifts and f"SGM is the geometric mean with a shift of {listing(shifts, most=len(shifts))}.",
             *map(self._rule, measures.shown),
             "Solved" in self.cells
-            and ("Solved counts an instance by the share of its runs that succeeded." if self.groups else "Solved counts runs."),
+            and (
+                "Solved counts an instance by the share of its runs that succeeded."
+                if self.groups
+                else "Solved counts runs."
+            ),
             "Stopped" in self.cells and "Stopped runs reached a limit.",
             "Broken" in self.cells and "Broken runs crashed, or gave no result or an invalid one.",
-            LEFT_OUT in notes and f"{LEFT_OUT}n leaves out n runs that failed or gave no value, and is never bold.",
-            CUT_SHORT in notes and f"{CUT_SHORT}n includes n stopped runs, with the value that they had then.",
+            LEFT_OUT in notes
+            and f"{LEFT_OUT}n leaves out n runs that failed or gave no value, and is never bold.",
+            CUT_SHORT in notes
+            and f"{CUT_SHORT}n includes n stopped runs, with the value that they had then.",
             len(self.view.tested) > 1 and "The best are in bold, where a measure has a direction.",
             *(f'"{name}" is not shown: {reason}.' for name, reason in measures.missing.items()),
         )

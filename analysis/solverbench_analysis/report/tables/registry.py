@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from solverbench_analysis.report.tables.comparison_tables import declared_table, further_tables
 from solverbench_analysis.report.tables.failure_table import failure_table
+from solverbench_analysis.report.tables.measure_tables import detailed_measures, overall_measures
 from solverbench_analysis.report.tables.problem_tables import reference_table
 from solverbench_analysis.report.tables.race_tables import race_tables
 from solverbench_analysis.report.tables.score_tables import (
@@ -30,8 +31,14 @@ class PlacedTable(NamedTuple):
 def report_tables(view: View) -> list[PlacedTable]:
     """Those that have rows."""
     sections: dict[Section, Iterable[Table | None]] = {
-        "results": [summary_table(view), declared_table(view), *thread_tables(view)],
-        "instances": [*instance_tables(view), *task_tables(view), reference_table(view), *class_tables(view)],
+        "results": [summary_table(view), declared_table(view), overall_measures(view), *thread_tables(view)],
+        "instances": [
+            *instance_tables(view),
+            *detailed_measures(view),
+            *task_tables(view),
+            reference_table(view),
+            *class_tables(view),
+        ],
         "failures": [failure_table(view), status_table(view), left_out_table(view)],
         "further": further_tables(view),
         "tuning": race_tables(view),

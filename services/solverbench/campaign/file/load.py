@@ -13,6 +13,7 @@ from solverbench.campaign.file import spec
 from solverbench.campaign.file.algorithms import build_algorithm, check_placeholders
 from solverbench.campaign.file.instances import find_instances
 from solverbench.campaign.file.limits import with_limits
+from solverbench.campaign.file.measures import check_measures
 from solverbench.campaign.file.text import at, parse, read_text
 from solverbench.campaign.file.threads import with_threads_spread
 from solverbench.campaign.plan import Instance, Plan
@@ -97,6 +98,7 @@ def load_campaign(given: Path, text: str | None = None) -> Campaign:
         required = {"required": checks.required(plan, metric), "race_required": _race_required(plan, file)}
         _check_race(plan.for_race)
         _check_names(plan)
+        check_measures(plan, metric)
         _check_size(plan)
     ignored = git.ignored(path.parent, {name for code in plan.codes for name in code.suggested})
     last = required | {"git_ignored": tuple(sorted(ignored))}

@@ -385,6 +385,8 @@ class ReportSection(Section):
     single_task: str | dict[str, str] | None = None
     """The algorithm that solves each task alone, against which transfer is measured; or one for each algorithm."""
     marks: Literal["instance", "table"] = "instance"
+    measures: list[str] = []
+    """Built-in metrics, or measures that the solvers report, to describe side by side. None of them is tested."""
 
 
 class CampaignFile(Section):
