@@ -29,10 +29,11 @@ def with_facts(
     references: Sequence[str],
 ) -> tuple[RawTable, Protocol]:
     """The protocol with its best known values, targets and features. A file overrides a column."""
-    read_best = partial(read_instance_values, column=None if references else options.best_known_column)
+    read_values = partial(read_instance_values, options=options)
+    read_best = partial(read_values, column=None if references else options.best_known_column)
     table, best_known = _from_file(table, options.best_known, read_best, instance)
-    table, targets = _from_file(table, options.targets, read_instance_values, instance)
-    table, features = _from_file(table, options.features, read_features, instance)
+    table, targets = _from_file(table, options.targets, read_values, instance)
+    table, features = _from_file(table, options.features, partial(read_features, options=options), instance)
     if options.target is not None:
         targets = dict.fromkeys(instance.names, options.target) | targets
     for column in references:

@@ -11,6 +11,7 @@ from typing import TypeVar
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.detection.header import header_position
+from solverbench_analysis.tables.options import TableOptions
 from solverbench_analysis.tables.rows import (
     SAMPLE,
     WORKBOOKS,
@@ -48,6 +49,7 @@ class Listing:
     header: list[str] | None
     rows: dict[int, list[str]]  # by row number, all of one length
     separator: str | None
+    options: TableOptions | None  # None in a campaign, which has no such options
 
     @property
     def name_position(self) -> int:
@@ -66,17 +68,20 @@ class Listing:
         marked = [text for text in texts if "." in text]
         unproved = all(is_doubtful(text) for text in marked + others if "." in text) and not notation.grouped
         if self.separator == ";" and marked and unproved:
-            return Notation(",")  # so that 7.542 is questioned: there is no option to settle it here
+            return Notation(",")  # so that 7.542 is questioned
         return notation
 
     def number(self, row: int, position: int, notation: Notation) -> float:
         text = self.rows[row][position]
         value = notation.number(text)
         if value is None and is_doubtful(text):
-            whole, rest = re.split("[.,]", text)
-            raise InputError(
-                f'{self.place(row, position)}: "{text}" is ambiguous; write {whole}{rest} or {whole}.{rest}0'
-            )
+            if not (self.options and self.options.decimal):
+                whole, rest = re.split("[.,]", text)
+                way_out = "; give the decimal mark with --decimal" if self.options else ""
+                raise InputError(
+                    f'{self.place(row, position)}: "{text}" could be {whole}{rest} or {whole}.{rest}0{way_out}'
+                )
+            value = Notation(self.options.decimal, grouped=True).number(text)
         if value is None or math.isinf(value):
             raise InputError(f'{self.place(row, position)}: "{text}" is not a finite number')
         return value
@@ -90,14 +95,12 @@ class Listing:
             if not name:
                 raise InputError(f"{self.place(row, position)}: the name is missing")
             if values[first.setdefault(name, row)] != value:
-                raise InputError(
-                    f'{self.path}: rows {first[name]} and {row} disagree about "{name}"; keep one'
-                )
+                raise InputError(f'{self.path}: rows {first[name]} and {row} disagree about "{name}"')
         return {name: values[row] for name, row in first.items()}
 
 
-def read_listing(path: Path, has_header: bool | None = None) -> Listing:
-    rows, separator = _read_rows(path)
+def read_listing(path: Path, has_header: bool | None, options: TableOptions | None) -> Listing:
+    rows, separator = _read_rows(path, options)
     start = header_position(rows[:SAMPLE])
     if start is None:
         raise InputError(f"{path}: there is no row with a name and a value, such as berlin52,7542")
@@ -116,19 +119,19 @@ def read_listing(path: Path, has_header: bool | None = None) -> Listing:
         if extent(row) > width:
             raise InputError(
                 f"{path}: row {number} has {extent(row)} cells, but row {start + 1} has {width}; "
-                "put quotes around a cell that holds the separator"
+                "a cell that holds the separator may lack its quotes"
             )
         body[number] = (row + [""] * width)[:width]
-    return Listing(path, first[:width] if has_header else None, body, separator)
+    return Listing(path, first[:width] if has_header else None, body, separator, options)
 
 
-def _read_rows(path: Path) -> tuple[list[list[str]], str | None]:
+def _read_rows(path: Path, options: TableOptions | None) -> tuple[list[list[str]], str | None]:
     if suffix_of(path) in WORKBOOKS:
         sheets = workbook_sheets(path, None)
         if len(sheets) > 1:
             raise InputError(f"{path}: only one sheet may hold a table, but {comma_list(sheets)} do")
         return [[text_of(cell) for cell in row] for rows in sheets.values() for row in rows], None
-    with open_text(path) as stream:
+    with open_text(path, options.encoding_of(path) if options else None) as stream:
         lines = stream.readlines()
         filled = sum(bool(line.strip()) and not line.startswith("#") for line in lines)
         for pattern in (_TSPLIB, _MIPLIB):
@@ -142,15 +145,17 @@ def _read_rows(path: Path) -> tuple[list[list[str]], str | None]:
         return split_lines(lines, separator), separator
 
 
-def read_instance_values(path: Path, column: str | None = None) -> dict[str, float]:
+def read_instance_values(
+    path: Path, column: str | None = None, options: TableOptions | None = None
+) -> dict[str, float]:
     """Instance -> value. Blank is unknown.
 
     `path` is a table, TSPLIB's `name : value` lines, MIPLIB's .solu, or CVRPLIB's .sol files or their folder.
     """
     path = Path(path)
     if path.is_dir() or suffix_of(path) == ".sol":
-        return _solution_costs(path)
-    table = read_listing(path, has_header=True if column else None)
+        return _solution_costs(path, options)
+    table = read_listing(path, has_header=True if column else None, options=options)
     position = _value_position(table, column)
     notation = table.notation(position)
     known = [row for row, cells in table.rows.items() if not is_blank(cells[position])]
@@ -163,13 +168,13 @@ def solution_files(folder: Path) -> list[Path]:
     return sorted(file for file in folder.rglob("[!.]*") if suffix_of(file) == ".sol" and file.is_file())
 
 
-def _solution_costs(path: Path) -> dict[str, float]:
+def _solution_costs(path: Path, options: TableOptions | None) -> dict[str, float]:
     files = solution_files(path) if path.is_dir() else [path]
     if not files:
         raise InputError(f"{path}: holds no .sol file")
     costs = {}
     for file in files:
-        with open_text(file) as stream:
+        with open_text(file, options.encoding_of(file) if options else None) as stream:
             found = _COST.findall(stream.read())
         cost = Notation().number(found[0]) if len(set(found)) == 1 else None
         if cost is None or math.isinf(cost):
@@ -209,9 +214,9 @@ def _value_position(table: Listing, column: str | None) -> int:
     return position
 
 
-def read_features(path: Path) -> dict[str, dict[str, float | str]]:
+def read_features(path: Path, options: TableOptions | None = None) -> dict[str, dict[str, float | str]]:
     """Instance -> feature -> value. A column holds either numbers or the names of classes."""
-    table = read_listing(Path(path), has_header=True)
+    table = read_listing(Path(path), has_header=True, options=options)
     header = table.header or []
     if any(map(is_number, header)) or not table.rows:
         raise InputError(f"{path}: features need a header, such as instance,size,class, and rows below it")
@@ -220,7 +225,7 @@ def read_features(path: Path) -> dict[str, dict[str, float | str]]:
         if position == table.name_position or not name:
             continue
         if header.count(name) > 1:
-            raise InputError(f'{path}: two columns are headed "{name}"; rename one')
+            raise InputError(f'{path}: two columns are headed "{name}"')
         texts = {row: cells[position] for row, cells in table.rows.items() if not is_blank(cells[position])}
         numeric = 2 * sum(map(is_number, texts.values())) > len(texts)
         notation = table.notation(position)
@@ -247,16 +252,14 @@ def match_instances(names: Iterable[str], values: Mapping[str, T]) -> dict[str, 
         fits = {key: _fit(name, key) for key in keys_by_stem.get(_stem(name).casefold(), ())}
         if best := _best(fits):
             if any(values[key] != values[best[0]] for key in best):
-                raise InputError(
-                    f'instance "{name}" could be any of {comma_list(best)}; write its name in full'
-                )
+                raise InputError(f'instance "{name}" could be any of {comma_list(best)}, whose values differ')
             claims[best[0]][name] = fits[best[0]]
 
     chosen = {name: name for name in exact}
     for key, fits in claims.items():
         if len(best := _best(fits)) > 1:
             raise InputError(
-                f'"{key}" could be any of the instances {comma_list(best)}; write their names in full'
+                f'"{key}" could be any of the instances {comma_list(best)}, and only a full name tells them apart'
             )
         chosen[best[0]] = key
     return {name: values[chosen[name]] for name in names if name in chosen}

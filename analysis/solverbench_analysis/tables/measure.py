@@ -173,7 +173,7 @@ def _direction(table: RawTable, options: TableOptions, column: str, is_time: boo
     if options.direction:
         return options.direction, "as asked"
     if options.directions:
-        listed = _read_directions(options.directions)
+        listed = _read_directions(options.directions, options)
         if name := find_name(column, list(listed)):
             return listed[name], f"by {options.directions.name}"
     if column in table.directions:
@@ -189,9 +189,9 @@ def _direction(table: RawTable, options: TableOptions, column: str, is_time: boo
     )
 
 
-def _read_directions(path: Path) -> dict[str, Direction]:
+def _read_directions(path: Path, options: TableOptions) -> dict[str, Direction]:
     """Rows like `HV,max`, or `HV,True` under a heading that says maximise or minimise."""
-    table = read_listing(path, has_header=True)
+    table = read_listing(path, has_header=True, options=options)
     heading = key_of((table.header or ["", ""])[1])[:3]
     directions: dict[int, Direction] = {}
     for row, cells in table.rows.items():
@@ -200,6 +200,6 @@ def _read_directions(path: Path) -> dict[str, Direction]:
         if truth is not None and heading in ("min", "max"):
             word = "max" if truth == (heading == "max") else "min"
         if word not in ("min", "max"):
-            raise InputError(f'{table.place(row, 1)}: "{cells[1]}" is not a direction; write min or max')
+            raise InputError(f'{table.place(row, 1)}: "{cells[1]}" is not a direction, as min and max are')
         directions[row] = "maximize" if word == "max" else "minimize"
     return table.by_name(directions)

@@ -1,5 +1,6 @@
 """What a user can say about a table: its layout, and what its values mean."""
 
+import io
 import shlex
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, fields
@@ -22,6 +23,7 @@ class TableOptions(Layout):
     par: float | None = None  # None: the k of a name like PAR2, or else the protocol's
     time_unit: Literal["ns", "us", "ms", "s", "min", "h"] | None = None  # None: the heading's, or seconds
 
+    encoding: str | None = None  # of text files: NAME for all, FILE=NAME for one; several with commas
     decimal: Literal[".", ","] | None = None
     value: str | None = None  # the column that a built-in metric is worked out from
     solved: tuple[str, ...] = ()  # the statuses that mean success
@@ -37,6 +39,16 @@ class TableOptions(Layout):
     targets: Path | None = None
     features: Path | None = None
     directions: Path | None = None
+
+    def encoding_of(self, path: Path) -> str:
+        entries = (entry.strip().rpartition("=") for entry in (self.encoding or "").split(","))
+        names = {Path(file).name: name for file, _, name in entries}
+        name = names.get(Path(path).name) or names.get("") or "UTF-8"
+        try:
+            io.TextIOWrapper(io.BytesIO(), name)
+        except LookupError:
+            raise InputError(f'--encoding: "{name}" is not an encoding, such as cp1252 or utf-16') from None
+        return name
 
     def command_line(self) -> str:
         """The options that say the same, quoted for a shell."""

@@ -1,6 +1,7 @@
 """A text file or a sheet -> rows of cells."""
 
 import bz2
+import codecs
 import csv
 import gzip
 import lzma
@@ -27,21 +28,34 @@ def suffix_of(path: Path) -> str:
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[TextIO]:
+def open_text(path: Path, encoding: str | None = None) -> Iterator[TextIO]:
+    """`encoding` is what --encoding gives, or None where there is no such option. The default is UTF-8."""
     opener = _OPENERS.get(path.suffix.lower(), open)
+    codec = "utf-8-sig" if codecs.lookup(encoding or "utf-8").name == "utf-8" else encoding
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as stream:
+        with opener(path, "rt", encoding=codec) as stream:
             yield stream
-    except UnicodeDecodeError:
-        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as stream:
-            row, line = next((row, line) for row, line in enumerate(stream, 1) if "\ufffd" in line)
-        at = line.index("\ufffd")
-        raise InputError(
-            f'{path}: row {row}, at "{text_of(line[max(0, at - 20) : at + 10])}": this is not UTF-8 text; '
-            'save it as "CSV UTF-8" or as .xlsx'
-        ) from None
+    except UnicodeError as error:
+        raise not_text(path, encoding, _before(error)) from None
     except (OSError, EOFError, lzma.LZMAError, zlib.error, csv.Error) as error:
         raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
+
+
+def not_text(path: Path, encoding: str | None, where: str = "") -> InputError:
+    message = f"{path}: this is not {encoding or 'UTF-8'} text{where}"
+    if encoding is None:
+        return InputError(message)
+    return InputError(
+        f"{message}; give its encoding, as in --encoding cp1252 or --encoding utf-16, "
+        f'or for this file alone --encoding "{path.name}=cp1252"'
+    )
+
+
+def _before(error: UnicodeError) -> str:
+    """The last characters that could be read."""
+    read = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+    line = text_of(read.decode("ascii", "ignore").rpartition("\n")[2][-30:])
+    return f', after "{line}"' if line else ""
 
 
 def split_lines(lines: Sequence[str], separator: str) -> list[list[str]]:

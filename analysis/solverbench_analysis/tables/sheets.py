@@ -18,6 +18,7 @@ from solverbench_analysis.tables.options import TableOptions
 from solverbench_analysis.tables.rows import (
     SAMPLE,
     SEPARATORS,
+    not_text,
     open_text,
     separator_of,
     split_lines,
@@ -71,10 +72,11 @@ class Sheet:
 
 
 def read_delimited(path: Path, options: TableOptions) -> Sheet:
-    with open_text(path) as stream:
+    encoding = options.encoding_of(path)
+    with open_text(path, encoding) as stream:
         lines = list(islice(stream, SAMPLE))
         if sum(line.count("\0") for line in lines) > sum(map(len, lines)) / 4:
-            raise InputError(f'{path}: this is not UTF-8 text; save it as "CSV UTF-8" or as .xlsx')
+            raise not_text(path, encoding)
         separator = separator_of(lines)
         top = split_lines(lines, separator)
         if not any(sum(map(bool, row)) > 1 for row in top):

@@ -111,9 +111,7 @@ def _by_instance(
     differs = stated & (limits != own[instance.codes])
     table.refuse(differs, source, "the time limits differ on one instance; choose one with --cutoff")
     unknown = np.isnan(own[instance.codes])
-    table.refuse(
-        unknown, source, "the time limits differ, and this instance has none; fill it in, or give --cutoff"
-    )
+    table.refuse(unknown, source, "the time limits differ, and this instance has none; give --cutoff")
     known = {name: float(limit) for name, limit in zip(instance.names, own, strict=True) if limit > 0}
     return Cutoffs(max(known.values()), known)
 

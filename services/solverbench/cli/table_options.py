@@ -104,6 +104,7 @@ _OPTIONS: list[Callable[[Any], Any]] = [
     click.option(
         "--repeats", is_flag=True, help="Rows with the same algorithm and instance are repeated runs."
     ),
+    click.option("--encoding", metavar="NAME", help="Of text files (UTF-8). FILE=NAME applies to one file."),
     click.option(
         "--decimal", type=click.Choice([".", ","]), help="The decimal mark, where 1,234 leaves doubt."
     ),

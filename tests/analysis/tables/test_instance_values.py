@@ -33,7 +33,7 @@ def test_values_as_people_save_them(write, text):
         ("instance,best\na,1\nb,soon\n", 'row 3, column "best": "soon" is not a finite number'),
         ("a280,about 7\nb,2\n", "row 1, column 2"),
         ("a : 1\nb : [2,3]\n", "row 2, column 2"),
-        ("a;7.542\nb;21.282\n", "write 7542 or 7.5420"),
+        ("a;7.542\nb;21.282\n", "could be 7542 or 7.5420"),
         ("a,1\nb,2\nc,12,5\n", "row 3 has 3 cells"),
         ("instance,p,q\na,1,2\n", "choose one with --best-known-column"),
         ("instance,best\n", "no row with a name and a value"),

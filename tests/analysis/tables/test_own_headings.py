@@ -81,7 +81,7 @@ def test_the_course_of_a_run_is_not_averaged_as_if_it_were_seeds(refusal, headin
 
 def test_messages_name_the_cell_at_fault(refusal):
     assert "as 4.5, add --leading-number" in refusal("instance,A,B\np,1.5,2.5\nq,3.5,4.5 ± 0.2\n")
-    assert 'row 3, at "caf' in refusal("instance;A;B\r\np;1;2\r\ncafé;3;4\r\n".encode("cp1252"))
+    assert 'after "caf"' in refusal("instance;A;B\r\np;1;2\r\ncafé;3;4\r\n".encode("cp1252"))
 
 
 def test_the_sheet_is_the_one_with_numbers_or_with_the_name_of_the_metric(read, tmp_path):

@@ -167,3 +167,24 @@ def test_every_float_reads_back_exactly(values, marks):
     texts = [repr(value).replace(".", decimal) for value in values]
     notation = notation_of(texts, separator)
     assert [notation.number(text) for text in texts] == values
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_another_encoding_is_stated(read, refusal, encoding):
+    table = WIDE.replace("x", "café").encode(encoding)
+    assert "--encoding" in refusal(table)
+    assert read(table, encoding=encoding).protocol.instances == ("café", "y")
+
+
+def test_a_file_beside_the_table_has_its_own_encoding_and_takes_the_decimal_mark(read, refusal, write):
+    table = "instance;A;B\ncafé;7600;7700\n".encode("utf-16")
+    best = write("café;7.542\n", "best.csv")
+    assert '--encoding "best.csv=' in refusal(table, best_known=best, encoding="utf-16")
+    stated = {"best_known": best, "encoding": "utf-16,best.csv=utf8"}
+    assert "--decimal" in refusal(table, **stated)
+    assert read(table, decimal=",", **stated).protocol.best_known == {"café": 7542}
+
+
+@pytest.mark.parametrize("name", ["ansi-ish", "hex"])
+def test_an_unknown_encoding_is_refused(refusal, name):
+    assert f'"{name}" is not an encoding' in refusal(WIDE, encoding=name)

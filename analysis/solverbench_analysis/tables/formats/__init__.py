@@ -50,7 +50,7 @@ def read_files(paths: Sequence[Path], options: TableOptions) -> list[Source]:
 
 
 def _read(path: Path, name: str, options: TableOptions) -> Sequence[Sheet | RawTable]:
-    suffix = suffix_of(path)
+    suffix, encoding = suffix_of(path), options.encoding_of(path)
     if options.sheet is not None and suffix not in WORKBOOKS:
         raise InputError(f"{path}: --sheet is for workbooks, and this is not one")
     if path.is_dir():
@@ -60,19 +60,19 @@ def _read(path: Path, name: str, options: TableOptions) -> Sequence[Sheet | RawT
     if suffix in (".parquet", ".pq"):
         return [frames.read_parquet(path)]
     if suffix == ".arff":
-        return [aslib.read_runs(path)]
+        return [aslib.read_runs(path, options)]
     if path.name.startswith("IOHprofiler") and suffix in (".json", ".info"):
         raise InputError(f"{path}: give the folder that holds every algorithm's IOHprofiler data")
     if suffix == ".json" or (suffix in ("", ".properties") and "properties" in path.name):
-        return [lab.read_properties(path)]
+        return [lab.read_properties(path, encoding)]
     if suffix in (".zip", ".tar", ".tgz"):
         raise InputError(f"{path}: unpack the archive, and give the table or the folder in it")
     if suffix in (".xml", ".html"):
         raise InputError(
             f"{path}: give a CSV or xlsx table; for BenchExec, table-generator -f csv writes one"
         )
-    if options.header_rows is None and not options.range and perprof.is_perprof(path):
-        return [perprof.read_results(path, name)]
+    if options.header_rows is None and not options.range and perprof.is_perprof(path, encoding):
+        return [perprof.read_results(path, name, encoding)]
     return [_known(sheets.read_delimited(path, options), options)]
 
 

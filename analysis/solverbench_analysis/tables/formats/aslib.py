@@ -10,6 +10,7 @@ import pandas as pd
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.protocol import Direction
 from solverbench_analysis.tables.formats.settings import setting
+from solverbench_analysis.tables.options import TableOptions
 from solverbench_analysis.tables.rows import open_text
 from solverbench_analysis.tables.spelling import Notation
 from solverbench_analysis.tables.table import RawTable
@@ -17,11 +18,11 @@ from solverbench_analysis.tables.table import RawTable
 _ATTRIBUTE = re.compile(r"""@attribute\s+(?:'([^']+)'|"([^"]+)"|(\S+))""", re.IGNORECASE)
 
 
-def read_runs(path: Path) -> RawTable:
+def read_runs(path: Path, options: TableOptions) -> RawTable:
     # scipy.io.arff cannot read the STRING attributes that every scenario has.
     names: list[str] = []
     rows = {}
-    with open_text(path) as stream:
+    with open_text(path, options.encoding_of(path)) as stream:
         lines = ((number, line.strip()) for number, line in enumerate(stream, 1))
         for _, line in lines:
             if attribute := _ATTRIBUTE.match(line):
@@ -42,11 +43,11 @@ def read_runs(path: Path) -> RawTable:
     cells = pd.DataFrame(list(rows.values()), index=list(rows), columns=names, dtype=object)
     table = RawTable(str(path), cells, "an ASlib scenario", ",", row_noun="line")
     description = path.with_name("description.txt")
-    return _described(table, description) if description.is_file() else table
+    return _described(table, description, options) if description.is_file() else table
 
 
-def _described(table: RawTable, path: Path) -> RawTable:
-    with open_text(path) as stream:
+def _described(table: RawTable, path: Path, options: TableOptions) -> RawTable:
+    with open_text(path, options.encoding_of(path)) as stream:
         text = stream.read()
 
     measures = setting(text, "performance_measures")

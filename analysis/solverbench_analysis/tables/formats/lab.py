@@ -12,8 +12,8 @@ from solverbench_analysis.tables.rows import open_text
 from solverbench_analysis.tables.table import RawTable
 
 
-def read_properties(path: Path) -> RawTable:
-    with open_text(path) as stream:
+def read_properties(path: Path, encoding: str) -> RawTable:
+    with open_text(path, encoding) as stream:
         try:
             runs = json.load(stream)
         except json.JSONDecodeError as error:

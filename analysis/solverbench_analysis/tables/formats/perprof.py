@@ -16,9 +16,9 @@ from solverbench_analysis.tables.table import RawTable
 _FENCED = re.compile(r"\s*^---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 
 
-def is_perprof(path: Path) -> bool:
+def is_perprof(path: Path, encoding: str) -> bool:
     """By its first lines: R and others also write files called .table, and perprof's may have any name."""
-    with open_text(path) as stream:
+    with open_text(path, encoding) as stream:
         text = stream.read(4096)
     fenced = _FENCED.match(text)
     if fenced:
@@ -29,9 +29,9 @@ def is_perprof(path: Path) -> bool:
     )
 
 
-def read_results(path: Path, name: str) -> RawTable:
+def read_results(path: Path, name: str, encoding: str) -> RawTable:
     """`name` is the solver's, unless the file gives one."""
-    with open_text(path) as stream:
+    with open_text(path, encoding) as stream:
         text = stream.read()
     fenced = _FENCED.match(text)
     head, skipped = (fenced[1], fenced[0].count("\n") + 1) if fenced else ("", 0)
