@@ -33,6 +33,8 @@ def _sentences(name: str, reads: ReadsRecord) -> Iterator[str]:
         yield f"{which} were not observed, so a changed file may have gone unnoticed ({'; '.join(reads.unobserved)})."
     if reads.leaks:
         yield f"State passed between runs through {listing(list(reads.leaks), MOST_NAMED, 'more')}."
+    if reads.unsteady:
+        yield f"Its runs did not all find {listing(list(reads.unsteady), MOST_NAMED, 'more')} alike."
     if reads.kept_despite:
         yield f"Stored runs were kept despite a change to {listing(list(reads.kept_despite), MOST_NAMED, 'more')}."
     if reads.ignore:

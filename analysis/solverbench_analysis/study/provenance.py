@@ -42,6 +42,7 @@ class ReadsRecord:
     digest: str  # of their content, wherever they lie
     unobserved: Sequence[str] = ()  # why some runs were not observed
     leaks: Sequence[str] = ()  # files that one run wrote and another read
+    unsteady: Sequence[str] = ()  # files that only some runs found, and folders whose listing changed
     kept_despite: Sequence[str] = ()  # files that changed between runs, at the user's word harmlessly
     ignore: Sequence[str] = ()
 

@@ -1,7 +1,7 @@
 """Within a campaign, an algorithm's runs agree on every file that they share, unless runs write it."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from solverbench_worker.records.read_set import CHANGED, Entry, Kind, Root
 from solverbench_worker.slot.observing.ignored import is_listed
 from solverbench_worker.slot.observing.places import Places
 
-# A file that runs only test for may come and go, as a lock does, and a folder's listing with it.
+# A file that runs only test for may come and go, as a lock does, and a folder's listing with it. See `unsteady`.
 COMPARED_AS = {
     Kind.READ: Kind.READ,
     Kind.ABSENT: Kind.READ,
@@ -52,12 +52,21 @@ class Agreement:
         for subject, value in self.facts(reads) if binding else ():
             self.values.setdefault(subject, value)
         self.written |= self._paths(reads, Kind.WRITTEN)
-        self.read |= self._paths(reads, Kind.READ)
+        self.read |= self._found(reads)
 
     def leaked(self, reads: Reads) -> set[str]:
         """The files that carry state between this run and others."""
-        written, read = self._paths(reads, Kind.WRITTEN), self._paths(reads, Kind.READ)
+        written, read = self._paths(reads, Kind.WRITTEN), self._found(reads)
         return (read & (written | self.written)) | (written & self.read)
+
+    def unsteady(self, of_one_program: Iterable[Reads]) -> set[str]:
+        """The files that some of these runs found and others missed, and the folders that they listed differently."""
+        seen: dict[tuple[str, bool], set[str]] = {}
+        for reads in of_one_program:
+            for entry in reads.read_set.entries:
+                if self._may_come_and_go(entry) and (path := self._path(reads, entry)):
+                    seen.setdefault((path, entry.kind is Kind.LISTED), set()).add(entry.value)
+        return {path for (path, _), values in seen.items() if len(values) > 1} - self.written
 
     def conflicts(self, reads: Reads, agreed: Mapping[Subject, str] | None = None) -> list[Conflict]:
         """With `agreed`, or else with all that binds. Files that were read come before those that were missed."""
@@ -83,6 +92,15 @@ class Agreement:
         """The path for a message."""
         found = self._real(subject.program, subject.path) or subject.path
         return os.fsencode(found).decode(errors="replace")
+
+    def _may_come_and_go(self, entry: Entry) -> bool:
+        if entry.kind is Kind.LISTED:  # an instance that is sent or unpacked has a folder of its own
+            return entry.root is not Root.BESIDE
+        return entry.kind is Kind.ABSENT or (entry.kind is Kind.PRESENT and entry.value == "file")
+
+    def _found(self, reads: Reads) -> set[str]:
+        """A marker file tells a run something even if it is never opened."""
+        return self._paths(reads, Kind.READ) | self._paths(reads, Kind.PRESENT)
 
     def _paths(self, reads: Reads, kind: Kind) -> set[str]:
         paths = (self._path(reads, entry) for entry in reads.read_set.entries if entry.kind is kind)

@@ -3,8 +3,9 @@
 import functools
 import logging
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
+from solverbench.campaign import unshipped
 from solverbench.campaign.agreement import Agreement, Conflict, Subject
 from solverbench.campaign.plan import Code, Instance, Plan
 from solverbench.campaign.reads import Reads, as_if_all_were_read, description_of, output_needed, shipped_path
@@ -85,12 +86,15 @@ class Witness:
         """
         if reads.id in self._admitted:
             return
+        self._refuse_unshipped(reads, unshipped.missed_by(reads, self.plan))
         self.agreement.catch_up()
         self._refuse_disagreement(reads)
         self._name_leaks(reads)
         read_sets.save(self.db, reads)
         if not self.alone and not reads.read_set.unobserved and self.agreement.has_news(reads):
-            self._refuse(asking.ask_submitter(self.db, self.campaign_id, reads))
+            changes = asking.ask_submitter(self.db, self.campaign_id, reads)
+            self._refuse_unshipped(reads, [one.where for one in changes if one.how == unshipped.NOT_SHIPPED])
+            self._refuse(changes)
         self._accept(reads, binding=False)
         self._seen_here.update(self.agreement.facts(reads))
         self._admitted.add(reads.id)
@@ -189,6 +193,10 @@ class Witness:
             raise SetupError(
                 f"{path} {how} on {socket.gethostname()}, unlike in the campaign's other runs. {IGNORE}"
             )
+
+    def _refuse_unshipped(self, reads: Reads, paths: Collection[str]) -> None:
+        if paths:
+            raise CampaignFault(unshipped.explanation(self.plan.name_of(reads.program), min(paths)))
 
     def _name_leaks(self, reads: Reads) -> None:
         for leaked in sorted(self.agreement.leaked(reads))[:MOST_LEAKS]:

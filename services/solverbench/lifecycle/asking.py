@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from solverbench.campaign import unshipped
 from solverbench.campaign.plan import Plan
 from solverbench.campaign.reads import Reads
 from solverbench.lifecycle.looking import (
@@ -91,10 +92,13 @@ class Attendant:
     def _answer(self, read_set_id: int) -> str:
         self._plan = plan = self._plan or plans.load(self.db, self.campaign_id)
         nothing: dict[str, Path] = {}  # the workers have the shipped files as they were submitted
+        asked = read_sets.load(self.db, [read_set_id]).values()
         with Look(plan, links_to(nothing), read_sets.salt(self.db), instances_apart=not plan.shared) as look:
-            found = look.as_submitter(read_sets.load(self.db, [read_set_id]).values()).get(read_set_id, [])
+            found = look.as_submitter(asked).get(read_set_id, [])
         installed = [one for one in found if one.entry and one.entry.root is not Root.SHIPPED]
-        return findings_to_text({read_set_id: installed})
+        missed = [path for reads in asked for path in unshipped.missed_by(reads, plan)]
+        changes = installed + [Change(path, unshipped.NOT_SHIPPED) for path in missed]
+        return findings_to_text({read_set_id: changes})
 
 
 def _is_attended(db: Database, campaign_id: int) -> bool:

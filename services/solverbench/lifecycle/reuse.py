@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from solverbench.campaign import unshipped
 from solverbench.campaign.agreement import Agreement
 from solverbench.campaign.plan import Plan
 from solverbench.campaign.programs import released
@@ -219,6 +220,7 @@ def _with_own_terms(
             found.append(Change(f"the problem {instances[reads.instance].name}", "changed"))
         if set(reads.ignore) - set(code.ignore):
             found += [Change(path, "is no longer ignored") for path in _no_longer_ignored(reads, code.ignore)]
+        found += [Change(path, unshipped.NOT_SHIPPED) for path in unshipped.missed_by(reads, plan)]
         if reads.known:
             names = (name for name, _, _ in released.changed_here(reads.known, code.env, logs))
             found += [Change(name, "changed") for name in names if not is_listed(code.ignore, name, name)]

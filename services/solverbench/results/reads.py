@@ -47,6 +47,7 @@ class CampaignReads:
             digest=digests.of_value(sorted(set(files.values()))),
             unobserved=sorted({reads.read_set.unobserved or "" for reads in its_own} - {""}),
             leaks=self._shown(path for reads in its_own for path in self._agreement.leaked(reads)),
+            unsteady=self._shown(self._agreement.unsteady(one for one in its_own if not self._despite(one))),
             kept_despite=self._shown(despite),
             ignore=self._shown(self.plan.programs[program_id].ignore),
         )

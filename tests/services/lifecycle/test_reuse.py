@@ -176,6 +176,48 @@ def test_state_that_leaks_is_named_and_supports_no_claim_until_it_is_declared_ha
     assert bench.run()[1] == 0 and bench.results.analysis.verdict.supported
 
 
+def test_state_leaks_through_a_marker_that_is_never_opened(tmp_path, caplog):
+    bench = Bench(tmp_path, instances=7)
+    marker = bench.root / "warm"
+    bench.algorithm("a", f"if [ -f {marker} ]; then echo 1; else : > {marker}; echo 2; fi")
+    bench.algorithm("b", "echo 99")
+    bench.spec["analysis"] = {"control": "a"}
+    bench.run()
+    assert f"{marker} carries state between runs" in caplog.text
+    assert not bench.results.analysis.verdict.supported
+
+
+@pytest.mark.parametrize(
+    "looks", ["[ -f {flags}/fast ] && echo 1 || echo 2", "echo $((2 - $(ls {flags} | wc -l)))"]
+)
+def test_runs_that_saw_a_flag_both_ways_support_no_claim_until_they_agree(tmp_path, looks):
+    bench = Bench(tmp_path, instances=7)
+    (flags := bench.root / "flags").mkdir()
+    bench.algorithm("a", looks.format(flags=flags))
+    bench.algorithm("b", "echo 99")
+    bench.spec["analysis"] = {"control": "a"}
+    # The validator stands for a user who sets the flag after a's first run.
+    bench.script("edit.sh", f"grep -q 99 $1 || touch {flags}/fast")
+    bench.spec["validator"] = {"command": "./edit.sh {stdout}", "ignore": [str(flags)]}
+    assert bench.run()[0] == [1, 2, 99]
+    verdict = bench.results.analysis.verdict
+    assert not verdict.supported and "did not all find" in verdict.text
+    assert bench.run() == ([1, 99], 1) and not bench.reads()["unsteady"]
+
+
+@pytest.mark.parametrize(("way_out", "objective"), [("files", 3), ("ignore", 9)])
+def test_a_file_that_a_run_misses_only_because_it_was_not_shipped_stops_the_campaign(
+    bench, way_out, objective
+):
+    bench.algorithm("a", "name=params; cat $name.c$(echo fg) 2> /dev/null || echo 9")
+    assert bench.run() == ([9], 2)
+    bench.write("params.cfg", 3)
+    with pytest.raises(solverbench.SolverbenchError, match=r"a looked for params\.cfg, which lies beside"):
+        bench.run()
+    bench.spec["algorithms"]["a"][way_out] = ["params.cfg"]
+    assert bench.run()[0] == [objective]
+
+
 def test_an_ignored_file_runs_nothing_again_until_it_is_no_longer_ignored(bench):
     licence = bench.write("../licence", 1)
     bench.algorithm("a", f"cat {licence}", ignore=["../licence"])

@@ -70,6 +70,13 @@ def test_a_bug_that_only_one_algorithms_solutions_reach_supports_no_claim(bug, o
         assert not is_supported(project)
 
 
+@pytest.mark.parametrize(("known", "supported"), [("a", False), ("a\\|105", True)])
+def test_a_rival_whose_every_solution_is_rejected_supports_no_claim(tmp_path, known, supported):
+    project = campaign(tmp_path, 8, 0, handicap=5)
+    project.spec["validator"] = {"command": ["grep", "-qx", known, "{solution}"]}
+    assert is_supported(project) is supported
+
+
 @SEEDED
 @given(st.sets(st.integers(1, 8), min_size=1, max_size=7), st.sampled_from(SYMPTOMS[:3]), st.integers(0, 99))
 def test_a_true_winner_is_supported_against_a_rival_that_truly_crashes(crashing, symptom, order):
