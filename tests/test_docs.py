@@ -1,5 +1,6 @@
 """The manual's examples run, and what it names exists."""
 
+import lzma
 import os
 import re
 import shlex
@@ -79,6 +80,7 @@ def write_stand_ins(folder):
         "instances.txt": "".join(f"h{number}.cnf\n" for number in range(6)),
         "best-known.csv": "instance,best_known\n" + "".join(f"{name},100\n" for name in names),
         "benchmarks/gripper/domain.pddl": "(define (domain gripper))",
+        "tasks.csv": "instance,objects\ntask01,40\ntask02,900\n",
         "parameters.txt": 'temperature "--temperature " r (0.1, 10)\n',
         "heuristics.py": "def ils(**arguments): ...\ndef search(**arguments): ...\n",
         "tsp.py": "def tour_length(instance, solution): ...\n",
@@ -88,6 +90,8 @@ def write_stand_ins(folder):
     for path, text in (files | dict.fromkeys(programs, "#!/bin/sh\n")).items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text(text)
+    for name in ("task01", "task02"):
+        (folder / f"benchmarks/gripper/{name}.pddl.xz").write_bytes(lzma.compress(name.encode()))
     for path in programs:
         (folder / path).chmod(0o755)
     for version in ("0.9.1", "0.14.1"):

@@ -62,9 +62,12 @@ def check_functions(campaign: Campaign) -> Campaign:
                     algorithms[name] = algorithm.model_copy(update={"features": features})
         if plan.validator and plan.validator.python:
             with at("validator: python"), jobs.program(plan.validator) as program:
-                validation.check_arguments(
-                    program, slot.required_arguments(program), _companion_names(plan.instances)
+                required, companions = slot.required_arguments(program), _companion_names(plan.instances)
+                features = reaching(
+                    set(required) - {*validation.ARGUMENTS, *OFFERED, *companions}, plan.instances
                 )
+                validation.check_arguments(program, required, [*companions, *(features or ())])
+                plan = plan.model_copy(update={"validator_features": features})
     return replace(campaign, plan=plan.model_copy(update={"algorithms": algorithms}))
 
 

@@ -45,7 +45,17 @@ TASK = ("name", "senses", "constraints", "optimum", "front", "ideal", "nadir", "
 LIMITS = ("time", "cpu_time", "evaluations", "pooled", "memory", "threads", "grace", "stop_at_target")
 POPULATIONS = ("frames", "points")
 READING = ("sense", "parse", "ok_exit_codes", "preset", "required", "tasks", "answers", "rejects")
-PLAN = ("claim", "objective", "seeds", "seeds_by_instance", "seed", "required", "race_required", "rejects")
+PLAN = (
+    "claim",
+    "objective",
+    "seeds",
+    "seeds_by_instance",
+    "seed",
+    "required",
+    "race_required",
+    "rejects",
+    "validator_features",
+)
 RACE = (
     "budget", "cpu_budget", "test", "first_test", "alpha", "scope", "finalists", "round_size", "look_ahead",
     "capping", "slack", "more_seeds", "metric", "direction", "anytime",
@@ -175,7 +185,13 @@ class CellKeys:
 
     def reading(self, setup_id: int, instance: int | None = None) -> bytes:
         """On a tuning instance, a run must report what the race compares."""
-        return self._setups[setup_id][1]["test" if instance is None else self._plan.instances[instance].phase]
+        if instance is None:
+            return self._setups[setup_id][1]["test"]
+        own, features = self._plan.instances[instance], self._plan.validator_features
+        reading = self._setups[setup_id][1][own.phase]
+        if features:
+            return bytes.fromhex(digests.of_value([reading.hex(), own.given(features)]))[:READING_BYTES]
+        return reading
 
     def _of_instance(self, instance: "Instance") -> str:
         target = instance.target if self._plan.limits.stop_at_target else None
@@ -187,7 +203,7 @@ class CellKeys:
         (algorithm, parts), instance = self._varying[setup_id], self._plan.instances[index]
         limits = {name: whole(value) for name, value in (instance.limits or {}).items()}
         parts = parts | {"limits": parts["limits"] | limits}
-        if features := self._plan.features_for(algorithm, instance):
+        if features := instance.given(self._plan.algorithms[algorithm].features):
             parts["features"] = features
         return digests.of_value(parts)
 

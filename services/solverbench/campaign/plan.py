@@ -3,7 +3,7 @@
 import itertools
 import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -303,6 +303,10 @@ class Instance(Frozen):
     def all_features(self) -> dict[str, float | str]:
         return {**(self.problem.labels if self.problem else {}), **self.features}
 
+    def given(self, features: Sequence[str] | None) -> dict[str, int | float | str]:
+        """These features as a program gets them. A whole number is an int, so that it is written as one."""
+        return {name: identity.whole(self.all_features[name]) for name in features or ()}
+
     @property
     def suffix(self) -> str:
         return suffix_of(self.file_name)
@@ -336,6 +340,7 @@ class Plan(Frozen):
     limits: PlannedLimits
     algorithms: dict[str, Algorithm]
     validator: Code | None
+    validator_features: tuple[str, ...] | None = None  # those of an instance that it is given
     rejects: tuple[str, ...] | None = None  # further exceptions by which it rejects a solution
     race: spec.RaceSection | None
     analysis: spec.AnalysisSection
@@ -363,11 +368,6 @@ class Plan(Frozen):
         if algorithm and (threads := self.algorithms[algorithm].threads):
             own = {**(own or {}), "threads": threads}
         return replace(self._largest_limits, **own) if own else self._largest_limits
-
-    def features_for(self, algorithm: str, instance: Instance) -> dict[str, int | float | str]:
-        """Those that the algorithm is given. A whole number is an int, so that it is written as one."""
-        values = {name: instance.all_features[name] for name in self.algorithms[algorithm].features or ()}
-        return {name: identity.whole(value) for name, value in values.items()}
 
     @cached_property
     def numbers_instances(self) -> bool:

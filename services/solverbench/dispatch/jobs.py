@@ -50,7 +50,8 @@ class Jobs:
                 limits=limits,
                 reading=plan.reading(setup.algorithm, instance.phase),
                 params=setup.params,
-                features=plan.features_for(setup.algorithm, instance),
+                features=instance.given(plan.algorithms[setup.algorithm].features),
+                validator_features=instance.given(plan.validator_features),
                 switches=setup.switches,
                 fields=plan.instance_fields(instance)
                 | extras

@@ -29,7 +29,7 @@ def brings_changes(db: Database, campaign_id: int, plan: Plan) -> bool:
     changed = {name for name, one in plan.algorithms.items() if one.reader != stored[name].reader}
     if not changed:
         return False
-    if plan.limits.formulas:  # each run must be read under its own limits
+    if plan.limits.formulas or plan.validator_features:  # the reading of a run depends on its instance
         return True
     keys, confirmed = CellKeys(plan), {}
     for phase in Phase:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from numbers import Real
 from pathlib import Path
 
+from solverbench.errors import InputError
 from solverbench.results.bundle.archive import replacing
 from solverbench_analysis.analysis.result import Analysis
 from solverbench_analysis.wording import count
@@ -35,6 +36,10 @@ def write_aslib(folder: Path, analysis: Analysis) -> None:
     """Times are written as measured, with the cutoff beside them, since ASlib leaves the penalty to the reader."""
     study, metric, runs = analysis.study, analysis.metric, analysis.scores.runs
     timed = metric.is_run_time
+    if timed and metric.budgets:
+        raise InputError(
+            "ASlib has one time limit for a scenario, and this campaign's differ; use its runs.csv"
+        )
     measure = "runtime" if timed else re.sub(r"\W", "_", metric.name)
     measured = study.runs.dropna(subset="run").drop_duplicates("run").set_index("run")
     values = runs["run"].map(measured[metric.column]) if timed else runs["score"].where(~runs["failed"])

@@ -98,7 +98,8 @@ class Job:
     switches: tuple[str, ...] = ()  # the words that {params} stands for
     fields: Mapping[str, str] = field(default_factory=dict)  # further placeholders
     features: Mapping[str, Any] = field(default_factory=dict)  # of the instance: placeholders or arguments
-    companions: Mapping[str, Path] = field(default_factory=dict)  # the instance's further files, likewise
+    validator_features: Mapping[str, Any] = field(default_factory=dict)
+    companions: Mapping[str, Path] = field(default_factory=dict)  # the instance's further files, by name
     target: float | None = None  # stop once the objective is at least this good
     cap: float | None = None  # a race's bound in seconds, below the limit; a run stopped by it is capped
     cap_clock: Literal["time", "cpu_time"] = "time"

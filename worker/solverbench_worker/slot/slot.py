@@ -85,7 +85,8 @@ class Slot:
         if isinstance(check, Result):
             return check
         if validator.python:
-            validation.check_arguments(validator, self.required_arguments(validator), job.companions)
+            further = [*job.companions, *job.validator_features]
+            validation.check_arguments(validator, self.required_arguments(validator), further)
         verdict = self._execute(check.job, cancel, check)
         self.validator_read_set = ReadSet() if validator.container else verdict.read_set
         return validation.conclude(check, verdict, job, execution, result)

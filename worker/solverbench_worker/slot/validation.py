@@ -59,7 +59,14 @@ def prepare(
     limits = Limits(time=max(MINIMUM_SECONDS, 10 * (job.limits.time or 0)), threads=job.limits.threads)
     stdout = clean(execution.stdout).data if "stdout" in names else b""
     return Check(
-        Job(validator, job.instance, job.seed, limits, companions=job.companions),
+        Job(
+            validator,
+            job.instance,
+            job.seed,
+            limits,
+            features=job.validator_features,
+            companions=job.companions,
+        ),
         solution,
         is_json,
         claim,
@@ -67,8 +74,8 @@ def prepare(
     )
 
 
-def check_arguments(validator: Program, required: list[str], companions: Iterable[str] = ()) -> None:
-    offered = [*ARGUMENTS, *companions]
+def check_arguments(validator: Program, required: list[str], further: Iterable[str] = ()) -> None:
+    offered = [*ARGUMENTS, *further]
     if unknown := [name for name in required if name not in offered]:
         raise SetupError(
             f"{validator.python}: a validator can be given {', '.join(offered)}, not {unknown[0]}"

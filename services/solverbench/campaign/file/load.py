@@ -11,6 +11,7 @@ from solverbench import __version__
 from solverbench.campaign import entrants, git
 from solverbench.campaign.file import spec
 from solverbench.campaign.file.algorithms import build_algorithm, check_placeholders
+from solverbench.campaign.file.features import feature_names, reaching
 from solverbench.campaign.file.instances import find_instances
 from solverbench.campaign.file.limits import with_limits
 from solverbench.campaign.file.measures import check_measures
@@ -27,6 +28,7 @@ from solverbench_analysis.metrics import catalogue
 from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.racing.settings import check_budget
 from solverbench_analysis.wording import suggestion
+from solverbench_worker.records.job import PLACEHOLDERS
 from solverbench_worker.slot import validation
 
 MAX_CELLS = 5_000_000
@@ -54,7 +56,7 @@ def load_campaign(given: Path, text: str | None = None) -> Campaign:
         file = checks.with_defaults(file, instances)
         data = set(_instance_paths(instances))
         sources = dict(found.sources)
-        algorithms, validator = {}, None
+        algorithms, validator, validator_features = {}, None, None
         for name, table in sorted(file.algorithms.items()):
             with at(f"algorithms.{thread_studies.get(name, name)}"):
                 algorithm, shipped = build_algorithm(
@@ -65,7 +67,9 @@ def load_campaign(given: Path, text: str | None = None) -> Campaign:
         if file.validator:
             with at("validator"):
                 validator, shipped = find_code(_observed(file.validator, file), (), path, data)
-                check_placeholders(validator, [*validation.ARGUMENTS, *file.instances.companions])
+                filled = [*validation.ARGUMENTS, *file.instances.companions]
+                used = check_placeholders(validator, [*filled, *feature_names(instances) - set(PLACEHOLDERS)])
+                validator_features = reaching(used.difference(filled), instances)
             sources |= shipped
         plan = Plan(
             name=file.name or (path.parent.name if path.stem == "campaign" else path.stem),
@@ -86,6 +90,7 @@ def load_campaign(given: Path, text: str | None = None) -> Campaign:
             limits=limits,
             algorithms=algorithms,
             validator=validator,
+            validator_features=validator_features,
             rejects=tuple(sorted(set(file.validator.rejects))) or None if file.validator else None,
             race=file.race,
             analysis=file.analysis,

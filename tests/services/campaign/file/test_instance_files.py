@@ -5,6 +5,7 @@ import gzip
 import lzma
 import re
 import zipfile
+from contextlib import closing
 
 import pytest
 from hypothesis import given, settings
@@ -15,6 +16,7 @@ from solverbench.campaign import compression
 from solverbench.campaign.file.load import load_campaign
 from solverbench.errors import InputError
 from support.campaigns import Project
+from support.cluster import Lab
 
 PACK = {
     ".gz": gzip.compress,
@@ -163,3 +165,21 @@ def test_runs_get_their_companions_unspoilt_and_are_reused_once_the_files_are_co
     assert str(project.folder).encode() not in zipfile.ZipFile(bundle).read("plan.json")
     made_again = solverbench.reproduce(bundle, files=bundle.parent, sample=4, slots=1, oversubscribe=True)
     assert made_again.runs == 4 and not made_again.results
+
+
+def test_a_worker_is_sent_archives_and_companions_and_gives_each_run_its_limit(
+    project, servers, tmp_path_factory
+):
+    with_solvers(project)
+    pack_all(project)
+    project.write("features.csv", "instance,n\ni0,1\ni1,2\ni2,3\ni3,4\n")
+    project.spec["instances"]["features"] = "features.csv"
+    project.spec["limits"]["time"] = "1m * n"
+    with closing(Lab(servers, tmp_path_factory.mktemp("lab"))) as lab:
+        lab.start("coordinator")
+        lab.start("referee")
+        worker = lab.worker()
+        runs = solverbench.run(project.save(), cluster=lab.file).runs
+        assert objectives(runs)[::2] == [110, 210, 310, 410]
+        assert sorted(set(runs["time_limit"])) == [60, 120, 180, 240]
+        assert len({path.stat().st_ino for path in worker.cache.rglob("domain.pddl")}) == 1

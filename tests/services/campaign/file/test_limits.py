@@ -134,3 +134,20 @@ def test_runs_get_their_limits_and_features_and_are_scored_by_them(project):
         again = analyze(read_study(project.folder / "runs.csv", TableOptions(metric=metric))).scores.matrix
         assert again.loc[["i0", "i2"], "a"].tolist() == [240, 2400]
         assert not math.isclose(again.loc["i1", "a"], 480)
+
+
+def test_a_validator_is_given_features_and_judges_again_when_one_changes(project):
+    project.write("v.py", "def check(n):\n    return n != 201\n")
+    project.spec["validator"] = {"python": "v:check"}
+    project.run("--oversubscribe", "--slots", 1)
+    assert {run["status"] for run in project.runs()} == {"ok"}
+    project.write("features.csv", FEATURES.replace("200", "201"))
+    project.run("--oversubscribe", "--slots", 1)
+    assert {run["instance"] for run in project.runs() if run["status"] == "invalid"} == {"i1"}
+    assert len(project.calls()) == 6
+
+
+def test_aslib_has_no_place_for_times_under_several_limits(project):
+    project.spec |= {"limits": {"time": "n"}, "analysis": {"metric": "time"}}
+    project.run("--oversubscribe", "--slots", 1)
+    assert "one time limit" in project.invoke("export", "--format", "aslib", "--out", "x", status=2).stderr
