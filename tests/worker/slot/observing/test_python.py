@@ -42,6 +42,26 @@ def test_a_command_in_an_environment_of_its_own(lab, packages):
     assert lab.changed() == {"mine.py"}
 
 
+def test_an_editable_install_counts_if_it_offers_a_module_that_was_missed(lab, packages):
+    lab.observe(lab.bench.command(f"{lab.outside}/env/bin/python", "-c", OPTIONAL))
+    (packages / "other.pth").write_text(f"# a comment\n{lab.write('other/unrelated.py', '').parent}\n")
+    assert lab.changed() == set()
+
+    (packages / "new.pth").write_text(f"{lab.write('src/faster.py', '').parent}\n")
+    assert lab.changed() == {"site-packages"}
+    (packages / "new.pth").write_text("import __editable___f_finder; __editable___f_finder.install()")
+    (packages / "__editable___f_finder.py").write_text("MAPPING: dict[str, str] = {'faster': '/src/faster'}")
+    assert lab.changed() == {"site-packages"}
+
+
+@pytest.mark.parametrize(("name", "changed"), [("'fast' + 'er'", {"site-packages"}), ("'other'", set())])
+def test_a_failed_import_of_a_computed_name_may_have_been_of_any(lab, packages, name, changed):
+    script = f"try: __import__({name})\nexcept ImportError: pass"
+    lab.observe(lab.bench.command(f"{lab.outside}/env/bin/python", "s.py", files={"s.py": script}))
+    (packages / "faster.py").touch()
+    assert lab.changed() == changed
+
+
 def test_a_folder_that_python_code_lists_counts_in_full(lab):
     lab.write("rules/a.txt", "")
     script = f"import pathlib\nprint(len(list(pathlib.Path('{lab.outside}/rules').glob('*'))))"

@@ -11,13 +11,15 @@ import re
 
 from solverbench_worker.machine import file_hashes
 from solverbench_worker.records.accesses import Use
-from solverbench_worker.slot.observing import ignored
+from solverbench_worker.slot.observing import ignored, values
 from solverbench_worker.slot.observing.usage import Usages
 
 _INSTALLED = re.compile(r"/(site|dist)-packages(/|$)|/lib(64)?/(python|pypy)\d")
 _IMPORT = rb"(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))"
 _ANY_IMPORT = re.compile(rb"\b" + _IMPORT + rb"""|(?:import_module|__import__|find_spec)\(\s*["'](\w+)""")
 _OPTIONAL_IMPORT = re.compile(rb"try:[ \t]*(?:#.*)?\n(?:[ \t]*(?:#.*)?\n)*[ \t]+" + _IMPORT)
+_COMPUTED_IMPORT = re.compile(rb"""(?:import_module|__import__|find_spec)\((?!\s*["'][\w.]+["']\s*[,)])""")
+_FAILS_QUIETLY = re.compile(rb"\b(?:except|suppress|find_spec)\b")
 _LARGEST_SOURCE = 5_000_000
 
 
@@ -40,6 +42,8 @@ def listed_for_packages(folder: str, usages: Usages) -> bool:
 def modules_asked_for(usages: Usages, folders: set[str], from_sources: bool) -> set[str]:
     """A template announces its imports. Of a command we see those that succeed, and read the rest off."""
     names = set(usages.imported)
+    for word in usages.words:  # as in python -c
+        names |= _own_imports(os.fsencode(word))
     tops = {folder for folder in folders if not os.path.exists(f"{folder}/__init__.py")}
     for path, usage in usages.paths.items():
         if ignored.group_of(path):
@@ -47,7 +51,7 @@ def modules_asked_for(usages: Usages, folders: set[str], from_sources: bool) -> 
         folder, name = os.path.split(path)
         if folder in tops and (path in folders or (usage.is_read and name.endswith((".py", ".pyc", ".so")))):
             names.add(name.partition(".")[0])
-        is_source = name.endswith(".py") or (Use.EXECUTE in usage.uses and Use.READ in usage.uses)
+        is_source = name.endswith((".py", ".sh")) or (Use.EXECUTE in usage.uses and Use.READ in usage.uses)
         if from_sources and is_source and usage.is_read and (hashed := file_hashes.stamped_sha256(path)):
             names |= _imports_in(path, hashed[0])
     return names
@@ -61,9 +65,23 @@ def _imports_in(path: str, stamp: file_hashes.Stamp) -> frozenset[str]:
             source = file.read(_LARGEST_SOURCE)
     except OSError:
         return frozenset()
+    if _INSTALLED.search(path):
+        return frozenset(_names_in(source, _OPTIONAL_IMPORT))
+    return frozenset(_own_imports(source))
+
+
+def _own_imports(source: bytes) -> set[str]:
+    """Nothing tells which name was computed, so if its import may have failed quietly, it may have been any."""
+    names = _names_in(source, _ANY_IMPORT)
+    if _COMPUTED_IMPORT.search(source) and _FAILS_QUIETLY.search(source):
+        names.add(values.ANY_MODULE)
+    return names
+
+
+def _names_in(source: bytes, imports: re.Pattern[bytes]) -> set[str]:
     names = set()
-    for match in (_OPTIONAL_IMPORT if _INSTALLED.search(path) else _ANY_IMPORT).finditer(source):
+    for match in imports.finditer(source):
         for part in b"".join(filter(None, match.groups())).split(b","):
             if word := re.match(rb"\s*(\w+)", part):
                 names.add(word[1].decode())
-    return frozenset(names)
+    return names

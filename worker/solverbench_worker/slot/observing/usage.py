@@ -47,6 +47,7 @@ class Usages:
         self.imported: set[str] = set()
         self.went_above_the_instance = False
         self._scene, self._places = scene, places
+        self.words = places.program.command or ()
         self._replaced: set[str] = set()
         spawner = not places.program.python  # a command is started by our own `setsid`
         for access in accesses:

@@ -8,10 +8,11 @@ from collections.abc import Collection, Iterable
 from solverbench_worker.machine import file_hashes, private_copy
 from solverbench_worker.records.accesses import Use
 from solverbench_worker.records.read_set import Kind, Root
-from solverbench_worker.slot.observing import library_cache
+from solverbench_worker.slot.observing import library_cache, path_files
 from solverbench_worker.slot.observing.places import Places
 
 PYTHONPATH = "$PYTHONPATH"
+ANY_MODULE = "*"  # among a read set's modules: it may have tried to import any name
 LISTINGS = frozenset((Use.LIST, Use.SEARCH))
 _MODULE_ENDINGS = (".py", ".pyc", ".so")
 _HASH_ROUNDS = 20_000  # a published hash must not make a short key easy to guess
@@ -83,7 +84,9 @@ def _importable(folder: str, modules: Collection[str]) -> list[str]:
     names = _names(folder)
     if "__init__.py" in names:
         return [name for name in names if name.endswith(_MODULE_ENDINGS) or "." not in name]
-    asked_for = [name for name in names if name.partition(".")[0] in modules]
+    if path_files.is_site_folder(folder):
+        names = sorted({*names, *path_files.names_offered(folder, names)} - {"__pycache__"})
+    asked_for = [name for name in names if ANY_MODULE in modules or name.partition(".")[0] in modules]
     return [name for name in asked_for if name.endswith(_MODULE_ENDINGS) or "." not in name]
 
 
