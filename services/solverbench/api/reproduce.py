@@ -155,7 +155,8 @@ def _gather(bundle: Bundle, folder: Path, instances: set[str], scratch: Path) ->
             with found[digest].open("xb") as file:
                 file.writelines(bundle.reader.chunks(f"inputs/{digest}"))
     # Without a file that no run is known to have read, the runs may well succeed.
-    required = {file.sha256 for code in plan.codes for file in code.named_files.values()}
+    named = [pair for code in plan.codes for pair in code.named_files.items()]
+    required = {file.sha256 for name, file in named if name not in plan.git_ignored}
     required |= plan.archives.keys()
     required |= of_instances.keys() | differing_files.read_hashes(bundle.study.record)
     if lacking := sorted(name for digest, name in names.items() if digest in required - found.keys()):

@@ -64,6 +64,20 @@ def test_a_file_that_git_ignores_goes_in_only_if_named_or_asked_for(bench):
         solverbench.export(out="b.zip", inputs=True, include="mu.key")
 
 
+def test_a_named_folder_does_not_bring_along_what_git_ignores_and_no_run_used(bench):
+    subprocess.run(["git", "init", "-q"], check=True)
+    bench.write(".gitignore", "*.key\n*.dat")
+    private = bench.write("lib/my.key", "hunter2")
+    bench.write("lib/built.dat", 1)
+    bench.algorithm("a", "cat lib/*.dat", files=["lib"])
+    bench.run()
+    assert "Leaves out lib/my.key: git ignores it" in command("export", "--inputs", "--out", "b.zip").stderr
+    assert "hunter2" not in everything_in("b.zip")
+    private.unlink()
+    found = json.loads(command("reproduce", "b.zip", "--slots", 1, "--json").stdout)
+    assert found["same"] == 2
+
+
 def test_reproduce_says_which_files_differ_and_fails_on_request(bench):
     data = bench.write("../data", "1\n# first")
     bench.algorithm("a", f"head -1 {data}")

@@ -35,13 +35,16 @@ def publication(plan: Plan, reads: CampaignReads, include: Sequence[str]) -> Pub
     needed = reads.shipped([Kind.READ, Kind.PRESENT, Kind.IGNORED], unobserved=True)
     every = {name for code in plan.codes for name in code.files}
     private = set(plan.git_ignored) | (git.ignored(Path(plan.folder), read - named) if plan.folder else set())
+    swept_in = _swept_in(plan, named - needed)
     files = {}
     for name in sorted(every):
         path = relative_path(name)
-        if name in named:
+        if name in named and name not in swept_in:
             files[name] = BundledFile(path, True, "the campaign names it")
         elif _is_asked_for(path, include, plan):
             files[name] = BundledFile(path, True, "you asked for it")
+        elif name in swept_in:
+            files[name] = BundledFile(path, False, "git ignores it, and no run used it")
         elif name in read:
             reason = "git ignores it" if name in private else "runs read it"
             files[name] = BundledFile(path, name not in private, reason)
@@ -58,14 +61,20 @@ def publication(plan: Plan, reads: CampaignReads, include: Sequence[str]) -> Pub
             raise InputError(
                 argument("include"), f'"{pattern}" matches none of the files of the campaign\'s programs'
             )
-    return Publication(_public_plan(plan, set(files)), files)
+    return Publication(_public_plan(plan, set(files), swept_in), files)
+
+
+def _swept_in(plan: Plan, unused: set[str]) -> set[str]:
+    """Those that git ignores, and that the campaign names only by their folder or by a pattern."""
+    unspelled = {name for name in unused if Path(name).name not in plan.source}
+    return git.ignored(Path(plan.folder), unspelled) if plan.folder else set()
 
 
 def _is_asked_for(path: str, include: Sequence[str], plan: Plan) -> bool:
     return is_listed(tuple(include), f"/{path}", f"{plan.folder}/{path}")
 
 
-def _public_plan(plan: Plan, listed: set[str]) -> Plan:
+def _public_plan(plan: Plan, listed: set[str], swept_in: set[str]) -> Plan:
     def public(code: Code) -> Code:
         kept = {
             "files": {name: file for name, file in code.files.items() if name in listed},
@@ -75,4 +84,6 @@ def _public_plan(plan: Plan, listed: set[str]) -> Plan:
         return public_paths.without_folders(code.model_copy(update=kept), plan)
 
     bare = tuple(one.moved(lambda file: Path(file.path).name) for one in plan.instances)
-    return plan.with_codes(public).model_copy(update={"instances": bare, "folder": "", "git_ignored": ()})
+    return plan.with_codes(public).model_copy(
+        update={"instances": bare, "folder": "", "git_ignored": tuple(sorted(swept_in))}
+    )
