@@ -33,7 +33,9 @@ def new_best_known(study: Study, metric: Metric) -> list[NewBest]:
     """The best run on each such instance, of tuning too. Where solutions were validated, only those count."""
     protocol = study.protocol
     sense = protocol.sense or (metric.direction if metric.is_objective else None)
-    if sense is None or not protocol.best_known or study.problems:  # a problem's optimum is no record to break
+    if (
+        sense is None or not protocol.best_known or study.problems
+    ):  # a problem's optimum is no record to break
         return []
     runs, sign = with_validation(study), 1 if sense == "minimize" else -1
     values = outcomes.reported(runs, metric.column if metric.needs_sense else "objective")

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from solverbench_analysis.analysis import features, sample_size, summaries, verdict
+from solverbench_analysis.analysis.best_known import NewBest, new_best_known
 from solverbench_analysis.analysis.comparisons import doubt
 from solverbench_analysis.analysis.measures import Measures, describe
 from solverbench_analysis.analysis.overtime import advantage
@@ -30,6 +31,7 @@ from solverbench_analysis.stats.omnibus import OmnibusTest, RankedTest
 from solverbench_analysis.stats.scaling import Scaling
 from solverbench_analysis.stats.survival import KaplanMeier, kaplan_meier
 from solverbench_analysis.stats.unpaired import dominates
+from solverbench_analysis.study.frozen import FrozenVerdict
 from solverbench_analysis.study.study import Study
 
 
@@ -319,6 +321,15 @@ class Analysis:
             name: summaries.by_class(self.scores, self.ranks, values, self.metric)
             for name, values in classes.items()
         }
+
+    @property
+    def frozen(self) -> FrozenVerdict | None:
+        """The confirmatory verdict of the plan that this campaign only extends."""
+        return self.study.record.frozen if self.study.record else None
+
+    @cached_property
+    def new_best_known(self) -> Sequence[NewBest]:
+        return new_best_known(self.study, self.metric)
 
     @cached_property
     def measures(self) -> Measures:

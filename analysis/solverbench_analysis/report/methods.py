@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from solverbench_analysis.protocol import Protocol
+from solverbench_analysis.report.extension import extension_text
 from solverbench_analysis.report.reads import reads_text
 from solverbench_analysis.report.references import cite
 from solverbench_analysis.report.revisions import build_text
@@ -280,7 +281,9 @@ def methods(view: View) -> str:
     kinds = machines(view)
     if not analysis.instances:
         return sentences(limits_text(view), tuning_text(view), "No instance has test results to compare.")
-    if analysis.quick_look:
+    if analysis.frozen:
+        standing = extension_text(analysis.frozen)
+    elif analysis.quick_look:
         standing = "No statistical test was made."
     elif analysis.exploratory and not view.study.protocol.changes:
         standing = "The analysis is exploratory."

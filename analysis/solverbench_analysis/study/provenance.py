@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from solverbench_analysis.study.frozen import FrozenVerdict
 from solverbench_analysis.study.json_records import OPTIONAL
 from solverbench_analysis.study.race_record import RaceRecord
 
@@ -184,6 +185,7 @@ class Provenance:
     hardware_class: str | None
     workers: Sequence[MachineRecord]
     seeds_by_instance: bool | None = field(default=None, metadata=OPTIONAL)  # else all had the same seeds
+    frozen: FrozenVerdict | None = field(default=None, metadata=OPTIONAL)  # of a plan that this only extends
 
     @property
     def reads(self) -> dict[str, ReadsRecord]:

@@ -11,12 +11,19 @@ from solverbench.results.aslib import write_aslib
 from solverbench.results.bundle.archive import replacing
 from solverbench.results.bundle.contents import write_bundle
 from solverbench.results.bundle.publishing import BundledFile
+from solverbench.results.solutions import SolutionsWritten, write_solutions
 from solverbench.store import plans
 from solverbench_analysis.analysis.result import Analysis
 from solverbench_analysis.report.formats.csv_files import runs_csv
 from solverbench_analysis.study.carried import exported_runs
 
-SUFFIXES = {"bundle": ".zip", "csv": ".csv", "parquet": ".parquet", "aslib": "-aslib"}
+SUFFIXES = {
+    "bundle": ".zip",
+    "csv": ".csv",
+    "parquet": ".parquet",
+    "aslib": "-aslib",
+    "solutions": "-solutions",
+}
 
 
 @own_errors()
@@ -29,20 +36,22 @@ def export(
     outputs: bool = False,
     include: PathLike | Iterable[PathLike] = (),
     on_file: Callable[[BundledFile], None] | None = None,
+    on_solutions: Callable[[SolutionsWritten], None] | None = None,
     provisional: bool = False,
     store: PathLike | None = None,
     cluster: PathLike | None = None,
 ) -> Path:
-    """Write a campaign as one archive for `report` and `reproduce`, or its runs as a table.
+    """Write a campaign as one archive for `report` and `reproduce`, its runs as a table, or its solutions.
 
     Args:
         source: A campaign's name or id, or a bundle's path. By default the store's only campaign.
         out: The file to write. By default NAME.zip, or the format's own suffix.
-        format: "bundle", "csv", "parquet" or "aslib". By default by the suffix of `out`, or a bundle.
+        format: "bundle", "csv", "parquet", "aslib" or "solutions". By default by the suffix of `out`, or a bundle.
         inputs: Put the instances in the bundle, and the files that the campaign names or that its runs read.
         outputs: Put each run's output in the bundle.
         include: With `inputs`, files or globs that go in although they would be left out, as one that git ignores is.
         on_file: With `inputs`, is told of each of the programs' files: its path, whether it went in, and why.
+        on_solutions: With "solutions", is told how many were written, and of any new best-known values.
         provisional: Use an unfinished grid, which makes the campaign exploratory for good.
         store: The store's folder. By default as for `open`.
         cluster: A cluster.toml, in place of `store`.
@@ -63,6 +72,8 @@ def export(
     if path := results.bundle_path(source):
         if kind == "bundle":
             raise InputError(f"{path} is a bundle already; choose {argument('format')} csv, parquet or aslib")
+        if kind == "solutions":
+            raise InputError(f"{path} is a bundle; solutions are exported from the store that holds the runs")
         target = target or Path(path.stem + SUFFIXES[kind])
         _write_table(results.of_bundle(path).analysis, kind, target)
         return target
@@ -75,6 +86,10 @@ def export(
             for file in write_bundle(target, db, campaign.id, plan, analysis, inputs, outputs, asked_for):
                 if on_file:
                     on_file(file)
+        elif kind == "solutions":
+            written = write_solutions(target, db, campaign.id, plans.load(db, campaign.id), analysis)
+            if on_solutions:
+                on_solutions(written)
         else:
             _write_table(analysis, kind, target)
     return target

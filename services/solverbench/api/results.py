@@ -14,6 +14,7 @@ from solverbench.errors import SolverbenchError
 from solverbench.lifecycle.confirmatory import look_early
 from solverbench.lifecycle.rereading import read_by_older_presets
 from solverbench.lifecycle.reruns import Rerun, announced
+from solverbench.results.frozen import keep_verdict
 from solverbench.results.study import load_study
 from solverbench.store import campaigns, cells, plans
 from solverbench.store.database import Database
@@ -85,6 +86,7 @@ class Results:
         return notebook.card(
             f"{self.name}: {len(self.analysis.study.runs):,} runs",
             self.analysis.verdict.text,
+            f"Frozen plan, confirmatory: {self.analysis.frozen.text}" if self.analysis.frozen else None,
             f"Metric: {self.analysis.metric.name}",
             f"Report: {self.report}" if self.report else None,
             header=("algorithm", "mean", "median", "average rank", "failed runs"),
@@ -104,6 +106,7 @@ def of_campaign(db: Database, campaign: CampaignRecord, provisional: bool) -> Re
     campaign = look_early(db, campaign)  # first, since the verdict must say so
     analysis = analyze(load_study(db, campaign, plan))
     looks.remember(db, campaign, plan)
+    keep_verdict(db, campaign, plan, analysis)  # for a campaign that an earlier release concluded
     return Results(campaign.name, analysis, campaign.id)
 
 

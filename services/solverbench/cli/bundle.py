@@ -16,8 +16,9 @@ from solverbench.cli.text import escape_controls
 
 if TYPE_CHECKING:
     from solverbench.results.bundle.publishing import BundledFile
+    from solverbench.results.solutions import SolutionsWritten
 
-FORMATS = ("bundle", "csv", "parquet", "aslib")
+FORMATS = ("bundle", "csv", "parquet", "aslib", "solutions")
 DIFFERENCES = ("results", "verdict", "programs", "hardware", "any")
 DIFFERS = 3  # the exit status
 
@@ -49,7 +50,7 @@ def export(
     cluster_file: Path | None,
     store: Path | None,
 ) -> None:
-    """Write a campaign as one archive for `report` and `reproduce`, or its runs as a table."""
+    """Write a campaign as one archive for `report` and `reproduce`, its runs as a table, or its solutions."""
     where = options.location(cluster_file, store)
     written = solverbench.export(
         source,
@@ -59,10 +60,15 @@ def export(
         outputs=with_outputs,
         include=include,
         on_file=_list_file,
+        on_solutions=_list_solutions,
         provisional=provisional,
         **where,
     )
     click.echo(f"Wrote {written}", err=True)
+
+
+def _list_solutions(written: "SolutionsWritten") -> None:
+    click.echo(escape_controls(str(written)))
 
 
 def _list_file(file: "BundledFile") -> None:

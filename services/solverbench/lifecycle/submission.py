@@ -78,6 +78,8 @@ def submit(
                 db, row.id, revision=revision, origin=origin, priority=priority, hardware_class=hardware_class
             )
             campaigns.touch(db, row.id)
+            if plans.load(db, row.id).report != plan.report:
+                campaigns.discard_report(db, row.id)
             reuse.apply(db, row.id, verdict)
             resume(db, row, plan)
         else:

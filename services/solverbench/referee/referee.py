@@ -90,6 +90,7 @@ class Referee:
 
     def conclude(self, campaign_id: int) -> "Analysis | None":
         """Make the declared tests and store the verdict. None if the campaign was steered meanwhile."""
+        from solverbench.results.frozen import keep_verdict
         from solverbench.results.study import load_study
         from solverbench_analysis.analysis.pipeline import analyze
 
@@ -103,4 +104,5 @@ class Referee:
             if not states.finish(self.db, campaign, verdict, finished_at):
                 return None
             plans.mark_reported(self.db, campaign_id, plan)
+            keep_verdict(self.db, campaign, plan, analysis)
         return analysis

@@ -94,7 +94,9 @@ def _test_runs(study: Study) -> pd.DataFrame:
 
 def _digest(runs: pd.DataFrame) -> str:
     moments = runs["finished_at"].dt.as_unit("ms").astype("int64")
-    return hashlib.sha256(runs["run"].to_numpy("<i8").tobytes() + moments.to_numpy("<i8").tobytes()).hexdigest()
+    return hashlib.sha256(
+        runs["run"].to_numpy("<i8").tobytes() + moments.to_numpy("<i8").tobytes()
+    ).hexdigest()
 
 
 def _ranges(ids: np.ndarray) -> list[list[int]]:

@@ -23,11 +23,14 @@ from solverbench_analysis.report.formats.csv_files import to_csv
 from solverbench_analysis.study.carried import is_validated
 from solverbench_analysis.study.statuses import STOPPED
 from solverbench_analysis.wording import count
+from solverbench_worker.reading.trajectory import agree
 from solverbench_worker.records import evaluation_log
-from solverbench_worker.slot.validation import agree, solution_of
+from solverbench_worker.slot.validation import solution_of
 
 LONGEST_NAME = 80
-DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # no file has such a name on Windows
+DEVICES = re.compile(
+    r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE
+)  # no file has such a name on Windows
 
 
 @dataclass(frozen=True)
@@ -70,8 +73,10 @@ class SolutionsWritten:
         return "\n".join(lines)
 
 
-def write_solutions(out: Path, db: Database, campaign_id: int, plan: Plan, analysis: Analysis) -> SolutionsWritten:
-    """The folder appears once it is whole. It must be new or empty, so that no older solution passes for one of these."""
+def write_solutions(
+    out: Path, db: Database, campaign_id: int, plan: Plan, analysis: Analysis
+) -> SolutionsWritten:
+    """The folder must be new or empty, so that no older solution passes for one of these."""
     try:
         if out.exists() and (not out.is_dir() or any(out.iterdir())):
             raise InputError(argument("out"), f"{out} is not an empty folder; remove it, or name another")
@@ -142,7 +147,10 @@ def _solutions(
         name = f"{names[algorithm]}.seed-{row['seed']}.run-{row['run']}.{'json' if is_json else 'sol'}"
         described = {key: row[key] for key in ("instance", "algorithm", "seed", "phase", "run", "status")}
         path = f"all/{folders[instance]}/{name}"
-        yield SolutionFile(**described, objective=objective, validated=bool(plan.validator), file=path), content
+        yield (
+            SolutionFile(**described, objective=objective, validated=bool(plan.validator), file=path),
+            content,
+        )
 
 
 def file_names(names: Iterable[str]) -> dict[str, str]:
@@ -153,7 +161,7 @@ def file_names(names: Iterable[str]) -> dict[str, str]:
     for name in names:
         plain = re.sub(r"[^A-Za-z0-9_.+-]+", "_", name)[:LONGEST_NAME].strip(".-")
         plain = f"_{plain}" if DEVICES.match(plain) else plain
-        is_own = plain == name and uses[name.lower()] == 1
+        is_own = plain and plain == name and uses[name.lower()] == 1
         safe[name] = name if is_own else f"{plain}@{hashlib.sha256(name.encode()).hexdigest()[:10]}"
     return safe
 
@@ -166,7 +174,7 @@ def _cost(solution: SolutionFile, plan: Plan) -> float:
 
 def _why_none(plan: Plan) -> str:
     if plan.factories:
-        return f"{plan.name} ran on function problems, whose solutions are points; `Store.points` gives them"
+        return f"{plan.name} ran on function problems, whose solutions are points; `solverbench points` gives them"
     accepted = " that the validator accepted" if plan.validator else ""
     return f"no run of {plan.name} gave a solution{accepted}; a command writes its own to {{solution}}"
 

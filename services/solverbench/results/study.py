@@ -11,6 +11,7 @@ import pandas as pd
 from solverbench.campaign import entrants, public_paths
 from solverbench.campaign.digests import canonical
 from solverbench.campaign.plan import Algorithm, Build, Code, Instance, Plan
+from solverbench.results.frozen import with_frozen_verdict
 from solverbench.results.problems import fronts
 from solverbench.results.reads import CampaignReads
 from solverbench.results.run_table import TAKEN, joined, limit_columns, named, scoring_table
@@ -77,7 +78,7 @@ def load_study(db: Database, row: CampaignRecord, plan: Plan, finished_at: float
             measures=tuple(plan.report.measures),
         ),
     )
-    return fronts.measured(db, plan, study)
+    return fronts.measured(db, plan, with_frozen_verdict(db, plan, study))
 
 
 def trajectory_reader(db: Database) -> Trajectories:

@@ -58,7 +58,11 @@ def reported_read_sets(db: Database, plan: Plan) -> list[int]:
 
 
 def first_reported_before(db: Database, plan: Plan) -> tuple[Plan, str] | None:
-    """The first other plan that reported on one of this plan's test instances before this one did, and the day."""
+    return next(reported_before(db, plan), None)
+
+
+def reported_before(db: Database, plan: Plan) -> Iterator[tuple[Plan, str]]:
+    """In order, the plans that reported on one of this plan's test instances before it did, each with the day."""
     p, i = reported_plans.c, reported_instances.c
     times: dict[str, float] = {}
     test = (instance for instance in plan.instances if instance.phase == "test")
@@ -66,11 +70,11 @@ def first_reported_before(db: Database, plan: Plan) -> tuple[Plan, str] | None:
         sharing = sa.select(i.plan_hash).where(i.sha256.in_(batch))
         query = sa.select(p.plan_hash, p.reported_at).where(p.plan_hash.in_(sharing))
         times |= {row.plan_hash: row.reported_at for row in db.rows(query)}
-    first = min(times, key=times.__getitem__, default=plan.hash)
-    if first == plan.hash:
-        return None
-    earlier = Plan.model_validate_json(db.scalar(sa.select(p.plan).where(p.plan_hash == first)))
-    return earlier, _day(times[first])
+    for earlier in sorted(times, key=times.__getitem__):
+        if earlier == plan.hash:
+            return
+        text = db.scalar(sa.select(p.plan).where(p.plan_hash == earlier))
+        yield Plan.model_validate_json(text), _day(times[earlier])
 
 
 def _day(moment: float) -> str:

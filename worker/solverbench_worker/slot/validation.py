@@ -50,7 +50,7 @@ def prepare(
     """The check to run, or the final result where there is nothing to check."""
     if result.status == "cancelled" or (result.answer or "").upper() in _NO_SOLUTION_EXISTS:
         return result
-    solution, is_json, claim = _solution(job, execution)
+    solution, is_json, claim = solution_of(execution, job.reading, job.limits)
     if not solution:
         if "stdout" not in names and names & {"solution", "solution_file"}:
             return _unproven(result)
@@ -110,16 +110,19 @@ def conclude(check: Check, verdict: Execution, job: Job, execution: Execution, r
     return result
 
 
-def _solution(job: Job, execution: Execution) -> tuple[bytes, bool, float | None]:
-    """The file, or else a reported solution, or else one that a preset finds in the output."""
+def solution_of(execution: Execution, reading: Reading, limits: Limits) -> tuple[bytes, bool, float | None]:
+    """The file, or else a reported solution, or else one that a preset finds in the output.
+
+    With it come whether it is JSON, and the objective that was reported together with it.
+    """
     if execution.solution:
         return execution.solution, False, None
-    report = reports.collect(execution, job.reading, job.limits).with_solution
+    report = reports.collect(execution, reading, limits).with_solution
     if report is not None and report.solution is not None:
         is_text = report.solution.startswith('"')
         text = json.loads(report.solution) if is_text else report.solution
         return text.encode(errors="replace"), not is_text, report.objective
-    if pattern := presets.get(job.reading.preset).solution:
+    if pattern := presets.get(reading.preset).solution:
         return (
             b"\n".join(compile_pattern("solution", pattern).findall(clean(execution.stdout).data)),
             False,

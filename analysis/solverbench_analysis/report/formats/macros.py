@@ -36,6 +36,8 @@ def _keys(algorithms: list[str]) -> dict[str, str]:
 def _definitions(view: View, summary: Table) -> Iterator[tuple[str, str]]:
     analysis = view.analysis
     yield "Verdict", escape(analysis.verdict.text)
+    if analysis.frozen:
+        yield "FrozenVerdict", escape(analysis.frozen.text)
     yield "Metric", escape(analysis.metric.label)
     yield "Instances", str(analysis.n_instances)
     yield "Algorithms", str(len(view.tested))

@@ -10,7 +10,7 @@ import jinja2
 from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
-from solverbench_analysis.report import facts
+from solverbench_analysis.report import extension, facts
 from solverbench_analysis.report.checklist import checklist
 from solverbench_analysis.report.explorer import explorer_data
 from solverbench_analysis.report.explorer.lines import line_numbers
@@ -20,6 +20,7 @@ from solverbench_analysis.report.methods import methods, moment, topics
 from solverbench_analysis.report.references import REFERENCES, cited
 from solverbench_analysis.report.tables.registry import PlacedTable, report_tables
 from solverbench_analysis.report.view import View
+from solverbench_analysis.study.frozen import FrozenVerdict
 from solverbench_analysis.wording import count
 
 OPEN_FIGURES = 3  # the others start folded
@@ -47,6 +48,8 @@ class EmbeddedFigure:
 def _standing(view: View) -> tuple[str, str]:
     """The badge's text and its tone."""
     analysis = view.analysis
+    if analysis.frozen:
+        return "Extended: exploratory", "caution"
     if analysis.quick_look:
         return "Quick look", "plain"
     if analysis.verdict.supported is None:
@@ -56,6 +59,14 @@ def _standing(view: View) -> tuple[str, str]:
     if analysis.provisional or analysis.exploratory:
         return f"Supported, but {'provisional' if analysis.provisional else 'exploratory'}", "caution"
     return "Claim supported", "for"
+
+
+def _frozen_standing(frozen: FrozenVerdict) -> tuple[str, str]:
+    if frozen.supported is None:
+        return "Frozen plan: comparison", "plain"
+    if frozen.supported:
+        return "Frozen plan: claim supported", "for"
+    return "Frozen plan: claim not supported", "against"
 
 
 def _verbatim(name: str) -> Markup:
@@ -80,6 +91,10 @@ def _template() -> jinja2.Template:
     environment.filters |= {
         "sort_key": sort_key,
         "moment": moment,
+        "frozen_standing": _frozen_standing,
+        "frozen_scope": extension.frozen_scope,
+        "frozen_source": extension.frozen_source,
+        "extensions": extension.extensions_text,
         "counted": count,
         "verbatim": _verbatim,
         "embedded": _embedded,

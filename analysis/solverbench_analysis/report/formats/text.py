@@ -3,6 +3,7 @@
 import textwrap
 
 from solverbench_analysis.analysis.result import Analysis
+from solverbench_analysis.report.extension import extensions_text, frozen_scope, frozen_source
 from solverbench_analysis.report.tables.comparison_tables import declared_table
 from solverbench_analysis.report.tables.race_tables import parameters_text, tuned
 from solverbench_analysis.report.tables.score_tables import summary_table
@@ -33,7 +34,13 @@ def summary(study: Study, analysis: Analysis) -> str:
     chosen = [f"Tuned {name}: {parameters_text(params)}" for name, params in tuned(view).items()]
     for lines in (chosen, [f"{kind}: {text}" for kind, text in view.cautions]):
         parts.append("\n".join(textwrap.fill(line, WIDTH, subsequent_indent="  ") for line in lines))
-    parts.append(analysis.verdict.text)
+    if frozen := analysis.frozen:
+        parts.append(
+            f"Frozen plan, confirmatory ({frozen_scope(frozen)}; {frozen_source(frozen)}):\n{frozen.text}"
+        )
+        parts.append(f"Extended, exploratory ({extensions_text(frozen)}):\n{analysis.verdict.text}")
+    else:
+        parts.append(analysis.verdict.text)
     text = "\n\n".join(filter(None, parts))
     return "".join(
         c if c.isprintable() or c == "\n" else " " for c in text

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from solverbench_analysis.report.tables.best_known_table import new_best_table
 from solverbench_analysis.report.tables.comparison_tables import declared_table, further_tables
 from solverbench_analysis.report.tables.failure_table import failure_table
 from solverbench_analysis.report.tables.measure_tables import detailed_measures, overall_measures
@@ -31,7 +32,13 @@ class PlacedTable(NamedTuple):
 def report_tables(view: View) -> list[PlacedTable]:
     """Those that have rows."""
     sections: dict[Section, Iterable[Table | None]] = {
-        "results": [summary_table(view), declared_table(view), overall_measures(view), *thread_tables(view)],
+        "results": [
+            summary_table(view),
+            declared_table(view),
+            overall_measures(view),
+            new_best_table(view),
+            *thread_tables(view),
+        ],
         "instances": [
             *instance_tables(view),
             *detailed_measures(view),
