@@ -23,6 +23,10 @@ def one(problem, report, how):
     if how == "lies":
         report(-1.0, solution=[0], evaluations=1, evaluations_to_best=0, restarts=3)
         return {"objective": -2.0, "evaluations": 1, "feasible_points": 99, "sigma": 0.5}
+    if how == "looks":
+        for number in range(2000):
+            os.path.exists("nothing")
+        return problem([0.125, 0.0])
     if how == "hangs":
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         time.sleep(600)
@@ -70,7 +74,8 @@ def run(tmp_path_factory):
             problem={"factory": f"tasks:{factory}", "arguments": {}, "frames": 0, "points": 1},
             **more,
         )
-        return read(Execution.from_bytes(slot.execute(job).to_bytes()), job.reading, job.limits)
+        run.execution = Execution.from_bytes(slot.execute(job).to_bytes())
+        return read(run.execution, job.reading, job.limits)
 
     with Slot((min(os.sched_getaffinity(0)),)) as slot:
         yield run
@@ -82,6 +87,12 @@ def test_an_algorithm_cannot_misreport(run):
     assert [point[1:] for point in result.trajectory] == [(1, 5.5), (2, 5.0625)]
     wanted = {"evaluations": 3, "evaluations_to_best": 2, "feasible_points": 3, "restarts": 3, "sigma": 0.5}
     assert wanted.items() <= result.measures.items()
+
+
+def test_the_record_is_on_the_clock_of_the_run_which_leaves_the_tracer_out(run):
+    time, evaluations, _ = run("looks").trajectory[-1]
+    assert evaluations == 4
+    assert 0 < time <= run.execution.wall_time
 
 
 def test_the_record_outlives_a_kill(run):

@@ -46,7 +46,8 @@ class HarnessRun:
     pooled: bool = False
     leave: Callable[[], None] = lambda: None  # ends the process
     problems: list["Problem"] = field(default_factory=list)
-    start: float = field(default_factory=monotonic)
+    now: Callable[[], float] = monotonic  # in a cell, the clock that leaves the tracer out
+    start: float = field(default_factory=monotonic)  # by `now`
     ended: str | None = None  # "target" or "fault"
     ignored: int = 0
     write_by: float = 0.0  # when evaluations that wait are next written
@@ -58,6 +59,9 @@ class HarnessRun:
         own = accounts(self.budget, len(tasks), self.pooled, self.together)
         self.problems = [Problem(task, number, self, own[number]) for number, task in enumerate(tasks)]
         return self.problems
+
+    def elapsed(self) -> float:
+        return self.now() - self.start
 
     def close(self) -> None:
         with self.lock:
@@ -168,7 +172,7 @@ class Problem:
                 self._write_waiting()
             if self._populations and self._recorder.points and not self._run.ended:
                 clock = self._account.clock
-                state = np.array([clock, monotonic() - self._run.start, self._recorder.feasible_at(clock)])
+                state = np.array([clock, self._run.elapsed(), self._recorder.feasible_at(clock)])
                 if callable(points):
                     self._populations.hold(state, lambda: self._as_rows(points())[0])
                 elif len(rows := self._as_rows(points)[0]):
@@ -218,7 +222,7 @@ class Problem:
             return None
         account.spent += 1
         self._spent += 1
-        time = monotonic() - run.start
+        time = run.elapsed()
         self._waiting += _SPENT_AND_TIME.pack(account.spent, time) + costs.tobytes() + content
         if time > run.write_by:
             run.write_by = time + LONGEST_WAIT
@@ -327,7 +331,7 @@ class Problem:
         self._objective_values += objective_values
         self._constraint_values += constraint_values
         self._run.ignored = 0
-        return monotonic() - self._run.start
+        return self._run.elapsed()
 
     def _after_recording(self, time: float) -> None:
         run = self._run

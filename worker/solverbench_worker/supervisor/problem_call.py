@@ -6,7 +6,6 @@ import os
 import signal
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from time import monotonic
 from typing import Any
 
 from solverbench_worker.machine import scratch
@@ -14,6 +13,7 @@ from solverbench_worker.problems import factories, faults
 from solverbench_worker.problems.harness import HarnessRun, Stop
 from solverbench_worker.problems.journal import Journal
 from solverbench_worker.records import evaluation_log
+from solverbench_worker.supervisor import clock
 from solverbench_worker.supervisor.reporter import Reporter
 
 
@@ -38,6 +38,7 @@ def solve(
         frame_points=wanted["points"],
         together="tasks" in names,
         pooled=bool(wanted.get("pooled")),
+        now=clock.now,
     )
 
     def finish() -> None:
@@ -63,7 +64,7 @@ def solve(
     turns = [{"tasks": list(problems)}] if run.together else turns
     fresh = [copy.deepcopy(arguments) for _ in turns]
     reporter.start(limits | {"evaluations": None, "target": None})
-    run.start = monotonic()
+    run.start = clock.now()
     try:
         for turn, given in zip(turns, fresh, strict=True):
             with contextlib.suppress(Stop):
