@@ -1,16 +1,15 @@
 """The read sets of one supervisor's runs."""
 
-import os
 from time import monotonic, thread_time
 from typing import Any
 
 from solverbench_worker.errors import SetupError
-from solverbench_worker.machine.private_copy import HERE
 from solverbench_worker.records.accesses import EXPLANATIONS, Seen, Trouble
 from solverbench_worker.records.execution import Output
 from solverbench_worker.records.job import Program
 from solverbench_worker.records.read_set import CHANGED, ReadSet
 from solverbench_worker.slot.observing import check
+from solverbench_worker.slot.observing.log_key import log_key
 from solverbench_worker.slot.observing.places import Places
 from solverbench_worker.slot.observing.recording import Recording
 from solverbench_worker.slot.observing.usage import Scene
@@ -31,6 +30,7 @@ class Observer:
         self._known: dict[object, Recording] = {}
         self._import_trouble, self._import_log = Trouble.NONE, b""
         self._imports: Recording | None = None
+        self._to_check = ReadSet()  # the entries of the imports for which no stamp vouches
         self._check_at = 0.0
 
     def imported(self, seen: Seen, scene: Scene, places: Places) -> None:
@@ -38,14 +38,18 @@ class Observer:
         self._import_trouble, self._import_log = Trouble(seen.trouble), seen.log
         _refuse_if_untraceable(self._import_trouble, places.program)
         self._imports = Recording(self._import_log, scene, places)
+        self._to_check = self._imports.read_set
 
     def imports_hold(self) -> bool:
         """If not, the template holds old code. Until that is noticed, its read sets name the old files."""
         if self._imports is None or monotonic() < self._check_at:
             return True
         before = thread_time()
-        changes = check.differences(self._imports.read_set, self._imports.program)
+        settled = self._imports.is_settled()
+        changes = check.differences(self._to_check, self._imports.program)
         hold = self._imports.is_current() and all(change.entry.value == CHANGED for change in changes)
+        if hold and settled:  # any change from now on gives a file another stamp
+            self._to_check = self._imports.without_stamped
         self._check_at = monotonic() + min(1.0, (thread_time() - before) / _CHECKING_SHARE)
         return hold
 
@@ -68,8 +72,7 @@ class Observer:
     def _read_set(self, trouble: Trouble, log: bytes, scene: Scene, places: Places) -> ReadSet:
         if trouble > Trouble.IO_URING:
             return ReadSet(unobserved=EXPLANATIONS[trouble])
-        own_folder = os.fsencode(scene.folder.partition(f"/{HERE}")[0] + "/")
-        key = log.replace(own_folder, b""), places.identity(), scene.instance_copy
+        key = log_key(log, scene.folder), places.identity(), scene.instance_copy
         recording = self._known.get(key)
         if not (recording and recording.suits(places) and recording.is_current(apart_from=self._imports)):
             recording = Recording(self._import_log + log, scene, places)

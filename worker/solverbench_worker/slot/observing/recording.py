@@ -45,19 +45,39 @@ class Recording:
 
     def can_serve_again(self) -> bool:
         """Whether a run with the same log has the same read set, as long as this is current."""
-        by_instance = any(STEM in entry.path for entry in self.read_set.entries)
-        own_files = [self._places.instance, *self._places.companions]
-        if by_instance or not self._usages.paths.keys().isdisjoint(own_files) or self.read_set.changed_midway:
-            return False
+        return not self.read_set.changed_midway and self.is_settled()
+
+    def is_settled(self) -> bool:
+        """Whether any further change to its files would show in their stamps."""
         return all(len(stamp) == 5 and file_hashes.is_settled(stamp) for stamp in self._stamps.values())
 
     def suits(self, places: Places) -> bool:
         """Whether its paths have the same logical names beside another instance."""
+        if self._names_its_instance:
+            return (places.instance, places.companions) == (self._places.instance, self._places.companions)
         if places.beside == self._places.beside:
             return True
         if self.read_set.depends_on_instance:
             return False
         return places.beside not in self._folders and os.path.dirname(places.beside) not in self._around_data
+
+    @cached_property
+    def without_stamped(self) -> ReadSet:
+        """Its read set, less the entries whose values cannot change while it is current."""
+
+        def is_stamped(entry: Entry) -> bool:
+            if entry.kind not in (Kind.READ, Kind.MODULES) or entry.root is Root.VARIABLE:
+                return False
+            return self._places.real(entry.path) in self._stamps
+
+        rest = tuple(entry for entry in self.read_set.entries if not is_stamped(entry))
+        return ReadSet(rest, self.read_set.modules)
+
+    @cached_property
+    def _names_its_instance(self) -> bool:
+        by_stem = any(STEM in entry.path for entry in self.read_set.entries)
+        own_files = [self._places.instance, *self._places.companions]
+        return by_stem or not self._usages.paths.keys().isdisjoint(own_files)
 
     @cached_property
     def _folders(self) -> set[str]:
