@@ -30,6 +30,37 @@ class Outage(SolverbenchError):
     """The database did not answer. Whether the last statement took effect is unknown."""
 
 
+class Prepared:
+    """A statement that runs for every cell, and so goes straight to the driver. Its rows are the driver's too."""
+
+    def __init__(self, db: "Database", statement: sa.UpdateBase) -> None:
+        compiled: Any = statement.compile(db.engine, column_keys=[])
+        fixed = [name for name in compiled.params if not compiled.binds[name].required]
+        self._db, self._text, self._order = db, str(compiled), compiled.positiontup
+        self._constants = {name: compiled.params[name] for name in fixed}
+        dialect = db.engine.dialect
+        self._converters = {}
+        for name in compiled.params:
+            if convert := compiled.binds[name].type.dialect_impl(dialect).bind_processor(dialect):
+                self._converters[name] = convert
+
+    def row(self, values: dict[str, Any]) -> tuple[Any, ...] | None:
+        with self._db.driver() as driver:
+            rows = driver.execute(self._text, self._parameters(values)).fetchall()
+        return rows[0] if rows else None
+
+    def write(self, values: dict[str, Any]) -> int:
+        """Returns how many rows changed."""
+        with self._db.driver() as driver:
+            return driver.execute(self._text, self._parameters(values)).rowcount
+
+    def _parameters(self, values: dict[str, Any]) -> dict[str, Any] | list[Any]:
+        named = self._constants | values
+        for name, convert in self._converters.items():
+            named[name] = convert(named[name])
+        return named if self._order is None else [named[name] for name in self._order]
+
+
 class Database:
     def __init__(self, url: str | sa.URL, name: str, connect_args: Mapping[str, Any]) -> None:
         self.name = name
@@ -84,16 +115,38 @@ class Database:
                 raise Outage(f"{self.name} cannot be used: {str(error.orig).splitlines()[0]}") from None
 
     @contextmanager
-    def transaction(self, write: bool = True) -> Iterator[None]:
+    def driver(self) -> Iterator[Any]:
+        """The connection as sqlite3 or psycopg has it. Its errors are raised as those of `connection` are."""
+        dialect = self.engine.dialect
         with self.connection() as connection:
+            driver: Any = connection.connection.driver_connection
+            try:
+                yield driver
+            except dialect.loaded_dbapi.Error as error:
+                is_lost = dialect.is_disconnect(error, driver, None)
+                raise DBAPIError.instance(
+                    None,
+                    None,
+                    error,
+                    dialect.loaded_dbapi.Error,
+                    connection_invalidated=is_lost,
+                    dialect=dialect,
+                ) from error
+            except (KeyboardInterrupt, SystemExit):
+                self.close()  # it may have landed inside a statement
+                raise
+
+    @contextmanager
+    def transaction(self, write: bool = True) -> Iterator[None]:
+        with self.driver() as driver:
             if self._in_transaction:
                 yield
                 return
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if write and not self.is_postgres else "BEGIN")
+            driver.execute("BEGIN IMMEDIATE" if write and not self.is_postgres else "BEGIN")
             self._in_transaction = True
             try:
                 yield
-                connection.exec_driver_sql("COMMIT")
+                driver.execute("COMMIT")
             except BaseException:
                 self.close()  # which rolls back, whatever state the connection is in
                 raise

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from solverbench.store import aside
-from solverbench.store.database import Database
+from solverbench.store.database import Database, Prepared
 from solverbench.store.records import CampaignState, CellState, ClaimRecord, NewRun
 from solverbench.store.runs import columns
 from solverbench.store.schema import campaigns, cells, runs
@@ -38,7 +38,7 @@ class Leases:
         # The second case is our own claim, whose answer was lost in an outage.
         free = (queued & ~barred) | (RUNNING & (c.token == TOKEN))
         attempts = c.attempts + sa.case((RUNNING, 0), else_=1)
-        self._claim = (
+        claim = (
             sa.update(cells)
             .where(c.id == CELL, free)
             .values(state=CellState.RUNNING, token=TOKEN, worker_id=worker_id, attempts=attempts)
@@ -48,24 +48,25 @@ class Leases:
         )
         if db.is_postgres:
             # No slot waits for the disk to start a cell. A claim that a crash undoes fails its next renewal.
-            self._claim = self._claim.returning(
-                sa.literal_column("set_config('synchronous_commit', 'off', true)")
-            )
+            claim = claim.returning(sa.literal_column("set_config('synchronous_commit', 'off', true)"))
+        self._claim = Prepared(db, claim)
         self._renew = sa.update(cells).where(OURS).values(lease_until=db.now + seconds)
         fields = {column.name: sa.bindparam(f"run_{column.name}", type_=column.type) for column in RUN_FIELDS}
         # A run that was only read again keeps the time at which it ran.
         finished_at = sa.func.coalesce(sa.bindparam("run_finished_at", type_=sa.Double), db.now)
-        self._finish = (
+        finish = (
             sa.update(cells).where(OURS).values(state=CellState.DONE, status=fields["status"], run_id=c.id)
         )
         self._record = sa.insert(runs).values(id=CELL, finished_at=finished_at, **fields)
-        finished = self._finish.returning(c.id).cte("finished")
-        self._finish_and_record = sa.insert(runs).from_select(
+        finished = finish.returning(c.id).cte("finished")
+        finish_and_record = sa.insert(runs).from_select(
             ["id", "finished_at", *fields], sa.select(finished.c.id, finished_at, *fields.values())
         )
+        steps = [finish_and_record] if db.is_postgres else [finish, self._record]
+        self._commit = [Prepared(db, step) for step in steps]
 
     def claim(self, cell: int, token: int) -> ClaimRecord | None:
-        row = self.db.row(self._claim, {"cell": cell, "attempt": token})
+        row = self._claim.row({"cell": cell, "attempt": token})
         return None if row is None else ClaimRecord._make(row[:CLAIM_WIDTH])
 
     def decline(self, cell: int) -> bool:
@@ -79,11 +80,12 @@ class Leases:
         """Store the result and end the cell, both or neither."""
         values = {"cell": cell, "attempt": token} | self._parameters(run)
         if self.db.is_postgres:
-            self.db.write(self._finish_and_record, values)
+            self._commit[0].write(values)
             return
+        finish, record = self._commit
         with self.db.transaction():
-            if self.db.write(self._finish, {"cell": cell, "attempt": token, "run_status": run.result.status}):
-                self.db.write(self._record, values)
+            if finish.write(values):
+                record.write(values)
 
     def hold(self, cell: int, token: int, run: NewRun) -> None:
         """Store a failure that is not to count yet."""

@@ -26,6 +26,7 @@ from solverbench.store import (
     schema,
     upgrade,
 )
+from solverbench.store.database import Outage
 from solverbench.store.records import NewRun, RunOrigin
 from solverbench_worker.reading.result import Result
 from solverbench_worker.records.execution import Execution, Output
@@ -105,6 +106,19 @@ def test_a_cell_is_claimed_once_and_only_by_its_class(db, project):
     assert hold(db).claim(cell, 1) is not None
     assert hold(db).claim(cell, 2) is None
     assert hold(db).claim(cell, 1) is not None, "a claim whose answer was lost can be repeated"
+
+
+def test_a_connection_lost_under_a_claim_or_a_commit_is_an_outage_that_passes(db, project):
+    campaign_id, held = submit(db, project), hold(db)
+    (cell,) = queue.take(db, campaign_id, CLASS, 1)
+    run = run_of(db, held.claim(cell, 1))
+    for step in (lambda: held.claim(cell, 1), lambda: held.commit(cell, 1, run)):
+        with db.driver() as driver:
+            driver.close()
+        with pytest.raises(Outage):
+            step()
+        step()
+    assert count(db, "runs") == 1
 
 
 def test_an_attempt_that_lost_its_lease_stores_nothing(db, project):
