@@ -17,6 +17,7 @@ from solverbench_worker.slot.provision import environments, interpreters
 from support import programs
 from support.campaigns import Project
 from support.cluster import Lab
+from support.repositories import Solver, git
 from support.runtimes import bare_environment, offline, wheel
 
 pytestmark = pytest.mark.usefixtures("index")
@@ -96,6 +97,19 @@ def test_a_wheel_of_ones_own_reaches_workers_and_bundles(project, servers, tmp_p
     shutil.rmtree(tmp_path / "cache")
     again = solverbench.reproduce(project.folder / "small.zip", slots=1)
     assert again.same == again.runs == 4 and not again.programs
+
+
+def test_a_build_runs_in_the_environment_and_the_lock_file_is_no_source(tmp_path):
+    solver = Solver(tmp_path / "project", test=2)
+    git(solver.folder, "init", "--quiet")
+    shutil.rmtree(solver.repository)
+    solver.write(".gitignore", "log\nout\n")
+    solver.ours |= {"source": {"git": "."}, "requires": ["rival==1.0"], "command": "cat {build}/cost"}
+    solver.ours["build"] = f"echo built >> {solver.calls_file}\nrival test/i0.txt > cost"
+    first = load_campaign(solver.save()).plan.hash
+    solver.run()
+    assert costs(solver) == {"ours": 110} and solver.calls() == ["built"]
+    assert load_campaign(solver.save()).plan.hash == first
 
 
 def test_an_environment_is_made_once_however_many_ask(index, tmp_path):
