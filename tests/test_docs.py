@@ -147,7 +147,8 @@ def test_each_campaign_shown_loads(shown, tmp_path, monkeypatch):
     write_stand_ins(tmp_path)
     (tmp_path / "campaign.toml").write_text(tomli_w.dumps(completed(shown)))
     plan = load_campaign(tmp_path / "campaign.toml").plan
-    assert plan.instances and plan.algorithms.keys() >= shown.get("algorithms", {}).keys()
+    names = {algorithm.thread_study or name for name, algorithm in plan.algorithms.items()}
+    assert plan.instances and names >= shown.get("algorithms", {}).keys()
 
 
 @each_page

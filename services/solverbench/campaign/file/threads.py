@@ -12,7 +12,8 @@ def with_threads_spread(file: spec.CampaignFile) -> tuple[spec.CampaignFile, dic
     if not any(table.threads for table in file.algorithms.values()):
         return file, {}
     algorithms: dict[str, spec.AlgorithmSection] = {}
-    studies, largest = {}, 1
+    studies: dict[str, str] = {}
+    largest = 1
     for name, table in file.algorithms.items():
         counts = sorted(table.threads or [file.limits.threads])
         largest = max(largest, *counts)

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 import solverbench
 from solverbench.api import loading
-from solverbench.campaign.cells import make_setup
+from solverbench.campaign import entrants
+from solverbench.campaign.cells import Blocks, make_setup
 from solverbench.campaign.file.formulas import Formula
 from solverbench.campaign.identity import CellKeys
 from solverbench.errors import InputError
@@ -151,3 +152,17 @@ def test_aslib_has_no_place_for_times_under_several_limits(project):
     project.spec |= {"limits": {"time": "n"}, "analysis": {"metric": "time"}}
     project.run("--oversubscribe", "--slots", 1)
     assert "one time limit" in project.invoke("export", "--format", "aslib", "--out", "x", status=2).stderr
+
+
+def test_a_race_knows_the_limit_of_each_of_its_blocks(tmp_path):
+    project = Project(tmp_path, test=1, tuning=5, seeds=2)
+    project.write("features.csv", "instance,n\ni0,900\n" + "".join(f"t{n},{100 + n}\n" for n in range(5)))
+    project.spec["instances"]["features"] = "features.csv"
+    project.spec["algorithms"]["b"] = project.algorithm("{offset}", grid={"offset": [1, 2]})
+    project.spec |= {"race": {"capping": True}, "analysis": {"metric": "time"}}
+    plan = plan_with(project, time="n")
+    settings, blocks = entrants.race_settings(plan), Blocks(plan)
+    own = [plan.instances[blocks[block][0]].features["n"] for block in range(10)]
+    assert [settings.cutoff_on(block) for block in range(10)] == own and settings.cutoff == 104
+    project.run("--oversubscribe", "--slots", 1)
+    assert {float(run["time_limit"]) for run in project.runs()} == {*own, 900}
