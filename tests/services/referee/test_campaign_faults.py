@@ -31,6 +31,7 @@ def bold(problem):
     [
         ("float('nan')", "", "a constraint is nan\n  at the point:\n    [0.125]"),
         ("1 / 0", "", "ZeroDivisionError: division by zero\n  at the point:\n    [0.125]\n  traceback:"),
+        ("__import__('ctypes').string_at(0)", "", "Segmentation fault"),
         (
             "-1",
             "assert not os.path.exists('solverbench-solution.txt') or os.path.exists({!r})",
@@ -58,6 +59,20 @@ def test_a_problem_that_fails_stops_the_campaign_even_if_the_algorithm_swallows_
     (tmp_path / "mended").touch()
     assert "(2 ok)" in invoke(*words, cwd=tmp_path).stderr
     assert json.loads((tmp_path / "out/report.json").read_text())["mode"] == "confirmatory"
+
+
+def test_an_algorithm_that_dies_between_evaluations_has_crashed(tmp_path):
+    (tmp_path / "corner.py").write_text(PROBLEM.format(corner=-1, making="", mended=""))
+    dying = "import os\ndef rash(problem):\n    problem([0.5])\n    os.abort()\n"
+    (tmp_path / "rivals.py").write_text(METHODS + dying)
+    write_campaign(
+        tmp_path,
+        problems={"p": {"python": "corner:make", "probe": False}},
+        algorithms={name: {"python": f"rivals:{name}"} for name in ("timid", "rash")},
+        analysis=None,
+    )
+    said = invoke("run", "campaign.toml", "--slots", 1, "--no-figures", cwd=tmp_path, status=1).stderr
+    assert "signal 6" in said and "at fault" not in said
 
 
 def test_a_validators_bug_stops_it_and_declaring_a_rejection_reruns_no_solver(tmp_path):

@@ -23,6 +23,14 @@ def test_a_value_is_in_no_stored_byte_and_no_detail(bench, inheriting, value):
     assert "no seat for ***" in execution.stderr_text
 
 
+def test_a_value_is_masked_inside_a_url(bench, inheriting):
+    script = "echo 'cannot reach /seat?key=hunter2%2B%2F%3D' >&2; exit 3"
+    execution, result = bench.run(
+        inheriting(bench.command("sh", "s.sh", files={"s.sh": script}), "hunter2+/=")
+    )
+    assert "key=***" in result.detail and "hunter2" not in repr(execution)
+
+
 def test_a_function_s_error_and_solution_are_masked(bench, inheriting):
     source = """
         import os

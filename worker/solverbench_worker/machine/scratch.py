@@ -8,6 +8,7 @@ from solverbench_worker.machine.private_copy import PrivateCopy
 
 SOLUTION = "solverbench-solution.txt"
 VALIDATED_OUTPUT = "solverbench-stdout.txt"
+LAST_FRAMES = "solverbench-frames.txt"  # of a run on a problem that a signal ended
 _MOST_COPIES = 64
 _FULL_BELOW = 65_536
 _LARGE = 100_000_000

@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from urllib.parse import quote, quote_plus
 
 from solverbench_worker.reading.reader import read
 from solverbench_worker.records import evaluation_log
@@ -76,6 +77,8 @@ class _Mask:
         forms: set[str] = set()
         for value in self.values:
             forms |= {value, " ".join(value.split()), json.dumps(value)[1:-1], repr(value)[1:-1]}
+            raw = os.fsencode(value)
+            forms |= {quote(raw), quote(raw, safe=""), quote_plus(raw)}  # as in the URL of a failed request
             forms |= {line for line in value.splitlines() if len(line) >= SHORTEST_IN_DATA}
         patterns = [_pattern(form) for form in sorted(forms, key=len, reverse=True)]
         source = "|".join(patterns) or "(?!)"

@@ -10,7 +10,7 @@ from solverbench_worker.machine import scratch
 from solverbench_worker.records.accesses import Seen
 from solverbench_worker.records.execution import Execution, Output, SolverReport
 from solverbench_worker.records.job import Job
-from solverbench_worker.slot import request, validation
+from solverbench_worker.slot import problem_faults, request, validation
 from solverbench_worker.slot.connection import Connection
 from solverbench_worker.slot.observing.places import Places
 from solverbench_worker.slot.observing.usage import Scene
@@ -48,6 +48,8 @@ def run(
         facts["solution"] = None if check else scratch.read_solution(folder, job.limits.output)
         if len(facts["solution"] or b"") > job.limits.output:
             facts["solution"], facts["ended"] = None, "output"
+        if job.problem and facts["ended"] == "exit" and facts["exit_code"] < 0 and facts["solution"]:
+            facts["solution"] += problem_faults.of_fatal_signal(folder)
         if _filled_the_disk(connection, folder):
             facts["ended"] = "disk"
         import_folder = connection.import_copy.folder if connection.import_copy else None

@@ -13,7 +13,7 @@ from solverbench_worker.problems import factories, faults
 from solverbench_worker.problems.harness import HarnessRun, Stop
 from solverbench_worker.problems.journal import Journal
 from solverbench_worker.records import evaluation_log
-from solverbench_worker.supervisor import clock
+from solverbench_worker.supervisor import clock, fatal_signals
 from solverbench_worker.supervisor.reporter import Reporter
 
 
@@ -24,6 +24,7 @@ def solve(
     wanted, limits, arguments = request["problem"], request["limits"], request["arguments"]
     budget = limits["evaluations"] and int(limits["evaluations"])
     journal = Journal(Path(request["folder"], scratch.SOLUTION), budget, int(limits["output"]))
+    fatal_signals.note_in(request["folder"])
     try:
         tasks = factories.tasks_of(factories.make(wanted["factory"], wanted["arguments"]))
     except (Exception, SystemExit) as error:
