@@ -5,7 +5,7 @@ from typing import Any
 from solverbench_analysis.report.explorer.instances import features, outcomes, run_values
 from solverbench_analysis.report.explorer.lines import line_numbers
 from solverbench_analysis.report.explorer.pairs import pairs
-from solverbench_analysis.report.explorer.panels import convergence, fronts
+from solverbench_analysis.report.explorer.panels import panels
 from solverbench_analysis.report.figures.context import FigureContext
 
 
@@ -34,6 +34,5 @@ def explorer_data(context: FigureContext) -> dict[str, Any] | None:
         "repeated": view.repeats[1] > 1,
         "runs": run_values(view),
         "pairs": pairs(view),
-        "convergence": convergence(context),
-        "fronts": fronts(context),
+        **panels(context),
     }

@@ -20,6 +20,7 @@ from solverbench_analysis.report.figures.registry import in_report
 from solverbench_analysis.report.references import cite
 from solverbench_analysis.report.tables.problem_tables import returning
 from solverbench_analysis.report.view import sentences
+from solverbench_analysis.scoring.tasks import is_multitask
 from solverbench_analysis.study.statuses import STOPPED
 
 MOST_RUNS = 4_000
@@ -72,9 +73,11 @@ def _read(context: FigureContext, instances: list[str], algorithms: list[str]) -
 
 
 def read_traces(context: FigureContext, instances: list[str], algorithms: list[str]) -> Traces | None:
-    """None when no run reported more than its result."""
+    """None when no run reported more than its result, or when reports are means over tasks of unlike scales."""
     view, protocol = context.view, context.view.study.protocol
     if view.study.trajectories is None or "run" not in view.runs or protocol.sense is None:
+        return None
+    if not protocol.common_scale and is_multitask(view.study, view.analysis.metric):
         return None
     reports = _read(context, instances, algorithms)
     known = reports.dropna(subset="objective")

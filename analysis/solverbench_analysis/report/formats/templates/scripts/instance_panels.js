@@ -31,16 +31,16 @@ function runsChart(instance, width, small) {
   });
 }
 
-function convergenceChart({ budgets, medians }, width) {
+function convergenceChart({ budgets, medians, joined, ...labels }, width) {
   const curves = chosen.shown.map((algorithm) =>
     (medians[algorithm] ?? []).map((y, step) => ({ algorithm, x: budgets[step], y })).filter(({ y }) => y !== null));
-  const across = numberAxis(budgets, data.convergence.label, { ticks: 4, logarithmic: budgets[0] > 0 && budgets.at(-1) > 20 * budgets[0] });
-  const up = numberAxis(curves.flat().map(({ y }) => y), "best objective so far", { ticks: 5 });
+  const across = numberAxis(budgets, labels.across, { ticks: 4, logarithmic: !joined && budgets[0] > 0 && budgets.at(-1) > 20 * budgets[0] });
+  const up = numberAxis(curves.flat().map(({ y }) => y), labels.up, { ticks: 5 });
   const title = ({ algorithm, y }) => `${nameOf(algorithm)}\n${scoreText(y)}`;
   return chart(width, 280, {
     marginLeft: leftMargin(up), x: across.scale, y: up.scale,
     marks: [
-      curves.map((points, place) => Plot.line(points, { x: "x", y: "y", curve: "step-after", ...lineStyle(chosen.shown[place]) })),
+      curves.map((points, place) => Plot.line(points, { x: "x", y: "y", curve: joined ? "linear" : "step-after", ...lineStyle(chosen.shown[place]) })),
       Plot.tip(curves.flat(), Plot.pointer({ x: "x", y: "y", title })),
     ],
   });
@@ -64,9 +64,8 @@ function frontChart({ objectives, reference, points }, algorithms, width) {
 
 /** [caption, function of a width] for each figure that the page has of an instance. */
 function instanceFigures(instance) {
-  const curves = data.convergence?.instances[instance];
   const figures = [[data.runs || !data.repeated ? "A point for each run." : "Each algorithm's score. Its runs are in runs.csv.", (width) => runsChart(instance, width, false)]];
-  if (curves) figures.push([data.repeated ? "Medians over runs, where most have a value." : "The course of each run.", (width) => convergenceChart(curves, width)]);
+  for (const curves of data.curves?.[instance] ?? []) figures.push([curves.caption, (width) => convergenceChart(curves, width)]);
   for (const front of data.fronts?.[instance] ?? []) {
     const algorithms = chosen.shown.filter((algorithm) => algorithm in front.points);
     for (const together of front.objectives === 2 ? [algorithms] : algorithms.map((algorithm) => [algorithm])) {
@@ -79,7 +78,7 @@ function instanceFigures(instance) {
 
 function instanceNote(instance) {
   const features = data.features.filter(({ values }) => values[instance] !== null);
-  const lacking = (data.convergence && !data.convergence.instances[instance]) || (data.fronts && !data.fronts[instance]);
+  const lacking = (data.curves || data.fronts) && !data.curves?.[instance] && !data.fronts?.[instance];
   return [
     features.map(({ name, values }) => `${name}: ${values[instance]}`).join(" · "),
     lacking && "The page holds no curves or fronts of this instance.",
