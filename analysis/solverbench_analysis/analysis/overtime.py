@@ -28,7 +28,7 @@ def by_algorithm(runs: pd.DataFrame, study: Study) -> pd.DataFrame:
             past = np.nan_to_num(outcomes.column(runs, clock) - limit, posinf=0.0)
             seconds, share = np.where(past / limit > share, past, seconds), np.fmax(share, past / limit)
     each = pd.DataFrame({"seconds": seconds, "share": share, "late": seconds > 0})
-    return each.groupby(runs["algorithm"].to_numpy()).agg(
+    return each.groupby(runs["algorithm"].array).agg(
         runs=("late", "sum"), mean=("seconds", "mean"), most=("seconds", "max"), share=("share", "mean")
     )
 

@@ -10,7 +10,7 @@ from solverbench_analysis.metrics.means import shifted_geometric_mean
 from solverbench_analysis.metrics.metric import Metric
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.scoring.scores import LeftOut, Scores
-from solverbench_analysis.stats.bootstrap import bootstrap
+from solverbench_analysis.stats.bootstrap import bootstrap_each
 from solverbench_analysis.stats.ties import Floats
 from solverbench_analysis.study.statuses import STATUSES
 
@@ -44,11 +44,12 @@ def by_cell(scores: Scores, metric: Metric) -> pd.DataFrame:
 
 def by_status(runs: pd.DataFrame, left_out: LeftOut) -> pd.DataFrame:
     """Every test run, on complete instances or not."""
-    status = runs["status"].astype(str) if "status" in runs else np.where(runs["failed"], "no_result", "ok")
-    rows = pd.concat(
-        [runs[["algorithm"]].assign(status=status), left_out.cells.rename(columns={"reason": "status"})]
-    )
-    table = rows.groupby(["algorithm", "status"]).size().unstack(fill_value=0)
+    status = runs["status"] if "status" in runs else np.where(runs["failed"], "no_result", "ok")
+    ended = runs[["algorithm"]].assign(status=status)
+    absent = left_out.cells.rename(columns={"reason": "status"})
+    keys = ["algorithm", "status"]
+    counts = [rows.groupby(keys, observed=True).size().reset_index(name="runs") for rows in (ended, absent)]
+    table = pd.concat(counts).astype({"status": str}).groupby(keys)["runs"].sum().unstack(fill_value=0)
     return table[[name for name in (*STATUSES, "never run") if name in table]]
 
 
@@ -66,11 +67,13 @@ def aggregate_intervals(matrix: pd.DataFrame, protocol: Protocol, metric: Metric
 def _intervals(
     matrix: pd.DataFrame, protocol: Protocol, statistic: Callable[..., Floats], heading: str
 ) -> pd.DataFrame:
-    rows = {}
-    for name in matrix:
-        if len(values := matrix[name].dropna()):
-            estimate = bootstrap(values, statistic, alpha=protocol.alpha, seed=protocol.seed)
-            rows[name] = (estimate.value, *(estimate.interval or (np.nan, np.nan)))
+    scored = [name for name in matrix if matrix[name].count()]
+    samples = [matrix[name].dropna() for name in scored]
+    estimates = bootstrap_each(samples, statistic, alpha=protocol.alpha, seed=protocol.seed)
+    rows = {
+        name: (estimate.value, *(estimate.interval or (np.nan, np.nan)))
+        for name, estimate in zip(scored, estimates, strict=True)
+    }
     table = pd.DataFrame.from_dict(rows, orient="index", columns=[heading, "low", "high"])
     return table.reindex(matrix.columns)
 

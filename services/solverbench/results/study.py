@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
-from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ from solverbench.campaign.plan import Algorithm, Build, Code, Instance, Plan
 from solverbench.results.frozen import with_frozen_verdict
 from solverbench.results.problems import fronts
 from solverbench.results.reads import CampaignReads
-from solverbench.results.run_table import TAKEN, joined, limit_columns, named, scoring_table
+from solverbench.results.run_table import TAKEN, limit_columns, named, whole_table
 from solverbench.store import campaigns, cells, runs, workers
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, Phase, WorkerRecord
@@ -50,10 +49,7 @@ def load_study(db: Database, row: CampaignRecord, plan: Plan, finished_at: float
     tuning, test = (cells.setups_of(db, row.id, phase) for phase in (Phase.TUNING, Phase.TEST))
     setups = tuning | test
     expected = runs.table_length(db, row.id)
-    batches = runs.table(db, row.id)
-    first = next(batches, [])  # even with no runs, the table has its columns
-    parts = (scoring_table(plan, setups, batch) for batch in chain([first], batches))
-    table = joined(parts, expected if first else 0)
+    table = whole_table(plan, setups, runs.table(db, row.id), expected)
     machines = workers.by_ids(db, [int(one) for one in table["worker_id"].dropna().unique()])
     setup_ids = table["setup_id"]
     table["phase"] = named(setup_ids, {key: "test" if key in test else "tuning" for key in setups})

@@ -1,6 +1,5 @@
 """Stored runs: their measurements, output and trajectories."""
 
-import itertools
 import json
 import math
 import struct
@@ -38,6 +37,7 @@ COLUMNS = sa.select(
     *(r.measures, r.code_hash, r.git_commit, r.worker_id, r.hardware_class, r.finished_at),
 )
 TABLE = COLUMNS.select_from(WITH_RUN)
+ROWS_AT_ONCE = 1_000
 
 
 @dataclass(frozen=True)
@@ -111,25 +111,19 @@ def table_length(db: Database, campaign_id: int) -> int:
     return db.scalar(sa.select(sa.func.count(c.id)).where(_ended(campaign_id)))
 
 
-def table(db: Database, campaign_id: int) -> Iterator[list[RunRecord]]:
-    """The run table in batches: every finished cell, and each cancelled one that had started."""
-    ended = _ended(campaign_id)
+def table(db: Database, campaign_id: int) -> Iterator[Sequence[Row]]:
+    """The run table in batches: every finished cell, and each cancelled one that had started.
+
+    Rows have the fields of a RunRecord as the driver gives them, so a flag may be 0 or 1.
+    """
     with db.transaction(write=False), db.connection() as connection:
+        query = TABLE.where(_ended(campaign_id)).compile(connection, compile_kwargs={"literal_binds": True})
         if db.is_postgres:
-            declare = TABLE.where(ended).compile(connection, compile_kwargs={"literal_binds": True})
-            connection.exec_driver_sql(f"DECLARE run_table NO SCROLL CURSOR FOR {declare}")
-            while records := _records(connection.exec_driver_sql("FETCH 5000 FROM run_table")):
-                yield records
+            connection.exec_driver_sql(f"DECLARE run_table NO SCROLL CURSOR FOR {query}")
+            while rows := connection.exec_driver_sql(f"FETCH {ROWS_AT_ONCE} FROM run_table").all():
+                yield rows
         else:
-            result = connection.execute(TABLE.where(ended))
-            rows = itertools.chain.from_iterable(result.partitions(200))
-            while records := _records(itertools.islice(rows, 5_000)):
-                yield records
-
-
-def _records(rows: Iterable[Row]) -> list[RunRecord]:
-    """Rows are let go as they are read. A batch of them beside the records would keep the garbage collector busy."""
-    return list(map(RunRecord._make, rows))
+            yield from connection.exec_driver_sql(str(query)).partitions(ROWS_AT_ONCE)
 
 
 def trajectories(db: Database, run_ids: Iterable[int]) -> Iterator[tuple[int, bytes]]:

@@ -5,7 +5,7 @@ import pytest
 from scipy import optimize, stats
 
 from solverbench_analysis import InputError
-from solverbench_analysis.stats.bootstrap import bootstrap
+from solverbench_analysis.stats.bootstrap import bootstrap, bootstrap_each
 from solverbench_analysis.stats.paired import signed_rank
 from solverbench_analysis.stats.planning import plan
 from solverbench_analysis.stats.power import fewest_instances, smallest_p
@@ -27,6 +27,15 @@ def test_bootstrap_is_near_the_t_interval_and_ignores_order():
     result = bootstrap(values)
     close(result.interval, stats.ttest_1samp(values, 0).confidence_interval(), absolute=0.02)
     assert result == bootstrap(values[::-1])
+
+
+def test_samples_that_share_their_draws_get_the_intervals_that_scipy_gives_each():
+    rng = np.random.default_rng(0)
+    samples = [np.sort(rng.lognormal(size=size)) for size in (31, 2001, 31, 7, 2001)]
+    for sample, estimate in zip(samples, bootstrap_each(samples, draws=199, seed=3), strict=True):
+        method = "BCa" if len(sample) <= 2000 else "percentile"
+        alone = stats.bootstrap((sample,), np.mean, n_resamples=199, method=method, rng=3)
+        assert estimate.interval == pytest.approx(tuple(alone.confidence_interval), rel=1e-12)
 
 
 @pytest.mark.filterwarnings("error")

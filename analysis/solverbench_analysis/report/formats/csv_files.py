@@ -1,6 +1,8 @@
 """Tables as CSV that a spreadsheet opens without running anything."""
 
+import itertools
 import json
+import operator
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
@@ -32,35 +34,55 @@ def _field(value: object) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def _fields(column: pd.Series) -> list[str]:
-    """Each distinct value is written once, which makes this several times as fast as pandas's own writer."""
+def _fields(column: pd.Series) -> list[str] | str:
+    """One text stands for a column whose values are all the same.
+
+    Each distinct value is written once, which makes this several times as fast as pandas's own writer.
+    """
     if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
         return list(map(_field, column.tolist()))
     is_text = pd.api.types.is_string_dtype(column)
-    codes, distinct = pd.factorize(np.asarray(column.array) if is_text else column)
+    values = np.asarray(column.array) if is_text else column
+    if is_text and all(map(operator.is_, values.tolist(), itertools.repeat(column.iloc[0]))):
+        return _field(column.iloc[0])
+    codes, distinct = pd.factorize(values)
     if isinstance(distinct, pd.DatetimeIndex) and str(distinct.tz) == "UTC":
         texts = _moments(distinct)
     elif is_text and "".join(distinct.tolist()).isalnum():
         texts = distinct.tolist()
     else:
         texts = list(map(repr if distinct.dtype.kind in "fiu" else _field, distinct.tolist()))
-    return np.array([*texts, ""], dtype=object)[codes].tolist()  # a missing value has the code -1
+    if len(texts) == len(codes):
+        return texts
+    texts.append("")  # a missing value has the code -1
+    return texts[codes[0]] if (codes == codes[0]).all() else np.array(texts, dtype=object)[codes].tolist()
 
 
 def _moments(moments: pd.DatetimeIndex) -> list[str]:
     """As `str` writes each."""
-    texts = np.datetime_as_string(moments.tz_localize(None).to_numpy(), unit="us").tolist()
-    return [text.replace("T", " ").removesuffix(".000000") + "+00:00" for text in texts]
+    texts = moments.tz_localize(None).to_numpy().astype("datetime64[us]").astype("S26").tolist()
+    lines = b"+00:00\n".join([*texts, b""]).decode()
+    return lines.replace("T", " ").replace(".000000+", "+").splitlines()
 
 
 def _lines(columns: Iterable[Sequence[str]]) -> str:
     return "\r\n".join([*map(",".join, zip(*columns, strict=True)), ""])
 
 
+def _columns(table: pd.DataFrame) -> Iterator[list[str]]:
+    """Neighbours that never vary come as one column."""
+    each = (_fields(column) for _, column in table.items())
+    for constant, neighbours in itertools.groupby(each, key=lambda fields: isinstance(fields, str)):
+        if constant:
+            yield [",".join(map(str, neighbours))] * len(table)
+        else:
+            yield from map(list, neighbours)
+
+
 def _parts(table: pd.DataFrame) -> Iterator[str]:
     yield _lines([_field(name)] for name in table.columns)
     for start in range(0, len(table), ROWS_A_PART):
-        yield _lines(_fields(column) for _, column in table.iloc[start : start + ROWS_A_PART].items())
+        yield _lines(_columns(table.iloc[start : start + ROWS_A_PART]))
 
 
 def to_csv(table: pd.DataFrame) -> str:
