@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from solverbench_analysis.metrics.metric import Metric
+from solverbench_analysis.metrics.outcomes import evaluations_charged
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.scoring.scores import Scores
 from solverbench_analysis.stats.scaling import Scaling, can_fit, fit_scaling
@@ -48,6 +49,8 @@ def growth(scores: Scores, metric: Metric) -> Growth:
     spent = runs["score"].clip(upper=metric.budget_of(runs["instance"]))
     # A clock reads zero below its resolution.
     spent = spent.clip(lower=spent[spent > 0].min() / 2)
+    if metric.pools_instances:
+        spent = spent.clip(upper=evaluations_charged(runs, spent.to_numpy()))
     by_cell = spent.groupby([runs["instance"], runs["algorithm"]])
     if metric.always_pools_seeds:
         least = by_cell.sum().unstack().reindex_like(scores.matrix)

@@ -107,6 +107,7 @@ def _bounds(scored: ScoredGrid, protocol: Protocol, metric: Metric) -> tuple[Sta
             add(runs.failed, failed),
             add(runs.origin, 0),
             add(runs.tolerance, protocol.tolerance),
+            add(runs.spent, score),
         )
         return whole.standings(grid.counts.shape, protocol, metric)
 

@@ -26,6 +26,7 @@ from solverbench_analysis.scoring.grid import lay_out
 from solverbench_analysis.scoring.scoring import score
 from solverbench_analysis.stats.omnibus import friedman, iman_davenport
 from solverbench_analysis.study.carried import exploratory_reasons, judged_runs
+from solverbench_analysis.study.pooling import pool_instances
 from solverbench_analysis.study.study import Study
 
 
@@ -69,9 +70,13 @@ def stopped_early(study: Study) -> Analysis | None:
     return None
 
 
-def _analyze_fixed(study: Study) -> Analysis:
+def _analyze_fixed(given: Study) -> Analysis:
+    metric = catalogue.resolve(given.protocol, given.runs.columns)
+    pooled = pool_instances(given) if metric.pools_instances else None
+    study = pooled or given
     protocol = study.protocol
-    metric = catalogue.resolve(protocol, study.runs.columns)
+    if pooled:
+        metric = catalogue.resolve(protocol, study.runs.columns)
     grid = lay_out(judged_runs(study), protocol, metric)
     answers = review(grid.runs, protocol, metric)
     grid = replace(grid, runs=answers.runs)
@@ -106,7 +111,8 @@ def _analyze_fixed(study: Study) -> Analysis:
     past_limit = overtime.by_algorithm(scores.runs, study)
     tests = overtime.recheck(tests, past_limit, study, metric)
     return Analysis(
-        study=study,
+        study=given,
+        pooled=pooled,
         metric=metric,
         algorithms=tuple(algorithms),
         quoted=tuple(quoted),

@@ -57,6 +57,8 @@ class Analysis:
     left_out: LeftOut
     flags: tuple[Flag, ...]
     overtime: pd.DataFrame  # by algorithm: see `overtime.by_algorithm`
+    # What was scored in place of `study`, where the metric pools a function's instances.
+    pooled: Study | None = field(default=None, kw_only=True)
     _doubts: tuple[Doubt, ...] = field(kw_only=True)
     _scored: ScoredGrid = field(kw_only=True)
     _standings: Standings = field(kw_only=True)  # in the order of `instances` and `algorithms`
@@ -74,7 +76,7 @@ class Analysis:
 
     @property
     def protocol(self) -> Protocol:
-        return self.study.protocol
+        return (self.pooled or self.study).protocol
 
     @property
     def n_instances(self) -> int:
@@ -334,7 +336,7 @@ class Analysis:
     @cached_property
     def measures(self) -> Measures:
         """Those that the study's style asks for, on the same runs as the scores."""
-        return describe(self.study, self.metric, self._scored.grid, list(self.algorithms))
+        return describe(self.pooled or self.study, self.metric, self._scored.grid, list(self.algorithms))
 
     @cached_property
     def _pairs_by_name(self) -> Mapping[frozenset[str], Pair]:

@@ -71,8 +71,8 @@ def report_json(analysis: "Analysis") -> dict[str, Any]:
                 "algorithms": left_out.algorithms,
             },
             "new_best_known": analysis.new_best_known,
-            "notes": analysis.study.notes,
-            "reference_fronts": references(analysis.study.problems, protocol),
+            "notes": (analysis.pooled or analysis.study).notes,
+            "reference_fronts": references((analysis.pooled or analysis.study).problems, protocol),
             "races": {name: race.to_json() for name, race in record.races.items()} if record else {},
             "reads": {name: vars(reads) for name, reads in record.reads.items()} if record else {},
         }

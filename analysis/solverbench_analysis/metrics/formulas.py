@@ -26,6 +26,9 @@ class RunScores:
     # What a formula subtracted, in the score's units. The tolerance is relative to the score plus this:
     # a gap of 1e-14 is a rounding error in the objective, not infinitely more than a gap of 0.
     origin: Floats | float = 0.0
+    # What each run adds to a sum of effort, where that is less than its score. Runs are ranked by their
+    # scores, so that one which gives up early beats no success.
+    spent: Floats | None = None
 
 
 def gap(values: ArrayLike, best_known: ArrayLike, sense: Direction = "minimize") -> Floats:
@@ -95,6 +98,9 @@ class Batch:
         axis = self.metric.limit or "time"
         hits = anytime.time_to_target(self.table, self.protocol, self.trajectories, axis)
         return hits[axis].to_numpy(), hits["reached"].to_numpy()
+
+    def evaluations_charged(self) -> Floats:
+        return outcomes.evaluations_charged(self.table, self.budgets())
 
     def primal_integral(self, horizon: Floats) -> Floats:
         return anytime.primal_integral(self.table, self.protocol, self.trajectories, horizon)

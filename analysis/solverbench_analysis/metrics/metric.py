@@ -72,6 +72,7 @@ class Metric:
     counts_successes: ClassVar[bool] = False
     uses_targets: ClassVar[bool] = False
     always_pools_seeds: ClassVar[bool] = False  # `over_seeds` cannot be chosen
+    pools_instances: ClassVar[bool] = False  # a function's shifted copies are one instance
     aggregate_is_mean: ClassVar[bool] = True
     aggregate_heading: ClassVar[str] = "Mean"  # of a table's column
     unscored: ClassVar[str] = "failed runs"  # what an aggregate leaves out, for want of a score

@@ -50,6 +50,15 @@ def solved(runs: pd.DataFrame, name: str, cutoff: float | Floats | None) -> NDAr
     return ok & (times <= cutoff if "status" in runs else times < cutoff)
 
 
+def evaluations_charged(runs: pd.DataFrame, budgets: Floats) -> Floats:
+    """What each run costs if it misses its target: the evaluations that it used, if it ended by itself.
+
+    Any other run is charged its budget, or a crash or a hang would look cheap.
+    """
+    used = column(runs, "evaluations")
+    return np.where(has_status(runs, "ok") & (used > 0), np.minimum(used, budgets), budgets)
+
+
 def by_instance(runs: pd.DataFrame, values: Mapping[str, float], what: str) -> Floats:
     """Each run's instance's entry in `values`, all of which must be there."""
     codes, names = pd.factorize(runs["instance"])

@@ -17,6 +17,7 @@ class Seeds:
     failed: NDArray[np.bool_]
     cell: NDArray[np.intp]  # of each run
     cells: int
+    spent: Floats  # see `RunScores`
 
     def statistic(self, name: str) -> Floats:
         """Any statistic that pandas knows by name."""
@@ -29,4 +30,4 @@ class Seeds:
 
     def total_per_success(self) -> Floats:
         successes = np.bincount(self.cell, ~self.failed, self.cells)
-        return np.bincount(self.cell, self.score, self.cells) / np.where(successes > 0, successes, np.nan)
+        return np.bincount(self.cell, self.spent, self.cells) / np.where(successes > 0, successes, np.nan)

@@ -71,7 +71,7 @@ def topics(view: View) -> Iterator[Topic]:
 
 
 def seeds_text(view: View) -> str:
-    seeds, provenance = view.study.protocol.seeds, view.study.record
+    seeds, provenance = view.analysis.study.protocol.seeds, view.study.record
     if not seeds:
         return ""
     if provenance and provenance.seeds_by_instance:
@@ -122,6 +122,7 @@ def instances_text(view: View) -> str:
     return sentences(
         f"{count(view.analysis.n_instances, 'test instance' if tuning else 'instance')}",
         tuning and f"and {count(tuning, 'separate tuning instance')}",
+        view.analysis.pooled and "(functions in one dimension, each pooled over its shifted copies)",
     ) + (f"; {len(left_out):,} more could not be compared." if left_out else ".")
 
 

@@ -110,6 +110,14 @@ REFERENCES = {
         18,
         "50-60",
     ),
+    "hansen2021": Reference(
+        ("Hansen, N.", "Auger, A.", "Ros, R.", "Mersmann, O.", "Tušar, T.", "Brockhoff, D."),
+        2021,
+        "COCO: a platform for comparing continuous optimizers in a black-box setting",
+        "Optimization Methods and Software",
+        36,
+        "114-144",
+    ),
     "more2009": Reference(
         ("Moré, J. J.", "Wild, S. M."),
         2009,

@@ -1,7 +1,7 @@
 """An analysis as the reader sees it: algorithms in the chosen order, under their display names."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 from solverbench_analysis.analysis.features import Growth, growth
 from solverbench_analysis.analysis.parts import Comparison, Pair
 from solverbench_analysis.analysis.result import Analysis
+from solverbench_analysis.analysis.runtimes import Suite, by_suite
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.metrics.outcomes import has_status
 from solverbench_analysis.study.statuses import BROKEN, STOPPED
@@ -35,6 +36,8 @@ class View:
     analysis: Analysis
 
     def __post_init__(self) -> None:
+        if self.analysis.pooled:
+            object.__setattr__(self, "study", replace(self.analysis.pooled, style=self.study.style))
         counts = Counter(self.name(algorithm) for algorithm in self.columns)
         for name, uses in counts.items():
             if uses > 1:
@@ -84,6 +87,11 @@ class View:
     @cached_property
     def growth(self) -> Growth:
         return growth(self.analysis.scores, self.analysis.metric)
+
+    @cached_property
+    def runtimes(self) -> list[Suite]:
+        """What COCO's tables and figures show; empty unless the runs were on such functions."""
+        return by_suite(self.study, self.runs[self.runs["algorithm"].isin(self.tested)])
 
     @property
     def better(self) -> str:

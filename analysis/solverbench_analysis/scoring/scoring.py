@@ -31,6 +31,7 @@ class ScoresByCell:
     failed: NDArray[np.bool_]
     origin: Floats  # see `RunScores`
     tolerance: Floats
+    spent: Floats  # see `RunScores`
 
     def take(self, rows: NDArray[np.intp]) -> Self:
         return type(self)(**{name: values[rows] for name, values in vars(self).items()})
@@ -42,7 +43,8 @@ class ScoresByCell:
         return (totals / np.where(counts > 0, counts, np.nan)).reshape(shape)
 
     def standings(self, shape: tuple[int, ...], protocol: Protocol, metric: Metric) -> Standings:
-        matrix = metric.collapse(Seeds(self.score, self.failed, self.cell, math.prod(shape))).reshape(shape)
+        seeds = Seeds(self.score, self.failed, self.cell, math.prod(shape), self.spent)
+        matrix = metric.collapse(seeds).reshape(shape)
         failed = self.mean(self.failed, shape)
         # A mean carries the rounding errors of its terms, which may be far larger than it is.
         behind = self.origin + size(self.score) * (protocol.over_seeds == "mean")
@@ -102,8 +104,9 @@ def score(study: Study, metric: Metric, grid: Grid) -> ScoredGrid:
     tolerance = np.full(len(value), protocol.tolerance)
     if not metric.penalised and not by_task:
         tolerance = tolerances(outcomes.column(grid.runs, metric.column), protocol.tolerance)
+    spent = value if run_scores.spent is None else run_scores.spent
     by_cell = ScoresByCell(
-        grid.cell, value, run_scores.failed, np.zeros_like(value) + run_scores.origin, tolerance
+        grid.cell, value, run_scores.failed, np.zeros_like(value) + run_scores.origin, tolerance, spent
     )
     standings = by_cell.standings(shape, protocol, metric)
 

@@ -45,12 +45,29 @@ def with_facts(
             features[name].setdefault(column, value)
     if columns:
         table = table.noting(f"Features of the instances from {comma_list(columns)}.")
+    optima = _from_format(table, table.optima, instance)
+    for name, own in _from_format(table, table.features, instance).items():
+        features[name] = {**own, **features.get(name, {})}
     return table, replace(
         protocol,
-        best_known={**best_known, **protocol.best_known},
+        best_known={**optima, **best_known, **protocol.best_known},
         targets={**targets, **protocol.targets},
         features={**features, **protocol.features},
     )
+
+
+def _from_format(table: RawTable, by_run: Mapping[int, T], instance: Labels) -> dict[str, T]:
+    """What the format says of each instance whose runs all agree on it."""
+    if not by_run:
+        return {}
+    said: dict[str, list[T | None]] = {}
+    for name, run in zip(instance.each(str), table.cells["run"], strict=True):
+        said.setdefault(name, []).append(by_run.get(int(run)))
+    return {
+        name: first
+        for name, (first, *others) in said.items()
+        if first is not None and all(other == first for other in others)
+    }
 
 
 def _by_instance(table: RawTable, column: str, instance: Labels, decimal: str | None) -> dict[str, Any]:

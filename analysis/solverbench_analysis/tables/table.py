@@ -72,6 +72,9 @@ class RawTable:
     directions: Mapping[str, Direction] = field(default_factory=dict)
     unconditional: tuple[str, ...] = ()  # measures that failed runs have too, such as coverage
     trajectories: Trajectories | None = None
+    # By run id, where the format tells what a run was made on.
+    optima: Mapping[int, float] = field(default_factory=dict)
+    features: Mapping[int, Mapping[str, float | str]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.cells)

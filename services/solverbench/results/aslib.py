@@ -34,7 +34,7 @@ and that instance's feature status is "other".
 
 def write_aslib(folder: Path, analysis: Analysis) -> None:
     """Times are written as measured, with the cutoff beside them, since ASlib leaves the penalty to the reader."""
-    study, metric, runs = analysis.study, analysis.metric, analysis.scores.runs
+    study, metric, runs = analysis.pooled or analysis.study, analysis.metric, analysis.scores.runs
     timed = metric.is_run_time
     if timed and metric.budgets:
         raise InputError(

@@ -117,7 +117,7 @@ def test_solved_share_and_shifted_geometric_mean():
         ({"metric": "time_to_target"}, [4, 100, 100], 68),
         ({"metric": "time_to_target", "at_time": 3}, [30, 30, 30], 30),
         ({"metric": "evaluations_to_target"}, [400, 10_000, 10_000], 6800),
-        ({"metric": "ert"}, [400, 1000, 1000], 2400),
+        ({"metric": "ert"}, [400, 1000, 1000], 1900),
         ({"metric": "ert_time"}, [4, 10, 10], 24),
         ({"metric": "ert_time", "at_time": 3}, [3, 3, 3], NAN),
     ],

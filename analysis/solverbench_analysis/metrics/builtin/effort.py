@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from solverbench_analysis.metrics.metric import Bounds, Metric
@@ -141,6 +141,25 @@ class ExpectedRunningTime(ToTarget):
         return "A failed run is charged the whole limit, and an instance with no success ranks last."
 
 
+class ExpectedEvaluations(ExpectedRunningTime):
+    """COCO's ERT: a run that ended by itself short of the target is charged the evaluations that it used."""
+
+    pools_instances = True
+
+    def score(self, runs: Batch) -> RunScores:
+        scores = super().score(runs)
+        spent = runs.evaluations_charged()
+        spent[~scores.failed] = scores.score[~scores.failed]
+        return replace(scores, spent=spent)
+
+    @property
+    def failure_sentence(self) -> str:
+        return (
+            "A run that misses the target is charged the evaluations that it used, or the whole limit if it"
+            " crashed or was stopped. An instance with no success ranks last."
+        )
+
+
 METRICS = (
     ParTime("time", "time", "s", column="wall_time", limit="time"),
     ParTime("cpu_time", "CPU time", "s", column="cpu_time", limit="time"),
@@ -151,6 +170,6 @@ METRICS = (
     PrimalIntegral("primal_integral", "primal integral", "s", limit="time"),
     ToTarget("time_to_target", "time to target", "s", limit="time"),
     ToTarget("evaluations_to_target", "evaluations to target", "evaluations", limit="evaluations"),
-    ExpectedRunningTime("ert", "expected running time", "evaluations", limit="evaluations"),
+    ExpectedEvaluations("ert", "expected running time", "evaluations", limit="evaluations"),
     ExpectedRunningTime("ert_time", "expected running time", "s", limit="time"),
 )

@@ -9,6 +9,7 @@ from solverbench_analysis.report.tables.failure_table import failure_table
 from solverbench_analysis.report.tables.measure_tables import detailed_measures, overall_measures
 from solverbench_analysis.report.tables.problem_tables import reference_table
 from solverbench_analysis.report.tables.race_tables import race_tables
+from solverbench_analysis.report.tables.runtime_tables import ert_tables
 from solverbench_analysis.report.tables.score_tables import (
     class_tables,
     instance_tables,
@@ -40,6 +41,7 @@ def report_tables(view: View) -> list[PlacedTable]:
             *thread_tables(view),
         ],
         "instances": [
+            *ert_tables(view),
             *instance_tables(view),
             *detailed_measures(view),
             *task_tables(view),

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from solverbench_analysis.errors import InputError
+from solverbench_analysis.tables.formats import bbob
 from solverbench_analysis.tables.rows import open_text
 from solverbench_analysis.tables.table import RawTable
 from solverbench_analysis.wording import comma_list
@@ -68,17 +69,33 @@ def read_folder(folder: Path) -> RawTable:
             {"run": ran.astype(int), "time": np.nan, "evaluations": evaluations, "objective": objective}
         )
 
+    features = _bbob_features(runs)
+    notes = ["A function in one dimension is an instance; runs on its shifted copies are its seeds."]
+    if features:
+        notes.append("On BBOB's functions, the logged values are distances from the optimum.")
     return RawTable(
         str(folder),
         cells,
         "IOHprofiler data",
-        notes=("A function in one dimension is an instance; runs on its shifted copies are its seeds.",),
+        notes=tuple(notes),
         row_noun="run",
         default_metric="objective",
         evaluations=max(run.evaluations for run in runs),
         directions={"objective": "maximize" if runs[0].maximize else "minimize"},
         trajectories=trajectories,
+        optima=dict.fromkeys(features, 0.0),
+        features=features,
     )
+
+
+def _bbob_features(runs: Sequence[LoggedRun]) -> dict[int, dict[str, float | str]]:
+    """By run. The logger writes values before an instance shifts them, so none can be much below 0."""
+    known = {number: run for number, run in enumerate(runs) if run.function in bbob.FEATURES}
+    if any(run.maximize or run.best < -1e-8 for run in known.values()):
+        return {}
+    return {
+        number: {**bbob.FEATURES[run.function], "dimension": run.dimension} for number, run in known.items()
+    }
 
 
 def _algorithm_names(runs: Sequence[LoggedRun], folder: Path) -> list[str]:
