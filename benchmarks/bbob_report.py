@@ -32,7 +32,7 @@ def search(name: str, evaluate: Callable[[np.ndarray], float], size: int, budget
     point, step = rng.uniform(-4, 4, size), 2.0
     value = evaluate(point)
     for move in rng.standard_normal((budget - 1, size)):
-        tried = point + step * move
+        tried = np.clip(point + step * move, -5, 5)  # outside, IOHprofiler's logs leave out a penalty
         if (found := evaluate(tried)) < value:
             point, value, step = tried, found, step * growth
         elif (step := step / growth**0.25) < least:

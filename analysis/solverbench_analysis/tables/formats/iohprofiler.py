@@ -72,7 +72,10 @@ def read_folder(folder: Path) -> RawTable:
     features = _bbob_features(runs)
     notes = ["A function in one dimension is an instance; runs on its shifted copies are its seeds."]
     if features:
-        notes.append("On BBOB's functions, the logged values are distances from the optimum.")
+        notes.append(
+            "On BBOB's functions, the logged values are distances from the optimum. They leave out the penalty"
+            " that some functions add outside [-5, 5], so a search that goes there can look better than in COCO."
+        )
     return RawTable(
         str(folder),
         cells,
