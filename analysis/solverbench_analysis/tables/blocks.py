@@ -144,6 +144,7 @@ def joined(blocks: Sequence[Block], layout: Layout) -> RawTable:
         source=comma_list(paths, 4) if apart else first.source,
         cells=cells.drop(columns=alike),
         levels=levels,
+        cutoff=next((block.table.cutoff for block in blocks if block.table.cutoff), None),
         notes=tuple(dict.fromkeys(note for block in blocks for note in block.table.notes)),
     )
 

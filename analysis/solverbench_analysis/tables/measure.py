@@ -138,7 +138,16 @@ def _stand_in(table: RawTable, asked: str, metric: Metric | None, numeric: Seque
         fitting = (cpu if metric.column == "cpu_time" else wall or cpu) or (usual if table.headings else [])
         fitting = (fitting or others)[:1] if metric.counts_successes else fitting
     elif metric.column == "objective":
-        fitting = usual or vocabulary.named(others, vocabulary.OBJECTIVE)[:1] or others or times
+        measures = [
+            c for c in others if vocabulary.is_measure(c) and vocabulary.split_unit(c)[0] != key_of(asked)
+        ]
+        fitting = (
+            usual
+            or vocabulary.named(others, ("objective", "obj", "objectivevalue"))
+            or measures
+            or others
+            or times
+        )
     if len(fitting) != 1:
         raise InputError(
             f"{table.source}: choose the column that {asked} is worked out from with --value, "

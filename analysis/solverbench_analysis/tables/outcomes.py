@@ -44,8 +44,9 @@ FAILURE_FLAGS = (
     | dict.fromkeys(vocabulary.MEMED_OUT, "memout")
     | dict.fromkeys(vocabulary.FAILED, "no_result")
 )
+FLAGS = (*vocabulary.HAS_RESULT, *vocabulary.SUCCEEDED, *FAILURE_FLAGS)
 # SAT and ASP solvers give their answer as 10, 20 or 30; 124 is from the timeout command.
-_EXITS = dict.fromkeys(("0", "10", "20", "30"), "ok") | {"124": "timeout"}
+EXITS = dict.fromkeys(("0", "10", "20", "30"), "ok") | {"124": "timeout"}
 
 
 def status_in(text: str) -> str | None:
@@ -89,9 +90,9 @@ def read_outcomes(
     if options.solved and not status_from:
         raise InputError(f"{table.source}: --solved needs a status column; choose it with --status")
     statuses = np.full(len(table), "ok", dtype=object)
+    successes = _successes(table, status_from, options.solved)
     for source in status_from:
-        solved = options.solved if source == status_from[0] else ()
-        said = _statuses(table, source, solved, timed)
+        said = _statuses(table, source, successes.get(source, []), timed, bool(options.status))
         statuses = np.where(statuses == "ok", said, statuses)
     if status_from:
         table = table.noting("Status from " + " and ".join(f'"{source}"' for source in status_from) + ".")
@@ -138,32 +139,42 @@ def _words(table: RawTable, column: str, notation: Notation) -> NDArray[np.objec
     return labels.each(lambda text: failure_in(text) or "")
 
 
-def _statuses(table: RawTable, column: str, solved: tuple[str, ...], timed: bool) -> NDArray[np.object_]:
+def _successes(table: RawTable, columns: list[str], solved: tuple[str, ...]) -> dict[str, list[str]]:
+    """Column -> its values that --solved lists. After the first column, a flag is read by its name."""
+    flags = vocabulary.named(columns[1:], FLAGS)
+    values = {column: table.labels(column).names for column in columns if column not in flags}
+    every = list(dict.fromkeys(name for names in values.values() for name in names))
+    chosen = choose_names(solved, every, f"{table.source}: --solved", "status")
+    return {column: [name for name in names if name in chosen] for column, names in values.items()}
+
+
+def _statuses(
+    table: RawTable, column: str, solved: list[str], timed: bool, is_stated: bool
+) -> NDArray[np.object_]:
     """One of our statuses for each row, or "" where the cell is blank."""
     labels = table.labels(column)
     key = key_of(column)
-    chosen = {
-        name.casefold() for name in choose_names(solved, labels.names, f"{table.source}: --solved", "status")
-    }
+    chosen = {name.casefold() for name in solved}
     inverse = "crash" if key in vocabulary.ERROR else FAILURE_FLAGS.get(key)
-    only_failures = all(is_blank(text) or failure_in(text) for text in labels.names)
-    remarks = only_failures and key not in vocabulary.STATUS + vocabulary.MAYBE_STATUS
+    has_messages = _holds_messages(key, labels.names)
 
     def status(text: str) -> str:
         if solved:
             return "ok" if text.casefold() in chosen else failure_in(text) or ("no_result" if text else "")
         if is_blank(text):
-            return "ok" if inverse or remarks else ""
+            return "ok" if inverse or has_messages else ""
         if vocabulary.is_exit_code(column) and re.fullmatch(r"-?\d+", text):
             # Above 128 or below 0, a signal ended the run. Its best objective may still count.
-            return _EXITS.get(text, "crash" if timed and not 0 < int(text) <= 128 else "?")
+            return EXITS.get(text, "crash" if timed and not 0 < int(text) <= 128 else "?")
         truth = vocabulary.TRUTH.get(text.casefold())
-        # In a column called status, 0 may be an exit code, and false a verifier's answer.
-        if truth is not None and key not in (*vocabulary.STATUS, *vocabulary.MAYBE_STATUS, "code", "rc"):
+        # Under any other name, 0 may be an exit code, and true may mean that the run was aborted.
+        if truth is not None and (inverse or key in FLAGS):
             return (inverse if truth else "ok") if inverse else ("ok" if truth else "no_result")
         if key_of(text) == "feasible" and not timed:
             return "ok"
-        return _STATUS.get(key_of(text), "crash" if key in vocabulary.ERROR else "?")
+        return _STATUS.get(
+            key_of(text), "crash" if has_messages and (is_stated or key in vocabulary.ERROR) else "?"
+        )
 
     statuses = labels.each(status)
     table.refuse(
@@ -173,6 +184,14 @@ def _statuses(table: RawTable, column: str, solved: tuple[str, ...], timed: bool
         f"from {comma_list(filter(None, labels.names))}",
     )
     return statuses
+
+
+def _holds_messages(key: str, texts: list[str]) -> bool:
+    """A message is written only when something went wrong, so the other cells are blank."""
+    if not any(map(is_blank, texts)) or key in vocabulary.STATUS + vocabulary.MAYBE_STATUS:
+        return False
+    may_be_good = (is_number(t) or t.casefold() in vocabulary.TRUTH or status_in(t) == "ok" for t in texts)
+    return key in vocabulary.ERROR or not any(may_be_good)
 
 
 def tally(statuses: NDArray[np.object_]) -> str:

@@ -15,8 +15,12 @@ from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.study.study import RECORD_COLUMNS, Study, Style
 from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.arrangement import Reading
-from solverbench_analysis.tables.detection.columns import status_candidates, with_status
 from solverbench_analysis.tables.detection.readings import choose_reading
+from solverbench_analysis.tables.detection.statuses import (
+    refuse_unread_failures,
+    status_candidates,
+    with_status,
+)
 from solverbench_analysis.tables.formats import Source, files_in, read_files
 from solverbench_analysis.tables.formats.frames import from_frame
 from solverbench_analysis.tables.instance_facts import with_facts
@@ -68,6 +72,11 @@ def read_study(
 
 def _study(sources: Sequence[Source], options: TableOptions, protocol: Protocol, style: Style) -> Study:
     insisted = [*options.only, protocol.control or "", *protocol.quoted, *style.order, *style.names]
+    own_cutoffs = {part.cutoff for _, part in sources if isinstance(part, RawTable) and part.cutoff}
+    if len(own_cutoffs) > 1 and options.cutoff is None:
+        stated = comma_list(f"{limit:g} s" for limit in sorted(own_cutoffs))
+        files = comma_list((file for file, _ in sources), 4)
+        raise InputError(f"{files}: the files state different time limits ({stated}); give --cutoff")
     reading = choose_reading(sources, options, insisted)
     table, who, layout = reading.table, reading.who, reading.options
     options = _for_the_long_table(reading)
@@ -85,12 +94,16 @@ def _study(sources: Sequence[Source], options: TableOptions, protocol: Protocol,
         table.choose([options.status], "--status") if options.status else status_candidates(table, free)
     )
     measure = choose_measure(table, options, [column for column in free if column not in statuses])
-    status = with_status(table, options, measure, free, who.instance).status
+    status = with_status(
+        table, options, measure, status_candidates(table, [c for c in free if c != measure.column])
+    ).status
     status_from = [
         column for column in table.choose([status] if status else [], "--status") if column != measure.column
     ]
     table, outcomes = read_outcomes(table, options, measure, status_from, who.tested)
     unread = [column for column in free if column not in (measure.column, *status_from)]
+    if not (options.status or table.knows_failures or table.trajectories):
+        refuse_unread_failures(table, unread, status_from, measure, outcomes, who.instance)
     if unread and not table.is_ours:
         table = table.noting(f"Columns that are not compared: {comma_list(unread, 30)}.")
     cutoff, cutoffs = options.cutoff, dict[str, float]()

@@ -172,7 +172,7 @@ def _refuse_duplicates(
     second = int(again.argmax())
     first = int((key == key[second]).argmax())
     cell = f'"{algorithm[second]}" on "{instance[second]}"' + (f" with seed {seed[second]}" if seeds else "")
-    way_out = "if they are repeated runs, add --repeats"
+    way_out = "if they are repeated runs, add --repeats, and otherwise choose rows with --range or --where"
     places = [place for place in (FILE, SHEET, TITLE) if place in table.columns]
     for column in (column for column in places + table.shown if column not in columns):
         values = table.labels(column)

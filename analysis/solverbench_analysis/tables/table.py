@@ -67,6 +67,7 @@ class RawTable:
     # What the format itself settles.
     default_metric: str | None = None
     cutoff: float | None = None
+    knows_failures: bool = False  # so that no other column need be suspected of telling them
     run_times: tuple[str, ...] = ()  # measures that are times, whatever their names
     evaluations: int | None = None
     directions: Mapping[str, Direction] = field(default_factory=dict)

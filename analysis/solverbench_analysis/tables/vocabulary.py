@@ -104,7 +104,7 @@ _HIGHER = re.compile(
 
 
 _FOOT = SUMMARY + _names("min max minimum maximum best worst solved unsolved timeouts count dev standard")
-_FOOT += _names("deviation geometric shifted number of rank mittelwert summe moyenne promedio")
+_FOOT += _names("deviation geometric shifted number of rank")
 
 
 def _words(name: str) -> list[str]:

@@ -112,6 +112,21 @@ def test_lab_properties(read, write, name, pack):
     assert analyze(read(folder, direction=None, metric="cost")).average_ranks == {"ff": 1.25, "blind": 1.75}
 
 
+def test_lab_without_coverage_and_with_unexplained_errors(read, refusal, write):
+    """Outside planning, "error" says how every run ended, in the experimenter's words."""
+    runs = {
+        name: {"id": [name, "bhoslib", "frb30"], "error": "cover-found", "solved": 1, "cover_size": size}
+        for name, size in (("greedy", 430), ("exact", 420))
+    }
+    runs["greedy"]["unexplained_errors"] = ["run.err: a warning"]
+    runs["exact"]["unexplained_errors"] = ["output-to-slurm.err"]
+    path = write(json.dumps(runs), "properties")
+    assert "--solved, from cover-found" in refusal(path, metric="cover_size")
+    study = read(path, metric="cover_size", solved=("cover-found",))
+    assert means(study) == {"greedy": 430, "exact": 420}
+    assert "Lab found unexplained errors in greedy." in study.notes
+
+
 LOGS = {"up": [[(1, 2), (4, 8), (10, 3)], [(1, 1), (9, 6), (10, 6)]], "flat": [[(1, 3), (10, 1)]] * 2}
 
 

@@ -91,7 +91,7 @@ def test_tables_that_nothing_relates_are_offered_one_by_one(suggested, table, re
 
 def test_sheets_and_files_that_nothing_relates_are_offered_one_by_one(suggested, book, write):
     for source in (book(first=COST, second=SECONDS), [write(COST, "one.csv"), write(SECONDS, "two.csv")]):
-        assert [means(study) for study in suggested(source)] == [BY_COST, BY_SECONDS]
+        assert [means(study) for study in suggested(source, algorithm="@header")] == [BY_COST, BY_SECONDS]
 
 
 def test_parts_of_one_table_are_joined(read):

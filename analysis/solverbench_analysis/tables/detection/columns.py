@@ -2,30 +2,30 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from solverbench_analysis.errors import InputError
 from solverbench_analysis.tables import vocabulary
+from solverbench_analysis.tables.detection.headings import is_surely_statistic
 from solverbench_analysis.tables.detection.labels import counts_rows, holds_results
 from solverbench_analysis.tables.detection.proposal import Proposal
-from solverbench_analysis.tables.detection.summaries import sums_up
-from solverbench_analysis.tables.layout import HEADER, is_place
-from solverbench_analysis.tables.measure import Measure
-from solverbench_analysis.tables.options import TableOptions
-from solverbench_analysis.tables.outcomes import FAILURE_FLAGS, status_in
+from solverbench_analysis.tables.detection.summaries import first_numbers, sums_up
+from solverbench_analysis.tables.layout import HEADER
+from solverbench_analysis.tables.measure import built_in
 from solverbench_analysis.tables.spelling import key_of, names_in
-from solverbench_analysis.tables.table import Labels, RawTable, combined, repeated, varies_within
+from solverbench_analysis.tables.table import RawTable, combined, repeated, varies_within
 from solverbench_analysis.wording import comma_list
-
-_ENDED_BY_FORCE = {"124", "134", "137", "139", "255", "-6", "-9", "-11"}
 
 
 def _with_reference(proposal: Proposal, columns: Sequence[str]) -> Proposal:
-    is_open = columns and not proposal.options.best_known_column and not proposal.options.best_known
-    return proposal.setting(best_known_column=columns[0]) if is_open else proposal
+    options = proposal.options
+    if not columns or options.best_known_column or options.best_known:
+        return proposal
+    doubt = (
+        f"columns {comma_list(columns)} may each hold the best known values (choose with --best-known-column)"
+    )
+    is_used = (metric := built_in(options.metric)) is not None and metric.needs_best_known
+    return proposal.adding(doubt if is_used and columns[1:] else "").setting(best_known_column=columns[0])
 
 
 def with_long_facts(table: RawTable, proposal: Proposal, free: Sequence[str]) -> Proposal:
@@ -88,89 +88,35 @@ def described(
         doubt = f'column "{column}" is not named like an algorithm or an instance (if it is one, list them with --only)'
         is_explained = not vocabulary.is_measure(column) and sums_up(table, column, others)
         proposal = proposal.adding("" if is_explained else doubt, ignore=(column,))
-    if len(results) > 2 and _is_design(table, results[0]) and not _is_design(table, results[-1]):
-        doubt = f'column "{results[0]}" repeats a few values evenly, as a feature would (if not, use --only)'
+    if len(results) > 2 and _is_out_of_scale(table, results[0], results[1:]):
+        doubt = (
+            f'column "{results[0]}" is on another scale than those after it (if it holds results, use --only)'
+        )
         proposal = proposal.adding(doubt, feature=(results[0],))
+    for column in rest[rest.index(results[0]) :] if results else []:
+        is_between = rest.index(column) < rest.index(results[-1]) and not table.holds_numbers(column)
+        is_all_gaps = not table.texts(column) and any(table.labels(column).names)
+        if column in proposal.options.ignore and ((is_between and table.texts(column)) or is_all_gaps):
+            proposal = proposal.adding(
+                f'column "{column}" stands among the results, but holds none (if it is an algorithm, use --only)'
+            )
     return proposal
 
 
 def _is_stranger(column: str, results: Sequence[str]) -> bool:
-    if len(column) < 4 and (
-        column.isupper() or column[-1].isdigit()
-    ):  # SD, GD, ERT and f1 name other things too
-        return False
     *first, last = re.split(r"[ _.]", column)
     describes = " ".join(first) in results and vocabulary.is_statistic(last)
-    is_derived = key_of([*first, last][0]) in (*vocabulary.DERIVED, "gap")
-    return vocabulary.is_statistic(column) or vocabulary.is_unnamed(column) or describes or is_derived
+    is_derived = key_of([*first, last][0]) in (*vocabulary.DERIVED, "gap") or key_of(column) == "pvalue"
+    return is_surely_statistic(column) or vocabulary.is_unnamed(column) or describes or is_derived
 
 
-def _is_design(table: RawTable, column: str) -> bool:
-    """Whether each of a few values comes equally often, as the sizes of generated instances do."""
-    counts = np.bincount(table.codes(column))
-    return len(table) >= 12 and len(counts) > 1 and counts.min() == counts.max() >= 3
-
-
-def status_candidates(table: RawTable, free: Sequence[str]) -> list[str]:
-    """By their names, or by words such as "timeout": failures that went unread would count as fast."""
-    free = [column for column in free if table.texts(column)]
-    worded = [column for column in free if not table.holds_numbers(column)]
-    flags = [
-        column
-        for column in vocabulary.named(
-            free, vocabulary.HAS_RESULT + vocabulary.SUCCEEDED + tuple(FAILURE_FLAGS)
-        )
-        if column in worded or all(text.casefold() in vocabulary.TRUTH for text in table.texts(column))
-    ]
-    telling = [
-        column for column in worded if column not in flags and any(map(status_in, table.texts(column)))
-    ]
-    columns = (
-        vocabulary.named(free, vocabulary.STATUS) or vocabulary.named(worded, vocabulary.ERROR) or telling
-    )
-    if not columns and not vocabulary.named(flags, vocabulary.HAS_RESULT + vocabulary.SUCCEEDED):
-        columns = list(filter(vocabulary.is_exit_code, free))
-    return columns[:1] + flags
-
-
-def with_status(
-    table: RawTable, options: TableOptions, measure: Measure, free: Sequence[str], instance: Labels
-) -> TableOptions:
-    """The options with the status columns. One that may or may not tell of failures is asked about."""
-    if options.status or measure.column in table.unconditional:
-        return options
-    free = [column for column in free if column != measure.column and not is_place(column)]
-    columns = status_candidates(table, free)
-    timed = measure.timed or measure.counts_successes
-    for column in [] if timed or options.solved else vocabulary.named(columns, vocabulary.SUCCEEDED):
-        denied = table.labels(column).where(lambda text: vocabulary.TRUTH.get(text.casefold()) is False)
-        table.refuse(
-            denied & ~np.isnan(table.numbers(measure.column, options.decimal)[0]),
-            column,
-            f'the run has a value, yet "{column}" is {{}}; add --status "{column}" if such runs failed, '
-            f'or --ignore "{column}" if their values count',
-        )
-    for column in [] if columns or table.trajectories else free:
-        if _may_tell_of_failures(table, column, measure, instance):
-            raise InputError(
-                f'{table.source}: column "{column}" holds only {comma_list(table.texts(column))}, and may say '
-                f'which runs failed; if so, add --status "{column}" and list the successes with --solved, '
-                f'and otherwise add --ignore "{column}"'
-            )
-    return replace(options, status=",".join(columns) or None)
-
-
-def _may_tell_of_failures(table: RawTable, column: str, measure: Measure, instance: Labels) -> bool:
-    """Whether its few values look like exit codes or flags, or one of them goes with far shorter times."""
-    values = {text.casefold() for text in table.texts(column)}
-    if not 0 < len(values) <= 6 or vocabulary.is_measure(column):
+def _is_out_of_scale(table: RawTable, column: str, others: list[str]) -> bool:
+    """Whether it holds whole numbers that are far from the results beside them, as a count or a size does."""
+    values = np.abs(first_numbers(table, [column, *others]))
+    values = values[np.isfinite(values).all(axis=1)]
+    own, low, high = values[:, 0], values[:, 1:].min(axis=1), values[:, 1:].max(axis=1)
+    if len(own) < 4 or (own % 1).any():
         return False
-    codes = table.codes(column)
-    if not varies_within(instance.codes, codes):
-        return False
-    if not (measure.timed or measure.counts_successes):
-        return "0" in values and bool(values & _ENDED_BY_FORCE)
-    if "0" in values or values & _ENDED_BY_FORCE or values <= set(vocabulary.TRUTH):
-        return all(re.fullmatch(r"-?\d{1,3}|\D+", value) for value in values)
-    medians = pd.Series(table.numbers(measure.column, None)[0]).groupby(codes).median()
-    return len(values) <= len(table) / 2 and bool(10 * medians.min() <= medians.max())
+    if (values % 1).any():
+        return bool(np.mean((2 * own < low) | (own > 2 * high)) > 0.5)
+    return bool(np.mean(((5 * own < low) | (own > 5 * high)) & (high <= 1.25 * low)) > 0.5)

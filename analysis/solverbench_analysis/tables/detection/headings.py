@@ -29,8 +29,14 @@ def role_of(names: Sequence[str], place: str) -> str | None:
             "p",
         ):
             return SEED if stem in vocabulary.SEED else INSTANCE
-    enough = any if in_header(place) else all
-    return MEASURE if keys and enough(vocabulary.is_statistic(name) for name in names if name) else None
+    names = [name for name in names if name]
+    all_are = bool(names) and all(map(vocabulary.is_statistic, names))
+    return MEASURE if all_are or (in_header(place) and any(map(is_surely_statistic, names))) else None
+
+
+def is_surely_statistic(name: str) -> bool:
+    """SD, GD, ERT and f1 name other things too."""
+    return vocabulary.is_statistic(name) and not (len(name) < 4 and (name.isupper() or name[-1].isdigit()))
 
 
 def with_spreads(table: RawTable) -> list[str]:
@@ -50,6 +56,9 @@ def sure_results(
     usual = vocabulary.named(columns, vocabulary.INSTANCE + vocabulary.FEATURE + vocabulary.SEED)
     columns = [column for column in columns if column not in usual or column in spreads]
     worded = [column for column in columns if not holds_results(table, column)]
+    insisted = [
+        name for name in insisted if stated.only or not any(c.startswith(name) for c in columns if c != name)
+    ]
     is_stated = bool({PREFIX, SUFFIX} & set(stated.labels))
     if is_stated or not (stated.algorithm or insisted or vocabulary.named(worded, vocabulary.ALGORITHM)):
         rest = [column for column in columns if column != table.shown[0] or column not in worded]
@@ -75,14 +84,22 @@ def _under_groups(table: RawTable, columns: list[str]) -> list[str]:
 
 
 def _crossed(table: RawTable, columns: list[str], is_stated: bool) -> list[str]:
-    """The headings whose two halves each come again, if one of those halves is a measure."""
+    """The headings whose two halves each come again, if one of those halves is a measure or is left out."""
     if len(columns) < 3:
         return columns if is_stated else []
     halves = header_levels(table, columns, split=True)
     prefixes, suffixes = Counter(halves[PREFIX]), Counter(halves[SUFFIX])
     repeats = [half for half, count in (prefixes + suffixes).items() if count > 1 and half]
+    extend_others = any(
+        sum(
+            prefix in columns and own == suffix
+            for prefix, own in zip(halves[PREFIX], halves[SUFFIX], strict=True)
+        )
+        > 1
+        for suffix in repeats
+    )
     two_ways = max(prefixes.values()) > 1 and max(suffixes.values()) > 1
-    if not (is_stated or (two_ways and any(map(vocabulary.is_statistic, repeats)))):
+    if not (is_stated or (two_ways and (extend_others or any(map(vocabulary.is_statistic, repeats))))):
         return []
     pairs = zip(columns, halves[PREFIX], halves[SUFFIX], strict=True)
     return [column for column, prefix, suffix in pairs if prefix in repeats or suffix in repeats]

@@ -28,7 +28,8 @@ def label_columns(table: RawTable, stated: Proposal, free: list[str]) -> Iterato
     words = [column for column in free if table.texts(column) and not holds_results(table, column)]
     others = [c for c in words if not vocabulary.named([c], vocabulary.ALGORITHM + vocabulary.INSTANCE)]
     listing = [column for column in others if all(map(vocabulary.is_statistic, table.texts(column)))]
-    measures = vocabulary.named(words, vocabulary.MEASURE) + listing
+    asked = [column for column in others if names_in([options.metric or ""], table.texts(column))]
+    measures = vocabulary.named(words, vocabulary.MEASURE) + listing + asked
     if measures and not options.measure_column:
         stated = stated.setting(measure_column=measures[0])
     if not options.seed_column:

@@ -81,6 +81,8 @@ def _one_by_one(
             fits += together
     if not fits:
         return errors[0]
+    if place != TITLE and not stated.algorithm:
+        fits = _fits(blocks, blocks, replace(stated, algorithm=(place,)), insisted, errors) + fits
     tables = f"{count(len(names), 'table')} ({comma_list(names)})"
     cause = f"it holds {tables}, and nothing says how they belong together ({place} stands for those names)"
     return _question(table.source, cause, fits)

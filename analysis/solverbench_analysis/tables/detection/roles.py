@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
+import numpy as np
+
 from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.arrangement import prepared
 from solverbench_analysis.tables.detection.columns import described, with_long_facts
@@ -13,6 +15,7 @@ from solverbench_analysis.tables.detection.headings import (
     INSTANCE,
     MEASURE,
     SEED,
+    is_surely_statistic,
     role_of,
     sure_results,
     with_spreads,
@@ -23,6 +26,7 @@ from solverbench_analysis.tables.detection.summaries import without_summary_rows
 from solverbench_analysis.tables.layout import (
     FILE,
     HEADER,
+    PREFIX,
     ROW,
     SHEET,
     TITLE,
@@ -31,7 +35,7 @@ from solverbench_analysis.tables.layout import (
 )
 from solverbench_analysis.tables.lengthening import header_levels, result_columns
 from solverbench_analysis.tables.options import TableOptions
-from solverbench_analysis.tables.spelling import key_of, names_in
+from solverbench_analysis.tables.spelling import has_spread, key_of, names_in
 from solverbench_analysis.tables.table import RawTable, varies_within
 
 NOTHING = ""  # the tables are parts of one
@@ -52,7 +56,13 @@ def proposals(table: RawTable, stated: TableOptions, insisted: Sequence[str]) ->
     grouped, split = sure_results(view, open_columns, spreads, stated, insisted)
     asked = names_in([stated.metric or "", stated.value or ""], open_columns)
     free = [column for column in open_columns if column not in (*grouped, *insisted, *asked)]
-    for labelled in _either_way(view, list(label_columns(view, given, free)), stated):
+    if split and not stated.algorithm and not any(map(vocabulary.is_statistic, _halves(view, grouped))):
+        # In A, A_exit, B, B_exit the longer headings describe a run; in A, A_fast, B, B_fast they name one.
+        yield from proposals(table, replace(stated, algorithm=(HEADER,)), insisted)
+        yield from proposals(table, replace(stated, algorithm=(PREFIX,)), insisted)
+        return
+    found = label_columns(view, given, free)
+    for labelled in (way for first in found for way in _either_way(view, first, stated, insisted)):
         rows = view
         if _has_merged_names(view, labelled.options):
             labelled = labelled.setting(fill_down=True)
@@ -64,7 +74,21 @@ def proposals(table: RawTable, stated: TableOptions, insisted: Sequence[str]) ->
             results = [c for c in result_columns(rows, proposal.options) if holds_results(rows, c)]
             if not any(map(in_header, proposal.options.labels)):
                 proposal = with_long_facts(rows, proposal, [column for column in rest if column not in asked])
-            yield without_summary_rows(rows, proposal, results, bool(stated.range))
+            unlike = _without_spread(table, proposal.options, spreads)
+            yield without_summary_rows(rows, proposal, results, bool(stated.range), unlike)
+
+
+def _halves(table: RawTable, columns: list[str]) -> list[str]:
+    return [half for halves in header_levels(table, columns, split=True).values() for half in halves]
+
+
+def _without_spread(table: RawTable, options: TableOptions, spreads: list[str]) -> set[str]:
+    """In a table of cells such as 1.1 ± 0.2, the names of the rows that have none."""
+    naming = names_in([name for name in options.instance[:1] if not is_place(name)], table.shown)
+    if not (spreads and naming):
+        return set()
+    has_one = np.any([table.labels(column).where(has_spread) for column in spreads], axis=0)
+    return set(table.labels(naming[0]).take(~has_one).names)
 
 
 def _has_merged_names(table: RawTable, options: TableOptions) -> bool:
@@ -74,36 +98,35 @@ def _has_merged_names(table: RawTable, options: TableOptions) -> bool:
     return any(rows.mean() >= 1 / 3 and not rows[0] for rows in empty)
 
 
-def _either_way(table: RawTable, found: list[Proposal], stated: TableOptions) -> Iterator[Proposal]:
-    """A table's corner may name its rows or its columns."""
-    corner, *headings = table.shown
-    for proposal in found:
-        options = proposal.options
-        rows = table.texts(corner)
-        if (
-            options.algorithm == (corner,)
-            and not stated.algorithm
-            and not options.instance
-            and not role_of(headings, HEADER)
-        ):
-            unusual = (
-                key_of(corner).endswith("s")
-                or role_of(rows, ROW) == INSTANCE
-                or len(rows) > 2 * len(headings)
-            )
-            if unusual:
-                yield proposal.setting(algorithm=(), instance=(corner,))
-        is_guess = not stated.instance and not vocabulary.named([corner], vocabulary.INSTANCE)
-        lacks_algorithm = not options.algorithm and not {FILE, SHEET, TITLE} & set(table.columns)
-        turned = (
-            options.instance == (corner,)
-            and is_guess
-            and lacks_algorithm
-            and not holds_results(table, corner)
-        )
-        if turned and role_of(headings, HEADER) == INSTANCE and role_of(rows, ROW) != INSTANCE:
-            proposal = proposal.setting(algorithm=(corner,), instance=())
-        yield proposal
+def _either_way(
+    table: RawTable, proposal: Proposal, stated: TableOptions, insisted: Sequence[str]
+) -> list[Proposal]:
+    """Also turned, where a name alone would give more algorithms than instances."""
+    options, (corner, *headings) = proposal.options, table.shown
+    if stated.algorithm or stated.instance or vocabulary.named(options.instance, vocabulary.INSTANCE):
+        return [proposal]
+    turned = proposal.setting(algorithm=options.instance, instance=options.algorithm)
+    if options.algorithm and options.instance:
+        algorithms, instances = (len(table.texts(role[0])) for role in (options.algorithm, options.instance))
+        return [proposal, turned] if algorithms > instances > 1 else [proposal]
+    rows = table.texts(corner)
+    across, numbered_rows = role_of(headings, HEADER), role_of(rows, ROW) == INSTANCE
+    if options.algorithm == (corner,):  # it may name the rows or the columns
+        is_unusual = key_of(corner).endswith("s") or numbered_rows or len(rows) > len(headings)
+        return [turned, proposal] if is_unusual and not across else [proposal]
+    is_alone = not {FILE, SHEET, TITLE} & set(table.columns)
+    if (
+        options.instance != (corner,)
+        or not is_alone
+        or insisted
+        or numbered_rows
+        or holds_results(table, corner)
+    ):
+        return [proposal]
+    if across == INSTANCE:
+        return [turned] if len(rows) <= len(headings) else [proposal, turned]
+    is_flat = vocabulary.is_unnamed(corner) and not across and len(headings) >= 2 * len(rows) > 2
+    return [proposal, turned] if is_flat else [proposal]
 
 
 def _with_places(
@@ -121,7 +144,7 @@ def _with_places(
     hints = {place: role_of(headings if place == HEADER else texts, place) for place, texts in axes.items()}
     if MEASURE not in hints.values() or hints.get(HEADER):
         asked = [options.metric or "", options.value or ""]
-        hints |= {place: MEASURE for place, texts in axes.items() if names_in(asked, texts)}
+        hints |= {place: MEASURE for place, texts in axes.items() if names_in(asked, list(set(texts)))}
     lacking = [role for role in (ALGORITHM, INSTANCE) if not getattr(options, role)]
     has_measure_row = any(in_header(place) and hint == MEASURE for place, hint in hints.items())
 
@@ -168,7 +191,21 @@ def _with_places(
                 found = found.setting(measure_column=options.measure_column or place)
             elif role not in (MEASURE, NOTHING):
                 found = found.adding(**{role: (place,)})
+            if role == ALGORITHM and not in_header(place) and not options.only:
+                found = _without_strangers(found, place, axes[place])
         yield from _with_rows(table, found, hints.get(HEADER) == INSTANCE)
+
+
+def _without_strangers(proposal: Proposal, place: str, names: list[str]) -> Proposal:
+    """Beside the algorithms' files or sheets, there may be one of averages or of best known values."""
+    for name in names:
+        if is_surely_statistic(name) or vocabulary.is_best_known(name):
+            ways_out = (
+                f"if it is one, give --algorithm {place}; if these are measures, --measure-column {place}"
+            )
+            doubt = f'"{name}" is not named like an algorithm ({ways_out})'
+            proposal = proposal.adding(doubt, where=(f"{place}!={name}",))
+    return proposal
 
 
 def _count_up(headings: list[str]) -> bool:

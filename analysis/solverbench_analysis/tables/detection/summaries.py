@@ -1,6 +1,7 @@
 """Rows and columns that sum up the others. A name raises the question, and the numbers answer it."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from solverbench_analysis.tables import vocabulary
 from solverbench_analysis.tables.detection.proposal import Proposal
 from solverbench_analysis.tables.layout import ROW, is_place
-from solverbench_analysis.tables.spelling import is_number, key_of, names_in, text_of
+from solverbench_analysis.tables.spelling import is_blank, is_number, key_of, names_in, text_of
 from solverbench_analysis.tables.table import Labels, RawTable
 
 _TALLY = re.compile(r"\d+ ?/ ?\d+( ?/ ?\d+)?")
@@ -18,8 +19,9 @@ _MOST_FOOTERS = 12
 _NAMED = "is named like a summary"
 
 
-def _values(table: RawTable, columns: list[str]) -> NDArray[np.float64]:
-    return np.column_stack([table.numbers(column, None)[0] for column in columns])
+def first_numbers(table: RawTable, columns: list[str]) -> NDArray[np.float64]:
+    head = replace(table, cells=table.cells.head(_SAMPLE + 1))
+    return np.column_stack([head.numbers(column, None)[0] for column in columns])
 
 
 def _agrees(own: NDArray[np.float64], worked_out: NDArray[np.float64]) -> bool:
@@ -30,8 +32,7 @@ def _agrees(own: NDArray[np.float64], worked_out: NDArray[np.float64]) -> bool:
 
 def sums_up(table: RawTable, column: str, others: list[str]) -> bool:
     """Whether the column is worked out from the others, row by row."""
-    head = replace(table, cells=table.cells.head(_SAMPLE))
-    values = _values(head, [column, *others])
+    values = first_numbers(table, [column, *others])
     values = values[np.isfinite(values).all(axis=1)]
     own, rest = values[:, 0], values[:, 1:]
     if not len(own) or len(others) < 2:
@@ -41,9 +42,12 @@ def sums_up(table: RawTable, column: str, others: list[str]) -> bool:
 
 
 def without_summary_rows(
-    table: RawTable, proposal: Proposal, results: list[str], stated_range: bool
+    table: RawTable, proposal: Proposal, results: list[str], stated_range: bool, unlike: Collection[str]
 ) -> Proposal:
-    """The proposal, with a condition that leaves out each. Within a stated range, a name is not enough."""
+    """The proposal, with a condition that leaves out each. Within a stated range, a name is not enough.
+
+    `unlike` are the names of rows whose cells have another form than the rest.
+    """
     options = proposal.options
     naming = [name for name in (*options.instance[:1], *options.seed_column) if not is_place(name)]
     columns = names_in(naming, table.shown)
@@ -58,6 +62,11 @@ def without_summary_rows(
                 if column in algorithm and columns and table.labels(columns[0])[at]:
                     break  # it names an instance, as "Total,,2002.75" does not
                 doubt = _why_a_footer(table, labels, at, results, by_name=not stated_range)
+                if doubt is None and labels[at] and not stated_range and column not in algorithm:
+                    is_unlike = labels[at] in unlike or _is_unnumbered(
+                        labels, at, int(table.cells[ROW].iloc[at]) - 1
+                    )
+                    doubt = "is unlike the rows above it" if is_unlike else None
                 if doubt is None:
                     break
                 is_sure = column not in algorithm or key_of(labels[at]) in vocabulary.SUMMARY or bool(columns)
@@ -71,16 +80,16 @@ def without_summary_rows(
 def _why_a_footer(table: RawTable, labels: Labels, at: int, results: list[str], by_name: bool) -> str | None:
     """None for a row of results, "" for one that surely sums up those above, and else the doubt."""
     name = labels[at]
-    texts = [text for text in map(text_of, table.cells[results].iloc[at]) if text]
+    texts = [text for text in map(text_of, table.cells[results].iloc[at]) if not is_blank(text)]
     if texts and all(map(_TALLY.fullmatch, texts)):
         return ""
     named = vocabulary.is_footer(name)
     if named and by_name:
         return ""
-    if not any(map(str.isdigit, name)) and _is_average(table, at, results):
+    if name and not any(map(str.isdigit, name)) and _is_average(table, at, results):
         if named or all(is_number(other) for other in labels.names[:_SAMPLE] if other != name):
             return ""
-        return "equals the mean of the rows above it" if by_name else None
+        return "equals the mean or the sum of the rows above it" if by_name else None
     return _NAMED if by_name and vocabulary.may_be_footer(name) else None
 
 
@@ -88,7 +97,16 @@ def _is_average(table: RawTable, at: int, results: list[str]) -> bool:
     above = int(table.cells[ROW].iloc[at]) - 1
     if not 2 <= above <= min(at, _SAMPLE) or not results:
         return False
-    values = _values(replace(table, cells=table.cells.iloc[at - above : at + 1]), results)
+    values = first_numbers(replace(table, cells=table.cells.iloc[at - above : at + 1]), results)
     if not np.isfinite(values).all() or not np.ptp(values, axis=0).any():
         return False
-    return _agrees(values[-1], values[:-1].mean(axis=0))
+    is_sum = above > 2 and _agrees(values[-1], values[:-1].sum(axis=0))
+    return is_sum or _agrees(values[-1], values[:-1].mean(axis=0))
+
+
+def _is_unnumbered(labels: Labels, at: int, above: int) -> bool:
+    """Whether most rows above are numbered, as F1, F2, F3 are, and none from there down to this one is."""
+    names = dict.fromkeys(labels[row] for row in range(max(0, at - min(above, _SAMPLE)), at + 1))
+    stems = [re.sub(r"\d+", "#", name) for name in names]
+    numbered = stems.count(stems[0]) if "#" in stems[0] else 0
+    return numbered > max(3, len(stems) / 2) and len(set(stems[:numbered])) == 1 and numbered < len(stems)

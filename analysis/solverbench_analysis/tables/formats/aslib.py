@@ -41,7 +41,7 @@ def read_runs(path: Path, options: TableOptions) -> RawTable:
     if not rows or len(set(names)) < len(names):
         raise InputError(f"{path}: ARFF needs @ATTRIBUTE lines with distinct names, then @DATA and rows")
     cells = pd.DataFrame(list(rows.values()), index=list(rows), columns=names, dtype=object)
-    table = RawTable(str(path), cells, "an ASlib scenario", ",", row_noun="line")
+    table = RawTable(str(path), cells, "an ASlib scenario", ",", row_noun="line", knows_failures=True)
     description = path.with_name("description.txt")
     return _described(table, description, options) if description.is_file() else table
 

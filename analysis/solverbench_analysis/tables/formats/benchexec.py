@@ -35,7 +35,13 @@ def header_position(top: Sequence[Sequence[str]]) -> int | None:
 def read_results(sheet: Sheet, verdict_in_name: bool) -> RawTable:
     last = (header_position(sheet.top) or 0) + 1
     *_, tools, run_sets, header = [row for row in map(sheet.row, range(1, last + 1)) if any(row)]
-    table = RawTable(sheet.source, sheet.rows(last + 1, sheet.height), "a BenchExec table", sheet.separator)
+    table = RawTable(
+        sheet.source,
+        sheet.rows(last + 1, sheet.height),
+        "a BenchExec table",
+        sheet.separator,
+        knows_failures=True,
+    )
     table = without_remarks(table, ["task", *header[1:]])[0]
     if not len(table):
         raise InputError(f"{table.source}: there is no row below the header in row {last}")

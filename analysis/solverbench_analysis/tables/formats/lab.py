@@ -10,6 +10,7 @@ import pandas as pd
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.tables.rows import open_text
 from solverbench_analysis.tables.table import RawTable
+from solverbench_analysis.wording import comma_list
 
 
 def read_properties(path: Path, encoding: str) -> RawTable:
@@ -25,7 +26,21 @@ def read_properties(path: Path, encoding: str) -> RawTable:
     if "status" in cells:
         cells["status"] = cells["status"].fillna("no_result")  # not even parsed
     whole = tuple(name for name in cells if name in ("coverage", "unsolvable") or name.startswith("score_"))
-    return RawTable(str(path), cells, "Lab's properties", row_noun="run", unconditional=whole)
+    table = RawTable(
+        str(path),
+        cells,
+        "Lab's properties",
+        row_noun="run",
+        unconditional=whole,
+        knows_failures="status" in cells,
+    )
+    # Lab's own reports list these, but for output on Slurm's stderr, and still count the runs.
+    odd = [
+        name
+        for name, run in runs.items()
+        if run.get("unexplained_errors") not in (None, [], ["output-to-slurm.err"])
+    ]
+    return table.noting(f"Lab found unexplained errors in {comma_list(odd, 5)}.") if odd else table
 
 
 def _row(run: Mapping[str, Any], place: str) -> dict[str, Any]:
