@@ -167,9 +167,7 @@ def cactus(
     `virtual_best` holds the best time on each instance.
     """
     looks = looks or palette(runs["algorithm"])
-    runs = runs.assign(
-        weight=1 / runs.groupby(["algorithm", "instance"], observed=True)["value"].transform("size")
-    )
+    weights = np.full(len(runs), np.nan)
     figure, (ax,) = panels()
     spent = np.append(finite(runs["value"]), cutoff or [])
     # The contest is among the slowest runs, which a logarithmic axis would squeeze together.
@@ -177,8 +175,10 @@ def cactus(
         scale = "linear" if np.quantile(spent, 0.8) > spent.max() / 10 else "log"
     number_axis(ax, "y", spent, scale, ticks=5)
     most = 1.0
-    for name, own in runs.groupby("algorithm", observed=True):
-        times, solved = thinned(*cumulative(own["value"], own["weight"]))
+    for name, rows in runs.groupby("algorithm", observed=True).indices.items():
+        own = runs.iloc[rows]  # one algorithm at a time, so that a million runs are not copied at once
+        weights[rows] = 1 / own.groupby("instance", observed=True)["value"].transform("size").to_numpy()
+        times, solved = thinned(*cumulative(own["value"], weights[rows]))
         line_style = looks[str(name)]
         ax.plot(np.append(0, solved)[: 2 * solved.size], np.append(times[:1], times), drawstyle="steps-pre",
                 label=line_style.label, **line_style.line())  # fmt: skip
@@ -201,5 +201,5 @@ def cactus(
         xlabel=xlabel,
         ylabel=label,
         legend=legend,
-        data=runs[["instance", "algorithm", "value", "weight"]],
+        data=runs[["instance", "algorithm", "value"]].assign(weight=weights),
     )

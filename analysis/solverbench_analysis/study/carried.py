@@ -63,4 +63,8 @@ def exported_runs(study: Study) -> pd.DataFrame:
     runs, reasons = judged_runs(study), exploratory_reasons(study)
     if study.protocol.stop and len(study.protocol.stop.looks) > 1:
         reasons += (SEQUENTIAL,)
-    return runs.assign(exploratory=" ".join(reasons)) if reasons else runs
+    if not reasons:
+        return runs
+    # All rows share one string. Arrow, which pandas uses where it is installed, would copy it for each.
+    shared = pd.StringDtype("python", na_value=np.nan)
+    return runs.assign(exploratory=pd.Series(" ".join(reasons), runs.index, dtype=shared))
