@@ -51,9 +51,10 @@ def _failed_runs(view: View) -> pd.DataFrame:
 
 
 def _kind(message: str, instance: str) -> str:
-    return _PARTICULARS.sub(
-        "N", re.sub(rf"(?<!\w){re.escape(instance)}(?!\w)", "", message) if instance in message else message
-    )
+    # A name that is a number goes with the other numbers; removing it could take an exit code too.
+    if instance in message and not _PARTICULARS.fullmatch(instance):
+        message = re.sub(rf"(?<!\w){re.escape(instance)}(?!\w)", "", message)
+    return _PARTICULARS.sub("N", message)
 
 
 def _row(view: View, runs: pd.DataFrame) -> dict[str, Entry]:

@@ -34,6 +34,14 @@ def test_failures_are_grouped_by_message_with_the_command_for_a_log():
     assert (rare["Runs"], rare["Message"]) == ("1", messages[2])
 
 
+def test_an_instance_named_like_an_exit_code_changes_no_group():
+    study = table_study({"A": [None, None, None, 1], "B": [2, 3, 4, 5]})
+    runs = study.runs.assign(instance=study.runs["instance"].str.removeprefix("i"))
+    runs["detail"] = runs["instance"].map({"0": "exit code 1", "1": "exit code 1", "2": "exit code 2"})
+    groups = rows(replace(study, runs=runs))
+    assert [(row["Message"], row["Runs"]) for row in groups] == [("exit code 1", "2"), ("exit code 2", "1")]
+
+
 def test_a_users_table_has_no_messages_or_logs():
     assert rows(table_study({"A": [1, None], "B": [2, 3]})) == [
         {"Status": "crash", "Runs": "1", "Algorithms": "A (1)", "Example": "A on i1"}
