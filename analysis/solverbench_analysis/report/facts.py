@@ -48,7 +48,9 @@ def effects(view: View, pair: Pair) -> Iterator[Fact]:
 def aggregate_lead(view: View, pair: Pair) -> Fact:
     label, difference = view.analysis.metric.lead_label, pair.aggregate_difference
     lead = NO_VALUE if difference is None else significant(-view.sign * difference)
-    return Fact(_with_unit(view, label[0].upper() + label[1:]), lead, "where both have a score")
+    charged = view.analysis.metric.penalised and view.analysis.scores.failed[[pair.a, pair.b]].any(axis=None)
+    where = "where both have a score" + ", counting the penalties of failed runs" * bool(charged)
+    return Fact(_with_unit(view, label[0].upper() + label[1:]), lead, where)
 
 
 def _with_unit(view: View, name: str) -> str:

@@ -28,6 +28,7 @@ def explorer_data(context: FigureContext) -> dict[str, Any] | None:
             "sign": view.sign,
             "isTime": metric.is_time,
             "penalised": metric.penalised,
+            "failureCost": metric.failure_sentence if metric.penalised and view.runs["failed"].any() else "",
         },
         "features": features(view),
         **outcomes(view),

@@ -86,10 +86,17 @@ function leftMargin(axis) {
   return 32 + 6.7 * (d3.max(axis.scale.ticks, (tick) => tickText(tick).length) ?? 0);
 }
 
-/** Text cut in the middle to fit about that many pixels. */
+const ruler = element("canvas").getContext("2d");
+ruler.font = '12px -apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif'; // that of a chart
+const textWidth = (text) => ruler.measureText(text).width;
+
+/** Text cut in the middle to fit that many pixels. */
 function fitted(text, pixels) {
-  const most = Math.floor(pixels / 6.3), half = Math.floor(most / 2);
-  return text.length <= most ? text : `${text.slice(0, half)}…${text.slice(half + 1 - most)}`;
+  let cut = text;
+  for (let half = Math.min(text.length >> 1, 80); half > 1 && textWidth(cut) > pixels; half--) {
+    cut = `${text.slice(0, half)}…${text.slice(1 - half)}`;
+  }
+  return cut;
 }
 
 function chart(width, height, options) {

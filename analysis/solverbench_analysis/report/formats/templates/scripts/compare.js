@@ -25,6 +25,7 @@ function drawScatter() {
   const place = { x: (i) => axis.place(drawnScore(a, i)), y: (i) => axis.place(drawnScore(b, i)) };
   const label = (algorithm) => fitted(`${nameOf(algorithm)}: ${metric.measure}`, size - 70);
   const winner = (i) => [colourOf(b), "var(--muted)", colourOf(a)][resultOn(i, a, b) + 1];
+  const filling = (i) => (resultOn(i, a, b) < 0 ? "transparent" : winner(i)); // two of many colours can look alike
   const plot = chart(size, size - leftMargin(axis) + 38, {
     marginLeft: leftMargin(axis),
     x: { ...axis.scale, label: label(a) },
@@ -34,7 +35,7 @@ function drawScatter() {
       marginMarks(axis, "x"),
       marginMarks(axis, "y"),
       Plot.line(axis.scale.domain, { x: (end) => end, y: (end) => end, stroke: "var(--muted)", strokeWidth: 0.7 }),
-      Plot.dot(everyInstance, { ...place, fill: winner, fillOpacity: 0.7, r: everyInstance.length > 100 ? 3 : 4, className: "instances" }),
+      Plot.dot(everyInstance, { ...place, fill: filling, fillOpacity: 0.7, stroke: winner, strokeWidth: 1, r: everyInstance.length > 100 ? 3 : 4, className: "instances" }),
       Plot.tip(everyInstance, Plot.pointer({ ...place, title: pointText, lineWidth: 22 })),
     ],
   });
@@ -42,7 +43,7 @@ function drawScatter() {
   holder.replaceChildren(plot);
   holder.onkeydown = pointStepper(d3.sort(everyInstance, place.x, place.y), all(".instances circle", plot));
   one("#point").replaceChildren(
-    `${metric.sign > 0 ? "Above" : "Below"} the diagonal, ${nameOf(a)} is better. A point has the colour of its winner.`,
+    `${metric.sign > 0 ? "Above" : "Below"} the diagonal, ${nameOf(a)} is better. A point is hollow where ${nameOf(b)} wins, and grey for a tie.`,
     " Point at one, or use the arrow keys, to name its instance.",
   );
 }

@@ -9,8 +9,8 @@ function instanceButton(instance) {
 /** A row for each algorithm that is shown, with a point for each run. A small one has no labels. */
 function runsChart(instance, width, small) {
   const rows = chosen.shown, runs = rows.flatMap((algorithm) => runValues(algorithm, instance).map((value) => ({ algorithm, value })));
-  const axis = numberAxis(runs.map((run) => run.value), small ? null : RUNS_LABEL, { ticks: width < 300 ? 2 : 3 });
-  const labelRoom = Math.min(0.45 * width, 14 + 7 * d3.max(rows, (algorithm) => nameOf(algorithm).length));
+  const axis = numberAxis(runs.map((run) => run.value), small ? null : RUNS_LABEL, { ticks: width < 300 ? 2 : width < 600 ? 3 : 6 });
+  const labelRoom = Math.min(0.45 * width, 15 + d3.max(rows, (algorithm) => textWidth(nameOf(algorithm))));
   const rowHeight = small ? Math.max(5, Math.min(16, 90 / rows.length)) : Math.max(17, Math.min(40, 200 / rows.length));
   const title = ({ algorithm, value }) => `${nameOf(algorithm)}\n${value === null ? statusText(algorithm, instance) : scoreText(value)}`;
   const marginBottom = small ? 22 : 40;
@@ -18,7 +18,7 @@ function runsChart(instance, width, small) {
     marginBottom,
     marginLeft: small ? 14 : labelRoom,
     x: axis.scale,
-    y: { type: "point", domain: rows, label: null, axis: small ? null : "left", tickSize: 0, tickFormat: (a) => fitted(nameOf(a), labelRoom - 14) },
+    y: { type: "point", domain: rows, label: null, grid: !small, axis: small ? null : "left", tickSize: 0, tickFormat: (a) => fitted(nameOf(a), labelRoom - 14) },
     color: { type: "identity" },
     marks: [
       marginMarks(axis, "x"),

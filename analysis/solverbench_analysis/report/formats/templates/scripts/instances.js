@@ -80,7 +80,7 @@ function differencesCaption(shown) {
   const [first, second] = chosen.pair.map(nameOf), total = counted(everyInstance.length, "instance");
   return [
     element("b", {}, shown === everyInstance.length ? `${total}.` : `${grouped(shown)} of ${total}.`),
-    ` Scores are the ${metric.measure}.`,
+    ` Scores are the ${metric.measure}. ${metric.failureCost}`.trimEnd(),
     first === second ? "" : ` The lead is how much better ${first} is than ${second}, and the rank is its own among all ${everyAlgorithm.length}.`,
     " A heading sorts, and a name opens its instance. Filters also apply to the tables of instances below, but to no test or total.",
   ];
