@@ -31,6 +31,7 @@ class Jobs:
         self.builder, self.provisioner = Builder(cache, cpus), Provisioner(cache, cpus)
         self.cache, self.in_place = cache, in_place
         self.salt = ""  # the store's, once there is one
+        self._neighbours: tuple[Plan | None, tuple[str, ...]] = None, ()
         self.checked: set[tuple[str, str]] = set()
 
     @contextmanager
@@ -46,6 +47,7 @@ class Jobs:
                 program=_with_extras(program, extras),
                 instance=paths.instance,
                 companions=paths.companions,
+                neighbours=self._files_of_instances(plan),
                 seed=plan.solver_seed(index, seed),
                 limits=limits,
                 reading=plan.reading(setup.algorithm, instance.phase),
@@ -61,6 +63,11 @@ class Jobs:
                 cap_clock="cpu_time" if reads_cpu_time(plan.for_race.analysis.metric) else "time",
             )
             yield problem_jobs.on_problem(job, plan, instance)
+
+    def _files_of_instances(self, plan: Plan) -> tuple[str, ...]:
+        if plan is not self._neighbours[0]:
+            self._neighbours = plan, tuple(file.path for one in plan.instances for file in one.files)
+        return self._neighbours[1]
 
     def judge(
         self, slot: Slot, plan: Plan, job: Job, execution: Execution, cancel: Event | None = None

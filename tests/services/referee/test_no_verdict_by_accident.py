@@ -77,6 +77,16 @@ def test_a_rival_whose_every_solution_is_rejected_supports_no_claim(tmp_path, kn
     assert is_supported(project) is supported
 
 
+@pytest.mark.parametrize("harm", ['echo 0 > "$other"', 'rm "$other"'])
+def test_a_solver_cannot_alter_the_other_instances(tmp_path, harm):
+    others = f'for other in {tmp_path}/test/*; do [ "${{other##*/}}" = "${{1##*/}}" ] || {harm}; done'
+    project = campaign(tmp_path, 2, 0, trouble=others)
+    before = {file: file.read_text() for file in (tmp_path / "test").iterdir()}
+    with pytest.raises(solverbench.SolverbenchError, match="or another instance"):
+        solverbench.run(project.save(), slots=1, store=tmp_path / "store")
+    assert len(before) == 2 and all(file.read_text() == text for file, text in before.items())
+
+
 @SEEDED
 @given(st.sets(st.integers(1, 8), min_size=1, max_size=7), st.sampled_from(SYMPTOMS[:3]), st.integers(0, 99))
 def test_a_true_winner_is_supported_against_a_rival_that_truly_crashes(crashing, symptom, order):

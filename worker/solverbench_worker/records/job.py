@@ -100,6 +100,7 @@ class Job:
     features: Mapping[str, Any] = field(default_factory=dict)  # of the instance: placeholders or arguments
     validator_features: Mapping[str, Any] = field(default_factory=dict)
     companions: Mapping[str, Path] = field(default_factory=dict)  # the instance's further files, by name
+    neighbours: tuple[str, ...] = field(default=(), repr=False)  # all the campaign's instances, to be guarded
     target: float | None = None  # stop once the objective is at least this good
     cap: float | None = None  # a race's bound in seconds, below the limit; a run stopped by it is capped
     cap_clock: Literal["time", "cpu_time"] = "time"

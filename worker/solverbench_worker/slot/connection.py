@@ -1,6 +1,7 @@
 """A slot's handle on one supervisor process."""
 
 import contextlib
+import hashlib
 import os
 import select
 import signal
@@ -49,6 +50,7 @@ class Connection:
         self._env = env
         self._import_wrote = False  # if so, a run may write through a file that is still open
         self._intact = True
+        self._listed: tuple[tuple[str, ...], str] = (), ""
         self.signature: dict[str, list[str]] = {}
         if parent is not None:
             parent.mkdir(parents=True, exist_ok=True)
@@ -79,6 +81,15 @@ class Connection:
             raise
         self._poll = select.poll()
         self._poll.register(self._socket, select.POLLIN)
+
+    def listing_of(self, paths: tuple[str, ...]) -> str:
+        """A file that holds them, between NULs. It is written once for as long as the same tuple is given."""
+        if paths is not self._listed[0]:
+            content = os.fsencode("\0".join(paths))
+            file = Path(self.folder, f"instances-{hashlib.sha256(content).hexdigest()[:16]}")
+            file.write_bytes(content)
+            self._listed = paths, str(file)
+        return self._listed[1]
 
     def usable(self) -> bool:
         """An idle supervisor says nothing, so anything to read means that it has gone."""

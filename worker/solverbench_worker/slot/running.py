@@ -30,6 +30,8 @@ def run(
     places = Places(job.program, None if job.problem else job.instance, base, job.companions.values())
     # No path holds a NUL, so that separates the files which the tracer guards.
     original, mirror = "\0".join([os.path.abspath(job.instance), *places.companions]), None
+    if job.neighbours:
+        original += "\0\0" + connection.listing_of(job.neighbours)
     if copy_instance and not job.problem and job.instance.is_file():
         copies = connection.instance_copy
         job = dataclasses.replace(

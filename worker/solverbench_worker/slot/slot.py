@@ -131,7 +131,7 @@ class Slot:
         if execution is None:
             raise SetupError(
                 f"{job.instance}: the program tries to alter this file{' or a companion' * bool(job.companions)} "
-                "by a path of its own; "
+                "by a path of its own, or another instance; "
                 "it may alter only the copy that it is given as its instance"
             )
         return execution

@@ -10,6 +10,7 @@ import sys
 
 from solverbench_worker.records import accesses
 from solverbench_worker.records.accesses import MOST_PATHS, Trouble, Use
+from solverbench_worker.supervisor.tracing import neighbours
 from solverbench_worker.supervisor.tracing.calls import Call, Where
 from solverbench_worker.supervisor.tracing.kernel import Stopped
 from solverbench_worker.supervisor.tracing.log import WROTE, Log
@@ -26,6 +27,7 @@ class Watcher:
 
     def __init__(self, thread: Stopped, log: Log, instance: bytes) -> None:
         self._thread, self._log = thread, log
+        instance, _, self._neighbours = instance.partition(b"\0\0")  # the file that lists them
         self._guarded = instance.split(b"\0") if instance else []  # the instance and its companions
         self._noted: set[tuple[int, bytes]] = set()
         self._paths: set[bytes] = set()
@@ -149,16 +151,20 @@ class Watcher:
         if path.startswith(_OWN_DESCRIPTORS):
             path = b"/proc/%d/fd/%b" % (self._thread.pid, path.rpartition(b"/")[2])
         status = _status(path)
-        guarded = filter(None, map(_status, self._guarded))
-        if status and any(os.path.samestat(status, other) for other in guarded):
+        if status is None:
+            return False
+        is_own = any(os.path.samestat(status, other) for other in filter(None, map(_status, self._guarded)))
+        if is_own or neighbours.has_content_of(self._neighbours, path, status):
             self._log.report(Trouble.ALTERS_INSTANCE)
-        return status is not None
+        return True
 
     def _guard_name(self, path: bytes) -> None:
         """Report a call that would take away the instance's name, or that of a folder above it."""
         self.touch()
         for guarded in self._guarded:
             self._guard_name_of(guarded, path)
+        if neighbours.has_name_of(self._neighbours, path):
+            self._log.report(Trouble.ALTERS_INSTANCE)
 
     def _guard_name_of(self, guarded: bytes, path: bytes) -> None:
         folder, name = os.path.split(path.rstrip(b"/"))
