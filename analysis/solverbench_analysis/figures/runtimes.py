@@ -1,6 +1,7 @@
 """COCO's figures: runtime distributions, expected running times against dimension, and errors by budget."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -62,7 +63,7 @@ def ert_scaling(points: pd.DataFrame, looks: Palette) -> Plot:
         for name, own in panel.groupby("algorithm", sort=False):
             look, missed = looks[str(name)], own[own["successes"] == 0]
             ax.plot(own["dimension"], own["ert"], **(look.points(3.5) | look.line(1)))
-            hollow = {"markerfacecolor": "none", "markeredgewidth": 0.5}
+            hollow: dict[str, Any] = {"markerfacecolor": "none", "markeredgewidth": 0.5}
             ax.plot(missed["dimension"], [unsolved] * len(missed), **(look.points(3.5) | hollow))
     legend = entries(looks, points["algorithm"])
     if (points["successes"] == 0).any():
