@@ -234,6 +234,8 @@ def scoring_text(view: View) -> str:
         f"The metric is {view.analysis.metric.with_unit(view.analysis.metric.label)}, where {view.better}.",
         view.analysis.metric.settings_sentence,
         problems_text(view),
+        view.analysis.pooled
+        and "An instance is a function in one dimension, and its runs are those on all its shifted copies.",
         view.collapsed,
         view.failure_cost,
     )
