@@ -78,7 +78,7 @@ class _Columns:
 
     def _counts(self) -> Iterator[tuple[str, pd.DataFrame]]:
         scores = self.view.analysis.scores
-        if self.groups is not None:
+        if self.groups and len(self.groups) > 1:
             yield "Instances", scores.counts > 0
         yield "Runs", scores.counts
         if self._solving is not None:
@@ -98,7 +98,8 @@ class _Columns:
 
     def _statistics(self, measure: Measure) -> Iterator[tuple[str, np.ndarray]]:
         metric, repeated = measure.metric, self.view.repeats[1] > 1
-        if repeated and measure.has_direction and not (metric.pools_seeds or metric.counts_successes):
+        has_best = metric.needs_sense or metric.name == self.view.analysis.metric.name
+        if repeated and has_best and not (metric.pools_seeds or metric.counts_successes):
             yield "best", self._fold(measure.best, measure.aggregate)
         is_mean = (repeated and not metric.pools_seeds) if self.groups is None else metric.aggregate_is_mean
         yield "mean" if is_mean else "", self._fold(measure.scores.matrix, measure.aggregate)

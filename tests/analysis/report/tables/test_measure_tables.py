@@ -77,7 +77,7 @@ SHARED = {
 }
 EXPECTED = {
     "gap": {
-        "CPU time (s), best": (as_it_stands("cpu_time"), min, fmean),
+        "CPU time (s), mean": (as_it_stands("cpu_time"), fmean, fmean),
         "CPU time (s), SGM": (as_it_stands("cpu_time"), *[lambda values: sgm(values, 10)] * 2),
         "Peak memory (bytes), mean": (as_it_stands("peak_memory"), fmean, fmean),
     },
@@ -130,6 +130,7 @@ def test_measures_reach_every_format_and_change_no_verdict():
     measured = study("time", ("sgm", "solved", "nodes", "ndoes", "status"))
     files, _ = report(measured)
     assert "nodes, mean" in files["measures.tex"] and "only the PAR10 time is tested" in files["measures.md"]
+    assert r"\ddag" in files["measures.tex"] and "U+" not in files["measures.tex"]
     assert "is not shown: no run reported it" in files["measures.md"]
     assert "Measures per instance" in openpyxl.load_workbook(io.BytesIO(files["results.xlsx"])).sheetnames
     assert "nodes, SGM" in page(View(measured, analyze(measured)), [])
