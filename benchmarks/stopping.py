@@ -44,7 +44,7 @@ def fixed_outcome(costs, protocol, metric):
 def sequential_outcome(costs, protocol, metric, at_the_end=None):
     """The outcome, and the share of the grid that it took."""
     protocol = replace(protocol, look_order=tuple(map(str, range(len(costs)))))
-    *early, last = looks.planned(protocol, "ab")
+    *early, last = looks.planned(protocol, ["a", "b"])
     for look in early:
         seen = costs[: look.instances]
         if looks.settles(standings_of(seen), [(0, 1)], look, protocol, metric):

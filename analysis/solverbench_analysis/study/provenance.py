@@ -91,7 +91,9 @@ class AlgorithmRecord:
     )  # the name of the one that it is part of
     ok_exit_codes: Sequence[int] | None = None
     preset: str | None = None
-    reader: str | None = None  # the version of the rules by which its output was read
+    reader: str | None = field(
+        default=None, metadata=OPTIONAL
+    )  # the version of the rules for reading its output
     command: Sequence[str] | None = None
     python: str | None = None
     programs: Mapping[str, str] = field(default_factory=dict)  # name -> SHA-256

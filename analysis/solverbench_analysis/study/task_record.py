@@ -1,7 +1,9 @@
 """What the analysis knows of one task of a problem."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
+
+from solverbench_analysis.study.json_records import OPTIONAL
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,9 +18,12 @@ class TaskRecord:
     source: str | None = None  # of the front: "problem", "union" or a file's name
     ideal: list[float] | None = None
     nadir: list[float] | None = None
-    nadir_from_runs: bool | None = None  # in the objectives that are constant on the front
+    # In the objectives that are constant on the front.
+    nadir_from_runs: bool | None = field(default=None, metadata=OPTIONAL)
     reference_point: list[float] | None = None
-    optimum_at: list[float] | None = None  # in the unit cube
-    optimum_at_from_runs: bool | None = None  # it is only the best point that any run found
-    correlations: list[float | None] | None = None  # of ranks, with each task of its problem
-    correlation_samples: int | None = None
+    optimum_at: list[float] | None = field(default=None, metadata=OPTIONAL)  # in the unit cube
+    # It is only the best point that any run found.
+    optimum_at_from_runs: bool | None = field(default=None, metadata=OPTIONAL)
+    # Of ranks, with each task of its problem.
+    correlations: list[float | None] | None = field(default=None, metadata=OPTIONAL)
+    correlation_samples: int | None = field(default=None, metadata=OPTIONAL)

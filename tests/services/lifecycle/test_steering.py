@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from solverbench.dispatch.coordinator import HORIZON
 from solverbench.lifecycle import steering
+from solverbench.referee.referee import Referee
 from solverbench.store import campaigns, workers
 from solverbench.store.leaders import lead
 from solverbench.store.schema import chunks, runs
@@ -166,6 +167,16 @@ def test_with_several_classes_submit_asks_which(lab, project):
     assert status(lab, project)["waiting_for"] == "a worker of class other-1t" and not project.calls()
 
 
+def error_of(lab, campaign_id):
+    """It is the referee that stops a campaign once no worker is left for it."""
+
+    def refereed():
+        Referee(lab.db).advance(lab.campaign(campaign_id), 2)
+        return lab.campaign(campaign_id).error
+
+    return wait_for(refereed)
+
+
 def test_a_program_that_differs_on_the_worker_is_refused(lab, project, monkeypatch):
     for folder, answer in ((project.folder / "mine", 1), (lab.folder / "bin", 2)):
         project.write(folder / "installed-solver", f"#!/bin/sh\necho {answer}\n", executable=True)
@@ -173,9 +184,7 @@ def test_a_program_that_differs_on_the_worker_is_refused(lab, project, monkeypat
     project.spec["algorithms"]["b"] = {"command": "installed-solver {instance}"}
     project.admit()
     campaign_id = lab.submit(project)
-    assert "differs from the one that the campaign was submitted with" in wait_for(
-        lambda: status(lab, project)["error"]
-    )
+    assert "differs from the one that the campaign was submitted with" in error_of(lab, campaign_id)
     project.write(lab.folder / "bin" / "installed-solver", "#!/bin/sh\necho 1\n")
     lab.ask(project, "resume", campaign_id)
     finish(lab, project, campaign_id)
@@ -200,7 +209,7 @@ def test_shared_instances_stay_in_place_and_are_checked(lab, project):
     for number in range(4):
         project.write(f"test/i{number}.txt", "5\n")
     project.admit()
-    assert "differs from the one" in wait_for(lambda: lab.campaign(campaign_id).error)
+    assert "differs from the one" in error_of(lab, campaign_id)
     assert len(project.calls()) == 2
 
 

@@ -29,7 +29,7 @@ def with_limits(
     table: spec.LimitsSection, instances: tuple[Instance, ...]
 ) -> tuple[PlannedLimits, tuple[Instance, ...]]:
     """The largest of each limit, and the instances with those in which they differ."""
-    given = table.model_dump()
+    given: dict[str, Any] = table.model_dump()
     formulas = {key: text for key, text in given.items() if isinstance(text, str)}
     if not formulas:
         return PlannedLimits(**given), instances

@@ -123,7 +123,7 @@ def test_a_problem_travels_to_a_worker(tmp_path, make_lab):
     lab.start("coordinator"), lab.worker()
     wait_for(lambda: lab.count(campaign_id, "done") == 1)
     (best,) = pd.read_csv(
-        io.StringIO(invoke("points", "--cluster", lab.file, cwd=tmp_path).stdout)
+        io.StringIO(invoke("points", "--provisional", "--cluster", lab.file, cwd=tmp_path).stdout)
     ).itertuples()
     assert best.f1 == pytest.approx(5 + (best.x1 - 0.25) ** 2 + (best.x2 - 0.25) ** 2)
 
