@@ -26,7 +26,7 @@ def recognise(db: Database, plan: Plan, keep: Keep) -> Plan:
             return continued
     if keep.unobserved and any(one.name == plan.name and one.is_from_0_1 for one in upgraded):
         # Or its runs would have other seeds and instances.
-        return plan.left_packed().model_copy(update={"seeds_by_instance": False})
+        return plan.left_packed().model_copy(update={"seeds_by_instance": None})
     return plan
 
 
