@@ -97,6 +97,8 @@ def _reproduce(
     compared = list(dict.fromkeys(["status", "objective", "answer", *plan.required]))
     if plan.has_tasks and plan.analysis.metric in INDICATORS:
         compared.append(indicator_column(plan.protocol()))
+    if again.protocol.stop:  # it may have ended at an earlier look than the recorded one
+        chosen = chosen[chosen["instance"].isin(again.protocol.instances or ())]
     new_runs = chosen[CELL].merge(again.study.runs, on=CELL, how="left")
     for old, new in zip(chosen.to_dict("records"), new_runs.to_dict("records"), strict=True):
         if differing := [key for key in compared if not _same(old[key], new[key], plan.analysis.tolerance)]:

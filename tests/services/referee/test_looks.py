@@ -2,6 +2,7 @@ import sqlalchemy as sa
 
 import solverbench
 from solverbench.store.database import Database
+from solverbench_analysis.analysis import looks
 from support.campaigns import Project
 
 
@@ -42,3 +43,17 @@ def test_a_retry_that_undoes_the_stop_brings_the_rest_back(tmp_path):
     project.invoke("retry")
     project.run("--slots", 4, "--oversubscribe")
     assert project.report()["stop"]["instances"] > 15 and project.report()["provisional"] is None
+
+
+def test_a_reproduction_that_ends_at_an_earlier_look_misses_no_run(tmp_path, monkeypatch):
+    project = Project(tmp_path, test=100, seeds=1)
+    project.spec["algorithms"]["b"] = project.algorithm(7)
+    project.spec["analysis"]["sequential"] = True
+    with monkeypatch.context() as noisier:
+        noisier.setattr(looks, "settles", lambda standings, pairs, look, *_: look.instances > 15)
+        project.run()
+        project.invoke("export", "--out", "bundle.zip")
+    again = solverbench.reproduce(
+        tmp_path / "bundle.zip", sample=None, files=tmp_path, slots=1, oversubscribe=True
+    )
+    assert (again.runs, again.same, again.of, again.verdict_differs) == (30, 30, 40, False)
