@@ -12,7 +12,7 @@ from pathlib import Path
 from solverbench.api import loading, notebook
 from solverbench.api.arguments import own_errors
 from solverbench.api.loading import CampaignSource
-from solverbench.api.preflight import own_jobs
+from solverbench.api.preflight import own_jobs, with_features_of_sources
 from solverbench.campaign import entrants
 from solverbench.campaign.cells import make_setup
 from solverbench.campaign.file.load import Campaign
@@ -155,6 +155,7 @@ def check(
         on_step(found)
     if not trials:
         return found
+    loaded = with_features_of_sources(loaded, built=True)
     with Slot(tuple(sorted(os.sched_getaffinity(0))[-loaded.plan.limits.threads :])) as slot:
         for trial in run_trials(loaded, slot, seconds):
             found = replace(found, trials=[*found.trials, trial])

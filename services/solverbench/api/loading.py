@@ -10,7 +10,7 @@ import numpy as np
 import tomli_w
 
 from solverbench.api.arguments import PathLike, path_of
-from solverbench.api.preflight import check_functions, check_runtimes
+from solverbench.api.preflight import checked
 from solverbench.campaign.file.load import Campaign, load_campaign
 from solverbench.errors import InputError
 
@@ -24,8 +24,7 @@ def load(source: CampaignSource) -> Campaign:
         campaign = load_campaign(Path(DICTIONARY), tomli_w.dumps(_as_toml(source, ())))
     else:
         campaign = load_campaign(path_of("campaign", source))
-    check_runtimes(campaign)
-    return check_functions(campaign)
+    return checked(campaign)
 
 
 def _as_toml(value: object, keys: tuple[str, ...]) -> Any:

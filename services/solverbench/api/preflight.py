@@ -4,7 +4,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from solverbench.campaign import digests
 from solverbench.campaign.file.features import feature_names, reaching
 from solverbench.campaign.file.load import Campaign
 from solverbench.campaign.file.text import at
-from solverbench.campaign.plan import Algorithm, Instance
+from solverbench.campaign.plan import Algorithm, Instance, Plan
 from solverbench.campaign.problems import libraries
 from solverbench.dispatch import problem_jobs
 from solverbench.dispatch.cache import FileCache
@@ -21,6 +21,8 @@ from solverbench.dispatch.jobs import Jobs
 from solverbench.errors import InputError
 from solverbench_analysis.spaces.space import Space
 from solverbench_analysis.wording import suggestion
+from solverbench_worker.errors import SetupError
+from solverbench_worker.records.job import Program
 from solverbench_worker.slot import validation
 from solverbench_worker.slot.slot import Slot
 
@@ -33,6 +35,12 @@ def own_jobs(campaign: Campaign, cpus: tuple[int, ...] = ()) -> Iterator[Jobs]:
     with tempfile.TemporaryDirectory(prefix="solverbench-") as folder:
         cache = FileCache(Path(folder), lambda digest: digests.chunks(campaign.sources[digest]))
         yield Jobs(cache, in_place=True, cpus=cpus or tuple(sorted(os.sched_getaffinity(0))))
+
+
+def checked(campaign: Campaign) -> Campaign:
+    """After all that can be asked before any build script has run."""
+    check_runtimes(campaign)
+    return with_features_of_sources(check_functions(campaign), built=False)
 
 
 def check_runtimes(campaign: Campaign) -> None:
@@ -55,10 +63,7 @@ def check_functions(campaign: Campaign) -> Campaign:
                 libraries.naming_the_extra(),
                 jobs.program(algorithm.code) as program,
             ):
-                names, required = slot.inspect(program), slot.required_arguments(program)
-                if plan.factories:
-                    names, required = problem_jobs.other_arguments(algorithm.code, names, required)
-                if features := _check_arguments(algorithm, names, required, plan.instances):
+                if features := _features_taken(algorithm, program, plan, slot):
                     algorithms[name] = algorithm.model_copy(update={"features": features})
         if plan.validator and plan.validator.python:
             with at("validator: python"), jobs.program(plan.validator) as program:
@@ -69,6 +74,34 @@ def check_functions(campaign: Campaign) -> Campaign:
                 validation.check_arguments(program, required, [*companions, *(features or ())])
                 plan = plan.model_copy(update={"validator_features": features})
     return replace(campaign, plan=plan.model_copy(update={"algorithms": algorithms}))
+
+
+def with_features_of_sources(campaign: Campaign, built: bool) -> Campaign:
+    """The same for functions from a source. Those with a build script can be asked only once they are `built`.
+
+    One that cannot be imported is not refused: that is a fault of its revision, which its runs show.
+    """
+    plan, algorithms = campaign.plan, dict(campaign.plan.algorithms)
+    functions = {
+        name: one
+        for name, one in plan.algorithms.items()
+        if one.code.python and one.code.build and bool(one.code.build.script) == built
+    }
+    if sys.platform != "linux" or not functions or not feature_names(plan.instances):
+        return campaign
+    with own_jobs(campaign) as jobs, Slot((min(os.sched_getaffinity(0)),)) as slot:
+        for name, algorithm in functions.items():
+            with suppress(InputError, SetupError), jobs.program(algorithm.code) as program:
+                if features := _features_taken(algorithm, program, plan, slot):
+                    algorithms[name] = algorithm.model_copy(update={"features": features})
+    return replace(campaign, plan=plan.model_copy(update={"algorithms": algorithms}))
+
+
+def _features_taken(algorithm: Algorithm, program: Program, plan: Plan, slot: Slot) -> tuple[str, ...] | None:
+    names, required = slot.inspect(program), slot.required_arguments(program)
+    if plan.factories:
+        names, required = problem_jobs.other_arguments(algorithm.code, names, required)
+    return _check_arguments(algorithm, names, required, plan.instances)
 
 
 def _companion_names(instances: Sequence[Instance]) -> list[str]:

@@ -8,6 +8,7 @@ from solverbench.api import building, databases, loading, store_folder
 from solverbench.api.arguments import PathLike, own_errors, path_of, report_folder, reserve_cores
 from solverbench.api.loading import CampaignSource
 from solverbench.api.local import run_here
+from solverbench.api.preflight import with_features_of_sources
 from solverbench.api.progress import Listener, following
 from solverbench.api.submit import keep_of, send
 from solverbench.errors import InputError, argument
@@ -81,6 +82,7 @@ def run(
         folder = report_folder(out, loaded.plan.name)
         if loaded.plan.archives:
             building.build_all(loaded, cores, progress.building if isinstance(progress, Listener) else None)
+            loaded = with_features_of_sources(loaded, built=True)
         with databases.in_folder(home) as db, following(db, progress) as follower:
             enter = partial(submission.submit, db, loaded, ship_instances=False, keep=keep)
             campaign_id, analysis = run_here(db, home, cores, threads, enter, follower.tick)

@@ -18,7 +18,7 @@ from solverbench.api.arguments import (
     reserve_cores,
     whole_number,
 )
-from solverbench.api.preflight import own_jobs
+from solverbench.api.preflight import checked, own_jobs, with_features_of_sources
 from solverbench.api.revisions.pairs import PairedRuns
 from solverbench.api.revisions.sides import BASE, NEW, two_sides
 from solverbench.api.revisions.tally import Standing, Tally
@@ -104,8 +104,10 @@ def compare(
         reason = "the two sides have identical files, so nothing was built or run"
         found = replace(found, answer=Answer.WITHIN_MARGIN, reason=reason, interval=(0.0, 0.0))
     else:
+        loaded = checked(loaded)
         with reserve_cores(slots, plan.limits.threads, oversubscribe) as cores:
             compilers = building.build_all(loaded, cores, on_build)
+            loaded = with_features_of_sources(loaded, built=True)
             records = {side: build_record(builds[side], compilers[side]) for side in builds}
             found = replace(found, base=records[BASE], new=records[NEW])
             if on_test_instances:

@@ -33,6 +33,11 @@ def two_sides(path: Path, algorithm: str | None, base: str, new: str | None) -> 
                 f"algorithms.{name}: compare runs one configuration, and this has several; "
                 f"add an algorithm with the params that you use, and name it with {argument('algorithm')}"
             )
+        if len(section.threads or ()) > 1:
+            raise InputError(
+                f"algorithms.{name}: threads: compare runs one count, and this has several; "
+                f"add an algorithm with the one that you use, and name it with {argument('algorithm')}"
+            )
         assert section.source is not None
         with at(f"algorithms.{name}: source"):
             repository = Repository.at(section.source.git, path.absolute().parent)

@@ -91,6 +91,11 @@ def build_algorithm(
                         "rename the parameter, or pass it with {params}"
                     )
             _check_use(used, names, file.limits)
+            if build and "build" not in used and not any("{build}" in text for text in code.env.values()):
+                raise InputError(
+                    "it never uses {build}, so every revision would run the same program; "
+                    "name what is built as in {build}/solver"
+                )
             if any("{params}" in word and word != "{params}" for word in code.command):
                 raise InputError("{params} stands for several words, so it must be a word of its own")
     _check_switches(table, space)

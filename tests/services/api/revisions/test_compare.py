@@ -120,6 +120,8 @@ def test_identical_sides_are_neither_built_nor_run(solver):
         ),
         ({"build": "while :; do :; done", "build_time": 0.3}, [], 1, "took over 0.3 s"),
         ({"grid": {"depth": [1, 2]}}, [], 2, "compare runs one configuration"),
+        ({"threads": [1, 2]}, [], 2, "compare runs one count"),
+        ({"command": "cat {instance}"}, [], 2, "every revision would run the same program"),
     ],
 )
 def test_bad_input_gets_a_clear_answer(solver, monkeypatch, change, words, status, message):
@@ -127,6 +129,25 @@ def test_bad_input_gets_a_clear_answer(solver, monkeypatch, change, words, statu
     solver.ours |= change
     solver.edit("echo 1")
     assert message in solver.compare(*words, status=status).stderr
+
+
+@pytest.mark.parametrize("script", [{}, {"build": "true"}])
+def test_a_function_and_the_validator_are_given_features(solver, script):
+    rows = "".join(f"{file.stem},7\n" for file in (solver.folder / "tuning").iterdir())
+    rows += "".join(f"{file.stem},7\n" for file in (solver.folder / "test").iterdir())
+    solver.write("features.csv", f"instance,size\n{rows}")
+    solver.write("checks.py", "def check(instance, solution, size):\n    return size == 7\n")
+    function = "def solve(instance, size):\n    return {{'objective': size * {}, 'solution': 'x'}}\n"
+    solver.write("solver/heuristic.py", function.format(2))
+    solver.first = solver.commit("")
+    solver.write("solver/heuristic.py", function.format(3))
+    solver.spec["instances"]["features"] = "features.csv"
+    solver.spec["validator"] = {"python": "checks:check"}
+    solver.spec["algorithms"]["ours"] = {"source": {"git": "solver"}, "python": "heuristic:solve", **script}
+    solver.compare("--budget", 8)
+    assert found(solver)["change"] == pytest.approx(0.5) and not found(solver)["faults"]
+    solver.run()
+    assert {float(run["objective"]) for run in solver.runs()} == {21}
 
 
 def test_python_is_told_which_side_does_not_build(solver):
