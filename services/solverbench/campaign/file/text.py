@@ -96,11 +96,15 @@ def _unknown_key(location: Sequence[str | int]) -> str:
         if isinstance(part, str) and part in table.model_fields:
             table = next(_tables(table.model_fields[part].annotation), table)
     key = str(location[-1])
-    for name, field in CampaignFile.model_fields.items():
-        if key == name:
-            return "this key belongs at the top of the file, above the first [table]"
-        if name != "validator" and any(key in keys_of(home) for home in _tables(field.annotation)):
-            return f"this key belongs under [{name}{'.NAME' if name == 'algorithms' else ''}]"
+    if key in CampaignFile.model_fields:
+        return "this key belongs at the top of the file, above the first [table]"
+    homes = [
+        f"[{name}{'.NAME' if name in ('algorithms', 'problems') else ''}]"
+        for name, field in CampaignFile.model_fields.items()
+        if name != "validator" and any(key in keys_of(home) for home in _tables(field.annotation))
+    ]
+    if homes:
+        return f"this key belongs under {' or '.join(sorted(homes))}"
     return f"unknown key; {suggestion(key, keys_of(table))}"
 
 

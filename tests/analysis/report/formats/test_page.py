@@ -140,7 +140,7 @@ def test_each_kind_of_metric_is_reported_under_its_own_name(metric):
     study = campaign_study(["A", "B"], 3, 2, crashes=0.3, metric=metric, evaluations=10_000, targets=targets)
     view = View(study, analyze(study))
     captions = {figure.name: figure.caption for figure in report_figures(view)}
-    assert view.analysis.metric.label in captions["scatter"]
+    assert view.analysis.metric.instance_label in captions["scatter"]
     assert view.analysis.metric.label in dict(table_files(view))["summary.md"]
 
 

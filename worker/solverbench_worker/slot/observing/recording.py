@@ -159,7 +159,7 @@ class Recording:
             return digest
         if not stamp:  # gone, or else there but closed to us and to the run alike
             return "" if _stamp(path) == usage.stamp else CHANGED
-        if stamp == usage.stamp:
+        if stamp == usage.stamp or _was_only_linked(path, usage.stamp, stamp):
             return digest
         known = file_hashes.remembered(usage.stamp) if usage.stamp else None  # type: ignore[arg-type]
         return digest if known == digest else CHANGED
@@ -217,6 +217,14 @@ def _with_parents(paths: list[str]) -> set[str]:
             found.add(path)
             path = os.path.dirname(path)
     return found
+
+
+def _was_only_linked(path: str, before: tuple[int, ...], now: tuple[int, ...]) -> bool:
+    """A new hard link, such as uv makes for each environment, moves a file's ctime and nothing else."""
+    try:
+        return before[:-1] == now[:-1] and os.stat(path).st_nlink > 1
+    except OSError:
+        return False
 
 
 def _stamp(path: str) -> tuple[int, ...]:
