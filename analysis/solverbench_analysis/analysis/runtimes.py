@@ -111,7 +111,8 @@ def _courses(study: Study, runs: pd.DataFrame) -> Iterator[_Course]:
 def _lengths(study: Study, runs: pd.DataFrame, courses: Sequence[_Course]) -> Floats:
     """A run that did not end by itself costs its budget or, with none, as much as the longest run."""
     protocol, used = study.protocol, outcomes.column(runs, "evaluations")
-    budget = limits_on(runs["instance"], protocol.evaluations or np.nanmax(used), protocol.evaluation_limits)
+    largest = protocol.evaluations or float(np.nanmax(used))
+    budget = limits_on(runs["instance"], largest, protocol.evaluation_limits)
     last_reports = [course.evaluations.max(initial=1) for course in courses]
     return np.maximum(outcomes.evaluations_charged(runs, np.asarray(budget, dtype=float)), last_reports)
 

@@ -91,9 +91,10 @@ class _Columns:
     def _solving(self) -> Scores | None:
         """The scores of the first metric that says what it is to solve an instance."""
         analysis = self.view.analysis
-        for one in (analysis, *analysis.measures.shown):
-            if one.metric.is_time or one.metric.counts_successes:
-                return one.scores
+        shown = [(one.metric, one.scores) for one in analysis.measures.shown]
+        for metric, scores in [(analysis.metric, analysis.scores), *shown]:
+            if metric.is_time or metric.counts_successes:
+                return scores
         return None
 
     def _statistics(self, measure: Measure) -> Iterator[tuple[str, np.ndarray]]:
