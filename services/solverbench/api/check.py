@@ -16,7 +16,9 @@ from solverbench.api.preflight import own_jobs, with_features_of_sources
 from solverbench.campaign import entrants
 from solverbench.campaign.cells import make_setup
 from solverbench.campaign.file.load import Campaign
-from solverbench.campaign.plan import Code, Instance, Phase, Plan
+from solverbench.campaign.plan import Plan
+from solverbench.campaign.planned_code import Code
+from solverbench.campaign.planned_instance import Instance, Phase
 from solverbench.campaign.problems.checks import check_scales
 from solverbench.campaign.programs.launch import program_of
 from solverbench.campaign.reads import real_path

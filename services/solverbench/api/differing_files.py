@@ -6,7 +6,8 @@ from pathlib import Path
 
 from solverbench.api.reproduction import Difference
 from solverbench.campaign import digests, public_paths
-from solverbench.campaign.plan import Code, Known, Plan
+from solverbench.campaign.plan import Plan
+from solverbench.campaign.planned_code import Code, Known
 from solverbench.campaign.programs import released
 from solverbench.campaign.programs.naming import relative_path
 from solverbench.campaign.programs.runtimes import find_interpreter

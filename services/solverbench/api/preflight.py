@@ -13,7 +13,8 @@ from solverbench.campaign import digests
 from solverbench.campaign.file.features import feature_names, reaching
 from solverbench.campaign.file.load import Campaign
 from solverbench.campaign.file.text import at
-from solverbench.campaign.plan import Algorithm, Instance, Plan
+from solverbench.campaign.plan import Algorithm, Plan
+from solverbench.campaign.planned_instance import Instance
 from solverbench.campaign.problems import libraries
 from solverbench.dispatch import problem_jobs
 from solverbench.dispatch.cache import FileCache

@@ -18,7 +18,8 @@ from solverbench.api.progress import Listener, following
 from solverbench.api.reproduction import Difference, Reproduction
 from solverbench.campaign import digests
 from solverbench.campaign.instance_file import InstanceFile
-from solverbench.campaign.plan import Instance, Plan, PlannedTask
+from solverbench.campaign.plan import Plan
+from solverbench.campaign.planned_instance import Instance, PlannedTask
 from solverbench.errors import InputError, SolverbenchError, argument
 from solverbench.lifecycle import submission
 from solverbench.results.bundle.contents import Bundle, read_bundle

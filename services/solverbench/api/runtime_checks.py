@@ -3,7 +3,8 @@
 import shutil
 
 from solverbench.campaign.file.text import at
-from solverbench.campaign.plan import Code, Plan
+from solverbench.campaign.plan import Plan
+from solverbench.campaign.planned_code import Code
 from solverbench.dispatch.jobs import Jobs
 from solverbench.errors import InputError
 from solverbench_worker.records.job import Program, Python

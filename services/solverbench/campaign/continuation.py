@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from solverbench.campaign import identity
-from solverbench.campaign.plan import Code, Plan
+from solverbench.campaign.plan import Plan
+from solverbench.campaign.planned_code import Code
 
 
 def new_names(stored: Plan, plan: Plan) -> dict[str, str]:

@@ -14,7 +14,9 @@ from solverbench.campaign.instance_file import InstanceFile, suffix_of
 
 if TYPE_CHECKING:
     from solverbench.campaign.cells import Setup
-    from solverbench.campaign.plan import Algorithm, Code, Instance, Phase, Plan
+    from solverbench.campaign.plan import Algorithm, Plan
+    from solverbench.campaign.planned_code import Code
+    from solverbench.campaign.planned_instance import Instance, Phase
 
 KEY_BYTES = 16
 READING_BYTES = 8

@@ -2,150 +2,27 @@
 
 import itertools
 import math
-import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Literal, Self
-
-from pydantic import BaseModel, ConfigDict
+from typing import Any, Literal
 
 from solverbench.campaign import digests, identity
 from solverbench.campaign.file import spec
-from solverbench.campaign.instance_file import Archive, InstanceFile, suffix_of
-from solverbench.campaign.runtimes import Environment, Image, Interpreter
+from solverbench.campaign.frozen import Frozen
+from solverbench.campaign.planned_code import Code, ShippedFile
+from solverbench.campaign.planned_instance import (
+    Instance,
+    Phase,
+    PlannedLimits,
+    by_content,
+)
 from solverbench.campaign.seeds import seed_of_instance
 from solverbench_analysis.metrics.catalogue import BUILTIN, REPORTED, reads_cpu_time
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.racing.settings import Variant, variant_name
-from solverbench_analysis.study.task_record import TaskRecord
 from solverbench_worker.reading import presets
 from solverbench_worker.records.job import Limits, Reading
-
-Phase = Literal["tuning", "test"]
-
-
-class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        """Without the values of cached properties, which the update may have outdated."""
-        copy = super().model_copy(update=update, deep=deep)
-        for cached in copy.__dict__.keys() - type(self).model_fields.keys():
-            del copy.__dict__[cached]
-        return copy
-
-
-class ShippedFile(Frozen):
-    sha256: str
-    executable: bool
-
-
-class Known(Frozen):
-    """What 0.1.0 took a program to consist of, besides its shipped files."""
-
-    programs: dict[str, str] = {}
-    packages: dict[str, str] = {}
-    outside: dict[str, str] = {}  # a data file by absolute path -> sha256
-
-    def joined(self, other: "Known") -> "Known":
-        return Known(**{name: theirs | getattr(self, name) for name, theirs in other})
-
-
-class Build(Frozen):
-    """A source and the script that builds it. Only those two decide its identity."""
-
-    archive: str  # the sha256 of a tar file of the checkout, which is shipped
-    script: str
-    seconds: float
-    commit: str | None  # of a working tree, its HEAD
-    subject: str
-    uncommitted: tuple[str, ...]
-    range: str | None = None  # the algorithm whose range of commits this is part of
-    place: int = 0  # in that range, from the oldest
-
-    @property
-    def title(self) -> str:
-        return "the working tree" if self.uncommitted or not self.commit else f"commit {self.commit[:12]}"
-
-    @property
-    def file_name(self) -> str:
-        return f"source-{self.archive[:12]}.tar"
-
-
-class Code(Frozen):
-    """What runs: an algorithm or the validator."""
-
-    command: tuple[str, ...] | None
-    python: (
-        str | None
-    )  # module:function, or with from_library a public name: "pymoo:nsga2", or "pymoo" as a factory
-    from_library: bool = False
-    env: dict[str, str]
-    inherit_env: tuple[str, ...]
-    files: dict[str, ShippedFile]  # by path within the program's folder
-    programs: dict[str, str]  # a name on PATH or an absolute path -> sha256
-    packages: dict[str, str]  # of a function: top-level module -> version, which workers must have too
-    suggested: tuple[str, ...] = ()  # the files that the campaign does not name, and that decide no identity
-    kept: dict[str, str] = {}  # a named file or program -> the earlier sha256 that its identity keeps
-    build: Build | None = None
-    relative_program: str | None = None  # as written, if that is an environment's interpreter
-    interpreter: Interpreter | None = None
-    environment: Environment | None = None
-    container: Image | None = None
-    stdin: str | None = None
-    observe: bool = True
-    ignore: tuple[str, ...] = ()
-    known: Known | None = None  # if 0.1.0 stored it
-    harness: dict[str, int] = {}  # the versions of the harness and the adapters that take part in its runs
-    stored_hash: str | None = None  # what an earlier release, which stored it, called it
-
-    @property
-    def hash(self) -> str:
-        """What runs and reports call it."""
-        return self.stored_hash or self.identity
-
-    @cached_property
-    def identity(self) -> str:
-        return identity.of_code(self)
-
-    @property
-    def program_id(self) -> str:
-        """What read sets know it by."""
-        return self.identity[:16]
-
-    @cached_property
-    def shipment(self) -> str:
-        """A hash that covers the suggested files too."""
-        return identity.of_shipment(self)
-
-    @property
-    def words(self) -> tuple[str, ...]:
-        """All in which a placeholder may stand."""
-        return (*(self.command or ()), *filter(None, [self.stdin]))
-
-    @property
-    def has_own_python(self) -> bool:
-        return bool(self.interpreter or self.environment)
-
-    @property
-    def archives(self) -> dict[str, str]:
-        """What is shipped apart from its folder: a source to build, wheels, an image. Names, by sha256."""
-        found = {self.build.archive: self.build.file_name} if self.build else {}
-        if self.environment:
-            found |= {digest: name for name, digest in self.environment.wheels.items()}
-        if self.container and self.container.path is None:
-            found[self.container.sha256] = self.container.name
-        return found
-
-    @property
-    def named_files(self) -> dict[str, ShippedFile]:
-        suggested = set(self.suggested)
-        return {name: file for name, file in self.files.items() if name not in suggested}
-
-    @property
-    def library(self) -> str | None:
-        return self.python if self.from_library else None
 
 
 class Algorithm(Frozen):
@@ -166,155 +43,6 @@ class Algorithm(Frozen):
     @property
     def grid_size(self) -> int:
         return math.prod(map(len, self.grid.values()))
-
-
-class Problem(Frozen):
-    """How a cell makes a function problem."""
-
-    factory: str  # module:function, or a library's name
-    arguments: dict[str, Any]
-    code: str  # a key of Plan.factories
-    lineage: str  # a hash of the factory's name and all its arguments, which outlives an edit to its file
-    labels: dict[
-        str, str
-    ] = {}  # features that its suite gives it. They follow from the lineage, so are not hashed
-
-
-class PlannedTask(Frozen):
-    name: str
-    senses: tuple[Literal["minimize", "maximize"], ...]
-    constraints: int
-    equalities: int | None = None  # among them
-    variables: tuple[dict[str, Any], ...] = ()
-    optimum: float | None = None
-    front: list[list[float]] | None = None
-    source: str | None = None  # of the front
-    ideal: list[float] | None = None
-    nadir: list[float] | None = None
-    reference_point: list[float] | None = None
-    optimum_at: list[float] | None = None
-    correlations: list[float | None] | None = None
-    correlation_samples: int | None = None
-
-    @property
-    def shape(self) -> dict[str, Any]:
-        """All that is needed to read a run's record."""
-        return {"name": self.name, "senses": self.senses, "constrained": self.constraints > 0}
-
-    def to_record(self) -> TaskRecord:
-        """What the analysis is told of it."""
-        return TaskRecord(**{name: value for name, value in self if name not in ("variables", "equalities")})
-
-
-class PlannedLimits(Frozen):
-    """Seconds and bytes. Where a limit differs between instances, this is the largest."""
-
-    time: float | None
-    cpu_time: float | None
-    evaluations: int | None
-    pooled: bool | None = None
-    memory: int | None
-    threads: int
-    output: int
-    grace: float
-    stop_at_target: bool
-    formulas: dict[str, str] | None = None  # the expressions of those that differ
-
-
-class Instance(Frozen):
-    name: str
-    phase: Phase
-    sha256: str  # this and the size are of what a run gets
-    size: int
-    path: str  # on the machine that submitted it
-    packed: Archive | None = None
-    companions: dict[str, InstanceFile] | None = None  # its further files, by their names in instances.with
-    number: int  # its place in the user's list, from 1
-    extras: str = ""  # the words after it in a list file
-    best_known: float | None = None
-    target: float | None = None
-    features: dict[str, float | str] = {}
-    limits: dict[str, int | float] | None = None  # its own, of those that differ between instances
-    problem: Problem | None = None  # in place of a file
-    tasks: tuple[PlannedTask, ...] = ()  # a problem's, or one for a file whose solutions are fronts
-    stored_order: str | None = None  # what an earlier release, which stored it, ordered a race's blocks by
-
-    @property
-    def lineage(self) -> str:
-        """Which instance this is, whatever it is called or compressed with."""
-        if self.companions:
-            return identity.of_files(self.sha256, self.companions)
-        return self.problem.lineage if self.problem else self.sha256
-
-    @property
-    def remembered_by(self) -> set[str]:
-        """Once its results have been reported. Neither unpacking it nor a companion makes it untouched again."""
-        if self.problem:
-            return {self.problem.lineage}
-        return {self.sha256, self.packed.sha256} if self.packed else {self.sha256}
-
-    @property
-    def file_name(self) -> str:
-        """That of the file which a run gets."""
-        name = self.path.rpartition("/")[2]
-        return name[: -len(self.packed.format)] if self.packed else name
-
-    @cached_property
-    def files(self) -> tuple[InstanceFile, ...]:
-        """Its own, then its companions. A problem has none."""
-        if self.problem:
-            return ()
-        own = InstanceFile(
-            path=self.path, name=self.file_name, sha256=self.sha256, size=self.size, packed=self.packed
-        )
-        return own, *(self.companions or {}).values()
-
-    @property
-    def is_staged(self) -> bool:
-        """Whether runs get copies, in a folder with nothing else, even on the machine that has the files."""
-        return bool(self.packed) or any(
-            file.packed or (file.beside and file.path != os.path.join(os.path.dirname(self.path), file.name))
-            for file in (self.companions or {}).values()
-        )
-
-    @property
-    def nominal_path(self) -> str:
-        """For the paths of what lies beside it in a run. The folder of a staged one is named after its file."""
-        return f"{self.path}/{self.file_name}" if self.is_staged else self.path
-
-    def moved(self, path_of: Callable[[InstanceFile], str]) -> "Instance":
-        """With its files at other paths."""
-        if self.problem:
-            return self
-        companions = self.companions and {
-            name: file.model_copy(update={"path": path_of(file)}) for name, file in self.companions.items()
-        }
-        return self.model_copy(update={"path": path_of(self.files[0]), "companions": companions})
-
-    def left_packed(self) -> "Instance":
-        """As 0.1.0 took it."""
-        if self.packed is None:
-            return self
-        return self.model_copy(
-            update={"sha256": self.packed.sha256, "size": self.packed.size, "packed": None}
-        )
-
-    @property
-    def all_features(self) -> dict[str, float | str]:
-        return {**(self.problem.labels if self.problem else {}), **self.features}
-
-    def given(self, features: Sequence[str] | None) -> dict[str, int | float | str]:
-        """These features as a program gets them. A whole number is an int, so that it is written as one."""
-        return {name: identity.whole(self.all_features[name]) for name in features or ()}
-
-    @property
-    def suffix(self) -> str:
-        return suffix_of(self.file_name)
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether a run on it has just one objective."""
-        return sum(len(task.senses) for task in self.tasks) <= 1
 
 
 class Plan(Frozen):
@@ -532,11 +260,6 @@ class Plan(Frozen):
 
 def _if_varied(by_instance: dict[str, Any]) -> dict[str, Any]:
     return by_instance if len(set(by_instance.values())) > 1 else {}
-
-
-def by_content(instance: Instance) -> tuple[str, str, str]:
-    """The order of a plan's instance files."""
-    return instance.phase, instance.lineage, instance.extras
 
 
 def _listed(instance: Instance) -> int:

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from solverbench.campaign.plan import Code, Plan
+from solverbench.campaign.plan import Plan
+from solverbench.campaign.planned_code import Code
 from solverbench_worker.records.read_set import Root
 
 COMMON = ("/bin/", "/sbin/", "/lib", "/etc/", "/usr/", "/opt/")

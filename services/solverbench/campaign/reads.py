@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from solverbench.campaign import digests
-from solverbench.campaign.plan import Code, Instance, Known, Plan
+from solverbench.campaign.plan import Plan
+from solverbench.campaign.planned_code import Code, Known
+from solverbench.campaign.planned_instance import Instance
 from solverbench.campaign.programs.launch import program_of
 from solverbench.campaign.programs.naming import relative_path
 from solverbench_worker.records.execution import Execution

@@ -4,7 +4,9 @@ import tomllib
 from typing import Any
 
 from solverbench.campaign import digests, identity
-from solverbench.campaign.plan import Code, Instance, Plan
+from solverbench.campaign.plan import Plan
+from solverbench.campaign.planned_code import Code
+from solverbench.campaign.planned_instance import Instance
 from solverbench.campaign.programs import released
 
 # How format 1 named the harness and the adapters. These texts are data, and are never imported.

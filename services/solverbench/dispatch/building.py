@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from solverbench.campaign import digests
-from solverbench.campaign.plan import Build, ShippedFile
+from solverbench.campaign.planned_code import Build, ShippedFile
 from solverbench.dispatch.cache import FileCache
 from solverbench.settings.folders import cache_folder
 from solverbench_worker.machine import hardware

@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 from solverbench.campaign import digests
-from solverbench.campaign.plan import ShippedFile
+from solverbench.campaign.planned_code import ShippedFile
 from solverbench_worker.errors import SetupError, SlotError
 
 DEFAULT_CAP = 20 * 10**9

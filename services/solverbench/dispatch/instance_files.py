@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from solverbench.campaign import compression, digests
 from solverbench.campaign.instance_file import InstanceFile
-from solverbench.campaign.plan import Instance, ShippedFile
+from solverbench.campaign.planned_code import ShippedFile
+from solverbench.campaign.planned_instance import Instance
 from solverbench.dispatch.cache import FileCache
 from solverbench.dispatch.provisioning import differs
 from solverbench_worker.errors import SetupError

@@ -7,7 +7,9 @@ from threading import Event
 
 from solverbench.campaign import digests
 from solverbench.campaign.cells import Setup
-from solverbench.campaign.plan import Code, Instance, Plan
+from solverbench.campaign.plan import Plan
+from solverbench.campaign.planned_code import Code
+from solverbench.campaign.planned_instance import Instance
 from solverbench.campaign.programs.launch import program_of
 from solverbench.dispatch import problem_jobs
 from solverbench.dispatch.building import Builder

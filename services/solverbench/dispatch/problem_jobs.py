@@ -7,7 +7,9 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from solverbench.campaign.plan import Code, Instance, Plan
+from solverbench.campaign.plan import Plan
+from solverbench.campaign.planned_code import Code
+from solverbench.campaign.planned_instance import Instance
 from solverbench.errors import InputError
 from solverbench_worker.errors import SlotError
 from solverbench_worker.problems import catalogue

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from solverbench.campaign import digests
-from solverbench.campaign.plan import Code, ShippedFile
+from solverbench.campaign.planned_code import Code, ShippedFile
 from solverbench.campaign.runtimes import Environment, Image
 from solverbench.dispatch.cache import FileCache
 from solverbench.settings.folders import cache_folder

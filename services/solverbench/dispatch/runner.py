@@ -13,7 +13,8 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from solverbench.campaign.cells import Setup
-from solverbench.campaign.plan import Code, Plan
+from solverbench.campaign.plan import Plan
+from solverbench.campaign.planned_code import Code
 from solverbench.dispatch import fitness
 from solverbench.dispatch.blame import Blame, is_sound
 from solverbench.dispatch.jobs import Jobs

@@ -7,7 +7,9 @@ from collections.abc import Callable, Collection
 
 from solverbench.campaign import unshipped
 from solverbench.campaign.agreement import Agreement, Conflict, Subject
-from solverbench.campaign.plan import Code, Instance, Plan
+from solverbench.campaign.plan import Plan
+from solverbench.campaign.planned_code import Code
+from solverbench.campaign.planned_instance import Instance
 from solverbench.campaign.reads import Reads, as_if_all_were_read, description_of, output_needed, shipped_path
 from solverbench.dispatch.jobs import Jobs
 from solverbench.lifecycle import asking, deferred

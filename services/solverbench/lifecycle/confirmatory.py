@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from solverbench.campaign import identity, public_paths
 from solverbench.campaign.continuation import new_names
-from solverbench.campaign.plan import Instance, Plan
+from solverbench.campaign.plan import Plan
+from solverbench.campaign.planned_instance import Instance
 from solverbench.lifecycle.reruns import in_words
 from solverbench.lifecycle.reuse import NOT_OBSERVED, Review
 from solverbench.store import campaigns, plans

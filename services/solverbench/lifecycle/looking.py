@@ -8,7 +8,9 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from solverbench.campaign.plan import Instance, Plan, ShippedFile
+from solverbench.campaign.plan import Plan
+from solverbench.campaign.planned_code import ShippedFile
+from solverbench.campaign.planned_instance import Instance
 from solverbench.campaign.programs.launch import program_of
 from solverbench.campaign.programs.naming import relative_path
 from solverbench.campaign.reads import Reads, real_path

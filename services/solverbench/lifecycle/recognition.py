@@ -4,7 +4,8 @@ from collections.abc import Collection
 
 from solverbench.campaign import digests
 from solverbench.campaign.continuation import as_continuation, partners
-from solverbench.campaign.plan import Algorithm, Code, Plan
+from solverbench.campaign.plan import Algorithm, Plan
+from solverbench.campaign.planned_code import Code
 from solverbench.campaign.programs import released
 from solverbench.campaign.programs.naming import relative_path
 from solverbench.lifecycle.reuse import Keep

@@ -9,7 +9,9 @@ import pandas as pd
 
 from solverbench.campaign import entrants, public_paths
 from solverbench.campaign.digests import canonical
-from solverbench.campaign.plan import Algorithm, Build, Code, Instance, Plan
+from solverbench.campaign.plan import Algorithm, Plan
+from solverbench.campaign.planned_code import Build, Code
+from solverbench.campaign.planned_instance import Instance
 from solverbench.results.frozen import with_frozen_verdict
 from solverbench.results.problems import fronts
 from solverbench.results.reads import CampaignReads

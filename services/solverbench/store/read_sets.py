@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from solverbench.campaign.plan import Known
+from solverbench.campaign.planned_code import Known
 from solverbench.campaign.reads import Reads
 from solverbench.store import campaigns
 from solverbench.store.database import Database, batches

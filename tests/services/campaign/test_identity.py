@@ -8,6 +8,8 @@ from solverbench.campaign import identity, plan
 from solverbench.campaign.cells import make_setup
 from solverbench.campaign.file import spec
 from solverbench.campaign.file.load import load_campaign
+from solverbench.campaign.planned_code import Code
+from solverbench.campaign.planned_instance import Instance, PlannedTask
 from solverbench_worker.records.job import Reading
 
 CAMPAIGN = """
@@ -57,7 +59,7 @@ def test_a_library_problem_keeps_its_lineage_and_names_none_of_our_modules(tmp_p
     ("record", "hashed", "apart"),
     [
         (
-            plan.Code,
+            Code,
             identity.CODE,
             {
                 "build",
@@ -78,12 +80,12 @@ def test_a_library_problem_keeps_its_lineage_and_names_none_of_our_modules(tmp_p
         ),
         (plan.Algorithm, identity.ALGORITHM, {"code", "reader", "thread_study"}),
         (
-            plan.PlannedTask,
+            PlannedTask,
             identity.TASK,
             {"variables", "source", "equalities", "optimum_at", "correlations", "correlation_samples"},
         ),
         (
-            plan.Instance,
+            Instance,
             identity.INSTANCE,
             {
                 "name",

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from solverbench.campaign.plan import ShippedFile
+from solverbench.campaign.planned_code import ShippedFile
 from solverbench.dispatch.cache import FileCache
 from solverbench_worker.errors import SetupError
 

@@ -9,7 +9,9 @@ from solverbench.campaign.file import spec
 from solverbench.campaign.file.features import feature_names, reaching
 from solverbench.campaign.file.quantities import shown
 from solverbench.campaign.file.text import at
-from solverbench.campaign.plan import Algorithm, Code, Instance
+from solverbench.campaign.plan import Algorithm
+from solverbench.campaign.planned_code import Code
+from solverbench.campaign.planned_instance import Instance
 from solverbench.campaign.problems import libraries
 from solverbench.campaign.programs.code import find_code
 from solverbench.campaign.programs.sources import find_build

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from solverbench.campaign.plan import Instance
+from solverbench.campaign.planned_instance import Instance
 from solverbench.errors import InputError
 from solverbench_analysis.wording import comma_list
 

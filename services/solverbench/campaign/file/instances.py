@@ -13,7 +13,7 @@ from solverbench.campaign.file.companions import Companions, stem_of
 from solverbench.campaign.file.contents import describe_files
 from solverbench.campaign.file.text import at, read_text
 from solverbench.campaign.instance_file import InstanceFile
-from solverbench.campaign.plan import Instance, Phase, by_content
+from solverbench.campaign.planned_instance import Instance, Phase, by_content
 from solverbench.errors import InputError
 from solverbench_analysis.tables.instance_values import (
     match_instances,

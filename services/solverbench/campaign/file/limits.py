@@ -6,7 +6,7 @@ from typing import Any
 
 from solverbench.campaign.file import quantities, spec
 from solverbench.campaign.file.formulas import Formula
-from solverbench.campaign.plan import Instance, PlannedLimits
+from solverbench.campaign.planned_instance import Instance, PlannedLimits
 from solverbench.errors import InputError
 from solverbench_analysis.wording import suggestion
 

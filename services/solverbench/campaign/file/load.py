@@ -17,7 +17,8 @@ from solverbench.campaign.file.limits import with_limits
 from solverbench.campaign.file.measures import check_measures
 from solverbench.campaign.file.text import at, parse, read_text
 from solverbench.campaign.file.threads import with_threads_spread
-from solverbench.campaign.plan import Instance, Plan
+from solverbench.campaign.plan import Plan
+from solverbench.campaign.planned_instance import Instance
 from solverbench.campaign.problems import checks, reference_fronts
 from solverbench.campaign.problems.problems import Found, find_problems
 from solverbench.campaign.programs.code import find_code

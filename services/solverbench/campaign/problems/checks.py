@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from solverbench.campaign import entrants
 from solverbench.campaign.file import spec
 from solverbench.campaign.file.text import at
-from solverbench.campaign.plan import Instance, Plan, PlannedTask
+from solverbench.campaign.plan import Plan
+from solverbench.campaign.planned_instance import Instance, PlannedTask
 from solverbench.errors import InputError
 from solverbench_analysis.metrics.builtin.fronts import Indicator
 from solverbench_analysis.metrics.catalogue import (

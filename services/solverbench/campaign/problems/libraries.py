@@ -10,7 +10,8 @@ from typing import Any
 
 from solverbench.campaign import digests
 from solverbench.campaign.file import spec
-from solverbench.campaign.plan import Code, Instance
+from solverbench.campaign.planned_code import Code
+from solverbench.campaign.planned_instance import Instance
 from solverbench.errors import InputError
 from solverbench_analysis.wording import suggestion
 from solverbench_worker.errors import SetupError

@@ -18,7 +18,8 @@ from solverbench.campaign.file import spec
 from solverbench.campaign.file.algorithms import check_value
 from solverbench.campaign.file.instances import values_by_name
 from solverbench.campaign.file.text import at
-from solverbench.campaign.plan import Code, Instance, PlannedTask, Problem
+from solverbench.campaign.planned_code import Code
+from solverbench.campaign.planned_instance import Instance, PlannedTask, Problem
 from solverbench.campaign.problems import libraries, reference_fronts, suites
 from solverbench.campaign.programs.code import find_code
 from solverbench.errors import InputError

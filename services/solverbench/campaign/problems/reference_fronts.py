@@ -8,7 +8,7 @@ from typing import Any
 
 from solverbench.campaign.file import spec
 from solverbench.campaign.file.text import at, read_text
-from solverbench.campaign.plan import Instance, PlannedTask
+from solverbench.campaign.planned_instance import Instance, PlannedTask
 from solverbench.campaign.programs.code import FUNCTION
 from solverbench.errors import InputError
 from solverbench_analysis.metrics.fronts.names import UNION

@@ -10,7 +10,7 @@ from solverbench.campaign import digests
 from solverbench.campaign.file import spec
 from solverbench.campaign.file.instances import matching_files
 from solverbench.campaign.file.text import at
-from solverbench.campaign.plan import Build, Code, ShippedFile
+from solverbench.campaign.planned_code import Build, Code, ShippedFile
 from solverbench.campaign.programs import lock_file, naming, references
 from solverbench.campaign.programs.runtimes import Runtime, find_runtime
 from solverbench.campaign.programs.shipping import Shipment

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from solverbench.campaign.plan import Code
+from solverbench.campaign.planned_code import Code
 from solverbench_worker.problems import catalogue
 from solverbench_worker.records.job import Program, Python
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from solverbench.campaign import digests
-from solverbench.campaign.plan import Code, Known
+from solverbench.campaign.planned_code import Code, Known
 from solverbench.campaign.programs import naming
 
 BLANK = ""  # in place of the hash of a file that was missing or empty, or was taken for a log

@@ -11,7 +11,7 @@ from pathlib import Path
 from solverbench.campaign import digests
 from solverbench.campaign.file import spec
 from solverbench.campaign.file.text import at
-from solverbench.campaign.plan import Build
+from solverbench.campaign.planned_code import Build
 from solverbench.campaign.programs import lock_file
 from solverbench.campaign.programs.repository import Repository
 from solverbench.errors import InputError

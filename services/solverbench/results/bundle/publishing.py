@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from solverbench.campaign import git, public_paths
-from solverbench.campaign.plan import Code, Plan
+from solverbench.campaign.plan import Plan
+from solverbench.campaign.planned_code import Code
 from solverbench.campaign.programs.naming import relative_path
 from solverbench.errors import InputError, argument
 from solverbench.results.reads import CampaignReads

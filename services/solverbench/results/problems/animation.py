@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from solverbench.campaign.plan import Plan, PlannedTask
+from solverbench.campaign.plan import Plan
+from solverbench.campaign.planned_instance import PlannedTask
 from solverbench.errors import InputError, argument
 from solverbench.results.problems import fronts
 from solverbench.results.problems.points import RunFilter, chosen_runs, task_number

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from solverbench.campaign.plan import Instance, Plan
+from solverbench.campaign.plan import Plan
+from solverbench.campaign.planned_instance import Instance
 from solverbench.results.problems.optima import with_best_points
 from solverbench.store import runs
 from solverbench.store.database import Database

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from solverbench.campaign.plan import Plan, PlannedTask
+from solverbench.campaign.plan import Plan
+from solverbench.campaign.planned_instance import PlannedTask
 from solverbench_analysis.metrics.fronts.columns import standing
 from solverbench_analysis.study.study import Fronts
 from solverbench_analysis.study.task_record import TaskRecord

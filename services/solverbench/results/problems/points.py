@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import moocore
 import pandas as pd
 
-from solverbench.campaign.plan import Instance, Plan, PlannedTask
+from solverbench.campaign.plan import Plan
+from solverbench.campaign.planned_instance import Instance, PlannedTask
 from solverbench.errors import InputError, argument
 from solverbench.results.problems import fronts
 from solverbench.results.run_table import scoring_table
