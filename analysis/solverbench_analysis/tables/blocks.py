@@ -9,7 +9,17 @@ import numpy as np
 import pandas as pd
 
 from solverbench_analysis.errors import InputError
-from solverbench_analysis.tables.layout import FILE, ROW, SHEET, TITLE, CellRange, Layout
+from solverbench_analysis.tables import vocabulary
+from solverbench_analysis.tables.layout import (
+    FILE,
+    FILE_NUMBER,
+    FILE_STEM,
+    ROW,
+    SHEET,
+    TITLE,
+    CellRange,
+    Layout,
+)
 from solverbench_analysis.tables.remarks import without_remarks
 from solverbench_analysis.tables.rows import extent
 from solverbench_analysis.tables.sheets import Sheet
@@ -130,8 +140,10 @@ def joined(blocks: Sequence[Block], layout: Layout) -> RawTable:
         levels |= {spelt[name]: texts for name, texts in block.table.levels.items()}
         frames.append(block.table.cells.rename(columns=spelt))
     apart = len({(block.file, block.sheet) for block in blocks}) > 1
+    numbered = _numbered_files([block.file for block in blocks])
     for at, block in enumerate(blocks):
         places = {FILE: block.file, SHEET: block.sheet, TITLE: _telling_titles(block, blocks)}
+        places |= numbered.get(block.file, {})
         frame = frames[at].reindex(columns=columns, fill_value=ABSENT)
         frames[at] = frame.assign(**places, **{ROW: np.arange(1, len(frame) + 1)})
         if apart:
@@ -147,6 +159,19 @@ def joined(blocks: Sequence[Block], layout: Layout) -> RawTable:
         cutoff=next((block.table.cutoff for block in blocks if block.table.cutoff), None),
         notes=tuple(dict.fromkeys(note for block in blocks for note in block.table.notes)),
     )
+
+
+def _numbered_files(files: Sequence[str]) -> dict[str, dict[str, str]]:
+    """File -> the two parts of a name such as de_seed1, if all files have such names."""
+    parts = {}
+    for file in files:
+        found = re.fullmatch(r"(.*?[^\W_])[\W_]*(?<!\d)(\d+)", file)
+        if found is None:
+            return {}
+        worded = re.fullmatch(r"(.*[^\W_])[\W_]+([^\W_]+)", found[1])
+        stem = worded[1] if worded and vocabulary.named([worded[2]], vocabulary.SEED) else found[1]
+        parts[file] = {FILE_STEM: stem, FILE_NUMBER: found[2]}
+    return parts
 
 
 def _telling_titles(block: Block, blocks: Sequence[Block]) -> str | pd.Series:

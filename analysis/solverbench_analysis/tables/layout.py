@@ -7,6 +7,8 @@ from solverbench_analysis.errors import InputError
 
 # Places other than a column that can name an algorithm, an instance, a run or a measure.
 FILE = "@file"
+FILE_STEM = "@filestem"  # de, of the file de_seed1
+FILE_NUMBER = "@filenumber"
 SHEET = "@sheet"
 TITLE = "@title"  # the nearest row above that has only one cell
 ROW = "@row"  # 1, 2, 3 down each table
@@ -20,7 +22,7 @@ def in_header(name: str) -> bool:
 
 
 def is_place(name: str) -> bool:
-    return name in (FILE, SHEET, TITLE, ROW) or in_header(name)
+    return name in (FILE, FILE_STEM, FILE_NUMBER, SHEET, TITLE, ROW) or in_header(name)
 
 
 @dataclass(frozen=True, kw_only=True)

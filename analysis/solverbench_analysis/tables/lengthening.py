@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -79,6 +80,12 @@ def filled_down(table: RawTable, columns: Sequence[str]) -> RawTable:
     return replace(table, cells=table.cells.assign(**changed))
 
 
+def take_turns(table: RawTable, results: Sequence[str], statuses: Sequence[str]) -> bool:
+    """Whether each column of results has its own status beside it, as in A, res1, B, res2."""
+    kinds = [column in statuses for column in table.shown if column in results or column in statuses]
+    return len(statuses) == len(results) > 1 and all(one != other for one, other in pairwise(kinds))
+
+
 def lengthened(table: RawTable, options: TableOptions) -> RawTable:
     """Row by row, so that the table's order is kept. Header rows with no other part name the measures."""
     places = [
@@ -95,7 +102,9 @@ def lengthened(table: RawTable, options: TableOptions) -> RawTable:
         raise InputError(f"{table.source}: there is no {unknown[0]}; choose from {comma_list(levels)}")
     others = [texts for place, texts in levels.items() if place not in places]
     naming = [texts for texts in others if len(set(texts)) > 1] or others[-1:]
-    shared = table.cells.drop(columns=columns)
+    statuses = names_in([options.status or ""], table.shown)
+    statuses = [c for c in table.shown if c in statuses] if take_turns(table, columns, statuses) else []
+    shared = table.cells.drop(columns=columns + statuses)
     unnamed = options.value if options.value and not naming else _name_of_cells(options)
 
     groups: dict[tuple[str, ...], dict[str, str]] = {}
@@ -120,6 +129,12 @@ def lengthened(table: RawTable, options: TableOptions) -> RawTable:
         sources = [group.get(measure, ABSENT) for group in groups.values()]
         added[measure] = table.cells.reindex(columns=sources, fill_value=ABSENT).to_numpy().ravel()
         absent &= added[measure] == ABSENT if added[measure].dtype == object else False
+    if statuses and options.status:
+        if len(groups) != len(statuses):
+            raise InputError(
+                f"{table.source}: --status: {comma_list(statuses)} are not one for each algorithm"
+            )
+        added[options.status] = table.cells[statuses].to_numpy().ravel()
     cells = shared.iloc[np.repeat(np.arange(len(table)), len(groups))].assign(**added)
     default = unnamed if unnamed in measures else measures[0] if len(measures) == 1 else None
     headings = HEADER if len(measures) == 1 else None

@@ -83,7 +83,8 @@ _OPTIONS: list[Callable[[Any], Any]] = [
         "--algorithm",
         "COLUMNS",
         "What names the algorithm: columns, or the places @header (@header1, @header2 ... for several "
-        "rows; @prefix or @suffix for part of a heading), @file, @sheet, @title or @row.",
+        "rows; @prefix or @suffix for part of a heading), @file (@filestem and @filenumber for "
+        "the parts of de_seed1), @sheet, @title or @row.",
     ),
     _many("--instance", "COLUMNS", "The columns or places that name the instance."),
     _many("--seed-column", "COLUMNS", "The columns or places that number repeated runs."),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from solverbench_analysis.tables.detection.labels import counts_rows, holds_resu
 from solverbench_analysis.tables.detection.proposal import Proposal
 from solverbench_analysis.tables.detection.summaries import first_numbers, sums_up
 from solverbench_analysis.tables.layout import HEADER
+from solverbench_analysis.tables.lengthening import take_turns
 from solverbench_analysis.tables.measure import built_in
 from solverbench_analysis.tables.spelling import key_of, names_in
 from solverbench_analysis.tables.table import RawTable, combined, repeated, varies_within
@@ -50,6 +52,12 @@ def described(
     table: RawTable, proposal: Proposal, rest: list[str], grouped: list[str], insisted: list[str]
 ) -> Proposal:
     """Where the header names what was run: a part for each column that holds no such results."""
+    if not (grouped or proposal.options.status) and (statuses := _own_statuses(table, rest)):
+        doubt = (
+            f"columns {comma_list(statuses)} may say how the runs to their left ended (if not, use --ignore)"
+        )
+        proposal = proposal.adding(doubt).setting(status=",".join(statuses))
+        rest = [column for column in rest if column not in statuses]
     loose = [column for column in rest if column not in grouped + insisted]
     proposal = _with_reference(
         proposal, [c for c in loose if vocabulary.is_best_known(c) and table.holds_numbers(c)]
@@ -101,6 +109,17 @@ def described(
                 f'column "{column}" stands among the results, but holds none (if it is an algorithm, use --only)'
             )
     return proposal
+
+
+def _own_statuses(table: RawTable, columns: list[str]) -> list[str]:
+    """The columns of words, if one follows each column of results."""
+    facts = vocabulary.named(columns, vocabulary.FEATURE) + list(filter(vocabulary.is_best_known, columns))
+    numeric = [column for column in columns if table.holds_numbers(column)]
+    following = dict(pairwise(columns))
+    worded = [following[c] for c in numeric if c in following and following[c] not in numeric + facts]
+    worded = [column for column in worded if table.texts(column)]
+    results = [column for column in numeric if column not in facts or following.get(column) in worded]
+    return worded if take_turns(table, results, worded) else []
 
 
 def _is_stranger(column: str, results: Sequence[str]) -> bool:

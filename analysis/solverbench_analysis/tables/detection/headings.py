@@ -83,9 +83,16 @@ def _under_groups(table: RawTable, columns: list[str]) -> list[str]:
     return []
 
 
+def repeated_headings(columns: Sequence[str]) -> list[str]:
+    """Those that pandas and R save as SD, SD.1, SD.2, where they stand among headings that come once."""
+    again = [column[:-2] for column in columns if column.endswith(".1") and column[:-2] in columns]
+    copies = [column for column in columns if re.sub(r"\.\d+$", "", column) in again]
+    return copies if len(columns) - len(copies) >= 2 else []
+
+
 def _crossed(table: RawTable, columns: list[str], is_stated: bool) -> list[str]:
     """The headings whose two halves each come again, if one of those halves is a measure or is left out."""
-    if len(columns) < 3:
+    if len(columns) < 3 or (not is_stated and repeated_headings(columns)):
         return columns if is_stated else []
     halves = header_levels(table, columns, split=True)
     prefixes, suffixes = Counter(halves[PREFIX]), Counter(halves[SUFFIX])

@@ -11,9 +11,19 @@ from solverbench_analysis.tables.arrangement import Reading, arrange
 from solverbench_analysis.tables.blocks import Block, cut, joined
 from solverbench_analysis.tables.detection.extents import find_tables, header_span
 from solverbench_analysis.tables.detection.proposal import Proposal
+from solverbench_analysis.tables.detection.rivals import files_may_be_runs
 from solverbench_analysis.tables.detection.roles import proposals
 from solverbench_analysis.tables.formats import Source
-from solverbench_analysis.tables.layout import FILE, HEADER, SHEET, TITLE, CellRange, is_place
+from solverbench_analysis.tables.layout import (
+    FILE,
+    FILE_NUMBER,
+    FILE_STEM,
+    HEADER,
+    SHEET,
+    TITLE,
+    CellRange,
+    is_place,
+)
 from solverbench_analysis.tables.options import LayoutNeeded, TableOptions
 from solverbench_analysis.tables.selection import MeasureNeeded
 from solverbench_analysis.tables.sheets import Sheet
@@ -83,6 +93,9 @@ def _one_by_one(
         return errors[0]
     if place != TITLE and not stated.algorithm:
         fits = _fits(blocks, blocks, replace(stated, algorithm=(place,)), insisted, errors) + fits
+    if place == FILE and not stated.algorithm and files_may_be_runs(table):
+        as_runs = replace(stated, algorithm=(FILE_STEM,), seed_column=(*stated.seed_column, FILE_NUMBER))
+        fits = _fits(blocks, blocks, as_runs, insisted, errors) + fits
     tables = f"{count(len(names), 'table')} ({comma_list(names)})"
     cause = f"it holds {tables}, and nothing says how they belong together ({place} stands for those names)"
     return _question(table.source, cause, fits)

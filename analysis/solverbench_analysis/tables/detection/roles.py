@@ -22,6 +22,7 @@ from solverbench_analysis.tables.detection.headings import (
 )
 from solverbench_analysis.tables.detection.labels import holds_results, label_columns, with_parts
 from solverbench_analysis.tables.detection.proposal import Proposal
+from solverbench_analysis.tables.detection.rivals import with_rivals
 from solverbench_analysis.tables.detection.summaries import without_summary_rows
 from solverbench_analysis.tables.layout import (
     FILE,
@@ -39,6 +40,7 @@ from solverbench_analysis.tables.spelling import has_spread, key_of, names_in
 from solverbench_analysis.tables.table import RawTable, varies_within
 
 NOTHING = ""  # the tables are parts of one
+FEW_ALGORITHMS = 4  # so many are usual, however few the instances
 
 
 def proposals(table: RawTable, stated: TableOptions, insisted: Sequence[str]) -> Iterator[Proposal]:
@@ -75,7 +77,8 @@ def proposals(table: RawTable, stated: TableOptions, insisted: Sequence[str]) ->
             if not any(map(in_header, proposal.options.labels)):
                 proposal = with_long_facts(rows, proposal, [column for column in rest if column not in asked])
             unlike = _without_spread(table, proposal.options, spreads)
-            yield without_summary_rows(rows, proposal, results, bool(stated.range), unlike)
+            proposal = without_summary_rows(rows, proposal, results, bool(stated.range), unlike)
+            yield from with_rivals(table, proposal, stated, insisted)
 
 
 def _halves(table: RawTable, columns: list[str]) -> list[str]:
@@ -103,9 +106,11 @@ def _either_way(
 ) -> list[Proposal]:
     """Also turned, where a name alone would give more algorithms than instances."""
     options, (corner, *headings) = proposal.options, table.shown
-    if stated.algorithm or stated.instance or vocabulary.named(options.instance, vocabulary.INSTANCE):
+    if stated.algorithm or stated.instance:
         return [proposal]
     turned = proposal.setting(algorithm=options.instance, instance=options.algorithm)
+    if vocabulary.named(options.instance, vocabulary.INSTANCE):
+        return [proposal, turned] if not insisted and _may_name_columns(table, options) else [proposal]
     if options.algorithm and options.instance:
         algorithms, instances = (len(table.texts(role[0])) for role in (options.algorithm, options.instance))
         return [proposal, turned] if algorithms > instances > 1 else [proposal]
@@ -127,6 +132,21 @@ def _either_way(
         return [turned] if len(rows) <= len(headings) else [proposal, turned]
     is_flat = vocabulary.is_unnamed(corner) and not across and len(headings) >= 2 * len(rows) > 2
     return [proposal, turned] if is_flat else [proposal]
+
+
+def _may_name_columns(table: RawTable, options: TableOptions) -> bool:
+    """Whether a corner such as "Dataset" may speak of the headings to its right, and not of the rows."""
+    corner, *headings = table.shown
+    if options.labels != (corner,) or table.levels or {FILE, SHEET, TITLE} & set(table.columns):
+        return False
+    rows = table.texts(corner)
+    if len(rows) < 2 or role_of(rows, ROW) == INSTANCE or holds_results(table, corner):
+        return False
+    if across := role_of(headings, HEADER):
+        return across == INSTANCE
+    facts = vocabulary.named(headings, vocabulary.FEATURE) + list(filter(vocabulary.is_best_known, headings))
+    results = [column for column in headings if column not in facts and table.holds_numbers(column)]
+    return len(results) > max(len(rows), FEW_ALGORITHMS)
 
 
 def _with_places(

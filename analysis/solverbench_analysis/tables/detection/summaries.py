@@ -16,6 +16,8 @@ from solverbench_analysis.tables.table import Labels, RawTable
 _TALLY = re.compile(r"\d+ ?/ ?\d+( ?/ ?\d+)?")
 _SAMPLE = 2000
 _MOST_FOOTERS = 12
+_TELLING_DIGITS = 3
+_SHIFTS = (0, 1, 10, 100, 1000)
 _NAMED = "is named like a summary"
 
 
@@ -24,10 +26,13 @@ def first_numbers(table: RawTable, columns: list[str]) -> NDArray[np.float64]:
     return np.column_stack([head.numbers(column, None)[0] for column in columns])
 
 
+def _decimals(values: NDArray[np.float64]) -> int:
+    return next((d for d in range(12) if np.allclose(values, values.round(d), rtol=1e-12, atol=0)), 12)
+
+
 def _agrees(own: NDArray[np.float64], worked_out: NDArray[np.float64]) -> bool:
     """To within the rounding of what is written."""
-    digits = next((d for d in range(12) if np.allclose(own, own.round(d), rtol=1e-12, atol=0)), 12)
-    return bool(np.allclose(own, worked_out, rtol=1e-9, atol=0.51 * 10.0**-digits))
+    return bool(np.allclose(own, worked_out, rtol=1e-9, atol=0.51 * 10.0 ** -_decimals(own)))
 
 
 def sums_up(table: RawTable, column: str, others: list[str]) -> bool:
@@ -90,15 +95,38 @@ def _why_a_footer(table: RawTable, labels: Labels, at: int, results: list[str], 
         if named or all(is_number(other) for other in labels.names[:_SAMPLE] if other != name):
             return ""
         return "equals the mean or the sum of the rows above it" if by_name else None
+    if name and by_name and _is_geometric_mean(table, at, results):
+        return "equals a geometric mean of the rows above it"
     return _NAMED if by_name and vocabulary.may_be_footer(name) else None
 
 
-def _is_average(table: RawTable, at: int, results: list[str]) -> bool:
+def _down_to(table: RawTable, at: int, results: list[str]) -> NDArray[np.float64]:
+    """The numbers of this row's table, with the row itself last. Empty if too few or too many are above it."""
     above = int(table.cells[ROW].iloc[at]) - 1
     if not 2 <= above <= min(at, _SAMPLE) or not results:
+        return np.empty((0, 0))
+    return first_numbers(replace(table, cells=table.cells.iloc[at - above : at + 1]), results)
+
+
+def _is_geometric_mean(table: RawTable, at: int, results: list[str]) -> bool:
+    """With any usual shift. A column with failures says nothing, as their price is unknown."""
+    values = _down_to(table, at, results)
+    values = values[:, (np.isfinite(values) & (values >= 0)).all(axis=0)]
+    if len(values) < 4 or not values.size:
         return False
-    values = first_numbers(replace(table, cells=table.cells.iloc[at - above : at + 1]), results)
-    if not np.isfinite(values).all() or not np.ptp(values, axis=0).any():
+    own, above = values[-1], values[:-1]
+    # Where a row can be written in only a few ways, it may equal a mean by chance.
+    middle = np.ptp(np.quantile(above, [0.25, 0.75], axis=0), axis=0)
+    if np.log10(np.maximum(middle * 10.0 ** _decimals(own), 1)).sum() < _TELLING_DIGITS:
+        return False
+    shifts = [shift for shift in _SHIFTS if above.min() + shift > 0]
+    return any(_agrees(own, np.exp(np.log(above + shift).mean(axis=0)) - shift) for shift in shifts)
+
+
+def _is_average(table: RawTable, at: int, results: list[str]) -> bool:
+    values = _down_to(table, at, results)
+    above = len(values) - 1
+    if above < 2 or not np.isfinite(values).all() or not np.ptp(values, axis=0).any():
         return False
     is_sum = above > 2 and _agrees(values[-1], values[:-1].sum(axis=0))
     return is_sum or _agrees(values[-1], values[:-1].mean(axis=0))
