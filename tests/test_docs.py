@@ -142,6 +142,12 @@ def completed(shown):
 
 @pytest.mark.parametrize("shown", list(campaigns_shown()))
 def test_each_campaign_shown_loads(shown, tmp_path, monkeypatch):
+    if any("source" in algorithm for algorithm in shown.get("algorithms", {}).values()):
+        subprocess.run(["git", "init", "--quiet", tmp_path], check=True)
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ".git/cache"))
+        for folder in ("daily", "paper"):
+            (tmp_path / folder).mkdir()
+            (tmp_path / folder / "1.txt").write_text(folder)
     for name, value in runtimes.offline(tmp_path).items():
         monkeypatch.setenv(name, value)
     write_stand_ins(tmp_path)

@@ -28,6 +28,7 @@ class RefereedCampaign:
     has_good_run: bool = False
     races: "Races | None" = None
     looks: "PlannedLooks | None" = None
+    looks: "PlannedLooks | None" = None
 
 
 class Referee:
@@ -59,6 +60,11 @@ class Referee:
         if message := no_worker_left.diagnose(self.db, campaign, kept.plan):
             self._stop(campaign.id, message)
             return False
+        if campaign.phase == Phase.TEST and kept.plan.analysis.sequential:
+            from solverbench.referee.looks import PlannedLooks
+
+            kept.looks = kept.looks or PlannedLooks(self.db, campaign.id, kept.plan)
+            kept.looks.advance(campaign, self.fence)
         complete = campaign.phase == Phase.TEST and not cells.any_open(self.db, campaign.id)
         if kept.plan.stop_early and (found := self._false_start(campaign, kept, complete)):
             self._stop(campaign.id, found.message, afresh=found.algorithms)

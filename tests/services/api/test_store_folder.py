@@ -4,7 +4,7 @@ import pytest
 
 import solverbench
 from solverbench.api import store_folder
-from support.solvers import Bench
+from support.bench import Bench
 
 
 @pytest.fixture

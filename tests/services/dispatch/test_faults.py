@@ -127,7 +127,7 @@ def test_the_services_and_servers_are_killed_and_frozen(make_lab, race, servers)
     for name, both in copies.items():
         leader, standby[name] = leader_and_standby(both)
         leader.kill()
-    while not (race := campaigns.races_of(lab.db, campaign_id).get("tuned")) or race.blocks_used < 7:
+    while not (record := campaigns.races_of(lab.db, campaign_id).get("tuned")) or record.blocks_used < 7:
         goes_on(lab, race, campaign_id, runs=1)
         time.sleep(0.1)
     assert lab.campaign(campaign_id).phase == "tuning"

@@ -7,7 +7,7 @@ from unittest import mock
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from support.solvers import Bench
+from support.bench import Bench
 
 SOLVER = """
 . ./helper.sh

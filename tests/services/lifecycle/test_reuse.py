@@ -11,7 +11,7 @@ from click.testing import CliRunner
 import solverbench
 from solverbench.cli.main import main
 from solverbench_analysis.report import render_html
-from support.solvers import Bench
+from support.bench import Bench
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ import pytest
 
 import solverbench
 from solverbench.store import aside
+from support.bench import Bench
 from support.campaigns import wait_for
 from support.cluster import Lab, await_log
-from support.solvers import Bench
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 import solverbench
 from solverbench.cli.main import main
-from support.solvers import Bench
+from support.bench import Bench
 
 
 @pytest.fixture

@@ -1,3 +1,4 @@
+import gzip
 import json
 import tomllib
 
@@ -164,6 +165,7 @@ def test_instances_get_the_shortest_name_that_tells_them_apart(tmp_path):
     files = ["a.cnf.gz", "b.lp", "b.mps", "x/c.txt", "y/c.txt", "p0.5"]
     for name in files:
         project.write(f"test/{name}", name)
+    (tmp_path / "test/a.cnf.gz").write_bytes(gzip.compress(b"a"))
     project.spec["instances"]["test"] = "test"
     names = load_campaign(project.save()).plan.protocol().instances
     assert set(names) == {"a", "b.lp", "b.mps", "test/x/c.txt", "test/y/c.txt", "p0.5"}
