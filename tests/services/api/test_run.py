@@ -139,12 +139,14 @@ def test_a_full_disk_stops_the_run_and_loses_no_cell(project, monkeypatch):
 
 
 def test_changed_parsing_and_validation_rerun_no_solver(project):
+    script = (project.folder / "solver.sh").read_text()
+    project.write("solver.sh", script.replace("echo $((", "echo size 8\necho $(("))
     project.run()
     times = {run["cell"]: run["wall_time"] for run in project.runs()}
-    project.spec["algorithms"]["b"]["parse"] = {"objective": r"^\d+(\d)$"}
+    project.spec["algorithms"]["b"]["parse"] = {"objective": r"^size (\d+)$"}
     assert "0 run now, 12 from before" in project.run().stderr and len(project.calls()) == 12
     assert {run["objective"] for run in project.runs() if run["algorithm"] == "b"} == {"8.0"}
-    project.write("judge.py", "def value(stdout):\n    return float(stdout.read_text())\n")
+    project.write("judge.py", "def value(stdout):\n    return float(stdout.read_text().split()[-1])\n")
     project.spec["validator"] = {"python": "judge:value"}
     assert new_calls(project) == 0
     assert {(run["algorithm"], run["status"]) for run in project.runs()} == {("a", "ok"), ("b", "invalid")}
