@@ -28,7 +28,6 @@ class RefereedCampaign:
     has_good_run: bool = False
     races: "Races | None" = None
     looks: "PlannedLooks | None" = None
-    looks: "PlannedLooks | None" = None
 
 
 class Referee:
