@@ -4,6 +4,7 @@ Both take an instance x algorithm table for the overall view or, for a panel per
 runs with the columns algorithm, instance and value. NaN is a failure, and worse than any value.
 """
 
+from collections.abc import Mapping
 from typing import Literal
 
 import numpy as np
@@ -75,6 +76,16 @@ def _data(table: pd.DataFrame, per_instance: bool) -> pd.DataFrame:
     return table[["instance", "algorithm", "value"]] if per_instance else by_instance(table)
 
 
+def panel_layout(
+    groups: Mapping[str, Mapping[str, np.ndarray]], looks: Palette, scale: Scale
+) -> tuple[list[str], Scale, int]:
+    """The algorithms that get a row in each panel, the scale that the panels share, and how many stand abreast."""
+    rows = [name for name in looks if any(name in samples for samples in groups.values())]
+    scale = common_scale((np.concatenate(list(samples.values())) for samples in groups.values()), scale)
+    columns = 2 if len(groups) == 4 or max(len(looks[name].label) for name in rows) > 20 else 3
+    return rows, scale, columns
+
+
 @styled()
 def box_plot(
     table: pd.DataFrame,
@@ -88,10 +99,8 @@ def box_plot(
     """A box between the quartiles, a stroke at the median and whiskers to the extremes, failures included."""
     groups = samples_by_panel(table, per_instance)
     looks = looks or palette(table["algorithm"] if per_instance else table.columns)
-    rows = [name for name in looks if any(name in samples for samples in groups.values())]
-    scale = common_scale((np.concatenate(list(samples.values())) for samples in groups.values()), scale)
+    rows, scale, columns = panel_layout(groups, looks, scale)
     figure, axes = panels(len(groups))
-    columns = 2 if len(axes) == 4 or max(len(looks[name].label) for name in rows) > 20 else 3
     for i, (ax, samples) in enumerate(zip(axes, groups.values(), strict=True)):
         height = row_axis(ax, [looks[name].label for name in rows])
         if i % columns:

@@ -7,11 +7,10 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba
 
 from solverbench_analysis.figures.canvas import SMALL, Plot, arrange, panels, styled
-from solverbench_analysis.figures.distributions import Samples, samples_by_panel
+from solverbench_analysis.figures.distributions import Samples, panel_layout, samples_by_panel
 from solverbench_analysis.figures.line_styles import Palette, palette, panel_titles
 from solverbench_analysis.figures.scales import (
     Scale,
-    common_scale,
     failure_margin,
     finite,
     number_axis,
@@ -44,10 +43,8 @@ def histogram(
     """Of the same tables as `box_plot`. The rows of a panel share their bins and their scale of heights."""
     groups = samples_by_panel(table, per_instance)
     looks = looks or palette(table["algorithm"] if per_instance else table.columns)
-    rows = [name for name in looks if any(name in samples for samples in groups.values())]
-    scale = common_scale((np.concatenate(list(samples.values())) for samples in groups.values()), scale)
+    rows, scale, columns = panel_layout(groups, looks, scale)
     figure, axes = panels(len(groups))
-    columns = 2 if len(axes) == 4 or max(len(looks[name].label) for name in rows) > 20 else 3
     alone, bins = len(axes) == 1, []
     for place, (ax, (instance, samples)) in enumerate(zip(axes, groups.items(), strict=True)):
         row_axis(ax, [looks[name].label for name in rows])
