@@ -13,7 +13,7 @@ from solverbench.lifecycle.reruns import Rerun as Rerun
 from solverbench.lifecycle.reuse import UNSETTLED
 from solverbench.monitor.progress import Progress, progress
 from solverbench.store import campaigns, runs
-from solverbench.store.database import Database
+from solverbench.store.database import Database, Outage
 
 if TYPE_CHECKING:
     from solverbench.api.submit import Submission
@@ -77,7 +77,7 @@ class Follower:
     def __init__(self, db: Database, listener: Listener | None) -> None:
         self.db, self.listener = db, listener
         self.began, self.look_at = db.time(), 0.0
-        self._reruns_at = 0.0
+        self._reruns_at, self._in_touch = 0.0, True
         self._told: list[Rerun] = []
 
     def tick(self, campaign_id: int) -> None:
@@ -90,6 +90,12 @@ class Follower:
         # Counting a million cells takes a while, and must not take much from the work.
         self.look_at = began + max(0.5, 30 * (time.monotonic() - began))
         self.listener.update(now)
+        self._in_touch = True
+
+    def lose_touch(self, error: Outage) -> None:
+        if self.listener and self._in_touch:
+            self.listener.unreachable(str(error))
+        self._in_touch = False
 
     def finish(self, campaign_id: int) -> None:
         self._tell_reruns(campaign_id)

@@ -13,17 +13,17 @@ from solverbench.api.progress import Follower, Listener, following
 from solverbench.campaign.file.load import Campaign
 from solverbench.lifecycle import reruns, states, submission
 from solverbench.lifecycle.asking import Attendant
+from solverbench.lifecycle.choices import MOST_PRIORITY
 from solverbench.lifecycle.recognition import recognise
 from solverbench.lifecycle.reruns import Rerun
 from solverbench.lifecycle.reuse import KEEP_NOTHING, Keep
 from solverbench.settings.cluster_file import Cluster
 from solverbench.store import campaigns
 from solverbench.store.database import Database, Outage
+from solverbench.store.watchdog import watched
 
 if TYPE_CHECKING:
     from solverbench.api.results import Results
-
-MOST_PRIORITY = 1000
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Submission:
                 try:
                     _wait(db, self.id, follower, attendant)
                 finally:
-                    with suppress(Outage):
+                    with suppress(Outage), watched(db):
                         attendant.leave()
                 follower.finish(self.id)
             from solverbench.api.results import at_the_end
@@ -125,16 +125,14 @@ def send(
 
 
 def _wait(db: Database, campaign_id: int, follower: Follower, attendant: Attendant) -> None:
-    reachable = True
     while True:
         try:
-            attendant.tick()
-            follower.tick(campaign_id)
-            if campaigns.get(db, campaign_id).state not in states.UNFINISHED:
-                return
-            reachable = True
+            with watched(db):
+                attendant.tick()
+                follower.tick(campaign_id)
+                if campaigns.get(db, campaign_id).state not in states.UNFINISHED:
+                    return
+            time.sleep(0.1)
         except Outage as error:
-            if reachable and follower.listener:
-                follower.listener.unreachable(str(error))
-            reachable = False
-        time.sleep(0.1 if reachable else 1)
+            follower.lose_touch(error)
+            time.sleep(1)

@@ -19,6 +19,7 @@ from solverbench.store.records import CampaignState
 log = logging.getLogger(__name__)
 
 PAGES_EVERY = 1.0
+REDIS_EVERY = 2.0
 
 
 def run_coordinator(db: Database, cluster: Cluster) -> None:
@@ -28,14 +29,20 @@ def run_coordinator(db: Database, cluster: Cluster) -> None:
 
     def begin() -> Step:
         coordinator = Coordinator(db, queues, cluster.lease, cluster.queue_grace, cluster.max_attempts)
+        redis_at = 0.0
 
         def step() -> bool:
+            nonlocal redis_at
             try:
                 busy = coordinator.step()
+                # A step that has nothing to send does not show whether Redis is there.
+                if leadership.trouble or time.monotonic() > redis_at:
+                    queues.depth("")
+                    redis_at = time.monotonic() + REDIS_EVERY
             except QueueDown as error:
                 if not leadership.trouble:
                     log.warning("%s; trying again", error)
-                leadership.trouble = "Redis, which the coordinator cannot use"
+                leadership.trouble = str(error)
                 return False
             except CampaignDeleted:
                 return True

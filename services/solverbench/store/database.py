@@ -1,6 +1,8 @@
 """One connection to SQLite or Postgres, shared by a process's threads and opened again after an outage."""
 
 import itertools
+import os
+import socket
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -9,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import sqlalchemy as sa
-from sqlalchemy.exc import DatabaseError, DBAPIError, InterfaceError, OperationalError
+from sqlalchemy.exc import DatabaseError, DBAPIError, InterfaceError, OperationalError, SQLAlchemyError
 
 from solverbench.errors import SolverbenchError
 
@@ -202,6 +204,15 @@ class Database:
                         stream.write_row(row)
             except psycopg.OperationalError as error:
                 raise OperationalError("COPY", None, error) from None
+
+    def sever(self) -> None:
+        """From another thread: make the statement that waits for Postgres end in an Outage."""
+        if (connection := self._connection) is None:
+            return
+        with suppress(OSError, SQLAlchemyError, self.engine.dialect.loaded_dbapi.Error):  # closed meanwhile
+            driver: Any = connection.connection.driver_connection
+            with socket.socket(fileno=os.dup(driver.fileno())) as line:
+                line.shutdown(socket.SHUT_RDWR)
 
     def close(self) -> None:
         with self._lock:
