@@ -158,6 +158,7 @@ def discard_document(db: Database, campaign_id: int, kind: str) -> None:
 
 def save_report(db: Database, campaign_id: int, files: Mapping[str, str | bytes]) -> None:
     """The page, and by their paths the files that it leads to."""
+    discard_report(db, campaign_id)
     for path, content in files.items():
         data = content.encode() if isinstance(content, str) else content
         if path == "report.html":
@@ -171,8 +172,18 @@ def report_file(db: Database, campaign_id: int, path: str) -> bytes | None:
     return None if text is None else base64.b64decode(text)
 
 
+def report_paths(db: Database, campaign_id: int) -> list[str]:
+    """Of the files that the page leads to, in order."""
+    d = documents.c
+    kinds = db.scalars(sa.select(d.kind).where(d.campaign_id == campaign_id, d.kind.like("report %")))
+    return sorted(kind.removeprefix("report ") for kind in kinds)
+
+
 def discard_report(db: Database, campaign_id: int) -> None:
-    discard_document(db, campaign_id, "report.html")
+    """With its files, or a table of the old report could be offered beside the next."""
+    d = documents.c
+    its = (d.kind == "report.html") | d.kind.like("report %")
+    db.write(sa.delete(documents).where(d.campaign_id == campaign_id, its))
 
 
 def races_of(db: Database, campaign_id: int) -> dict[str, RaceRecord]:
