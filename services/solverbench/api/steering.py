@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
-from solverbench.api.arguments import own_errors
+from solverbench.api.arguments import own_errors, whole_number
 from solverbench.errors import InputError, argument
+from solverbench.lifecycle.choices import MOST_PRIORITY
+from solverbench.lifecycle.choices import RETRIABLE as RETRIABLE
 from solverbench.monitor import lookup
 from solverbench.store import campaigns, workers
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, CampaignState, WorkerRecord
-from solverbench_analysis.study.statuses import STATUSES
-
-RETRIABLE = tuple(status.value for status in STATUSES if status not in ("capped", "cancelled"))
 
 
 class Steering:
@@ -48,6 +47,15 @@ class Steering:
         from solverbench.lifecycle import steering
 
         steering.cancel(self._db, found := self._find(campaign))
+        return campaigns.get(self._db, found.id)
+
+    @own_errors()
+    def set_priority(self, campaign: str | int, priority: int) -> CampaignRecord:
+        """Give a campaign a priority from -1000 to 1000, and return it. No running cell is stopped."""
+        from solverbench.lifecycle import steering
+
+        priority = whole_number("priority", priority, -MOST_PRIORITY, MOST_PRIORITY)
+        steering.set_priority(self._db, found := self._find(campaign), priority)
         return campaigns.get(self._db, found.id)
 
     @own_errors()

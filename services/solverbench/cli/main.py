@@ -22,6 +22,7 @@ COMMANDS = {
     "pause": ("steer", "Start no more cells of a campaign."),
     "resume": ("steer", "Go on with a paused or cancelled campaign."),
     "cancel": ("steer", "Stop a campaign and its running cells."),
+    "priority": ("steer", "Change a campaign's priority."),
     "retry": ("steer", "Run cells again, by status."),
     "delete": ("steer", "Delete a campaign and its runs."),
     "drain": ("steer", "Let a worker finish its cells and leave."),

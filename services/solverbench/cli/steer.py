@@ -1,4 +1,4 @@
-"""`solverbench pause`, `resume`, `cancel`, `retry`, `delete` and `drain`."""
+"""`solverbench pause`, `resume`, `cancel`, `priority`, `retry`, `delete` and `drain`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -39,6 +39,16 @@ def cancel(campaign: str | None, cluster_file: Path | None, store: Path | None) 
     opened = options.open_store(cluster_file, store)
     found = opened.cancel(campaign)
     click.echo(f"Cancelled {found.name}.", err=True)
+
+
+@click.command(context_settings={"ignore_unknown_options": True})  # so that -5 is a number
+@click.argument("campaign")
+@click.argument("number", type=click.IntRange(-1000, 1000))
+@options.cluster_option
+def priority(campaign: str, number: int, cluster_file: Path | None) -> None:
+    """Change a campaign's priority. Higher goes first, and equals share the workers."""
+    found = options.open_store(cluster_file, None, cluster_only=True).set_priority(campaign, number)
+    click.echo(f"{found.name} has priority {found.priority}.", err=True)
 
 
 @click.command()

@@ -27,6 +27,13 @@ def resume(db: Database, campaign: CampaignRecord) -> None:
     submission.resume(db, campaign, plans.load(db, campaign.id))
 
 
+def set_priority(db: Database, campaign: CampaignRecord, priority: int) -> None:
+    """It holds from the next free slot on."""
+    if campaign.state == CampaignState.DONE:
+        raise InputError(f"{campaign.name} is done, so a priority would change nothing")
+    campaigns.update(db, campaign.id, priority=priority)
+
+
 def retry(db: Database, campaign: CampaignRecord, statuses: Collection[str], disturbed: bool) -> int:
     """Run test cells again, keeping the earlier runs as unused. Returns how many."""
     with db.transaction():
