@@ -3,7 +3,7 @@
 The records that are made once for every cell are named tuples, which are the cheapest to make.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -67,6 +67,7 @@ class CampaignRecord:
     submitted_at: float
     touched_at: float  # when it was last submitted, resumed or retried
     finished_at: float | None
+    needs: dict[str, dict[str, int]] | None = None  # by algorithm, of those that have any
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,7 @@ class NewWorker:
     oversubscribed: bool
     speed: float
     hardware: dict[str, Any]  # the machine's description, a JSON document
+    has: dict[str, int] | None = field(default=None, kw_only=True)  # how many of each kind of device
 
 
 @dataclass(frozen=True)

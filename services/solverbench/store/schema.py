@@ -15,13 +15,14 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0004"  # the newest migration
+REVISION = "0005"  # the newest migration
 
 # Ids are never used twice, since stale messages and caches may still hold them.
 Id = BigInteger().with_variant(Integer, "sqlite")
 metadata = MetaData()
 # Ended cells that `status` counts apart. A query must repeat these words for a partial index to serve it.
 NOT_OK = text("cells.status <> 'ok'")
+IN_LINE = text("cells.line IS NOT NULL")
 UNUSED = text("NOT cells.used")
 REUSED = text("cells.status <> 'cancelled' AND cells.run_id <> cells.id")
 
@@ -44,6 +45,7 @@ campaigns = Table(
     Column("submitted_at", Double, nullable=False),
     Column("touched_at", Double, nullable=False),
     Column("finished_at", Double),
+    Column("needs", JSON(none_as_null=True)),  # by algorithm, of those that have any
     sqlite_autoincrement=True,
 )  # fmt: skip
 
@@ -101,7 +103,10 @@ cells = Table(
     Column("queued_at", Double),
     Column("claimed_at", Double),
     Column("lease_until", Double),
+    Column("line", Text),  # only in a campaign with needs: its algorithm if that has any, or else empty
     Index("cells_by_state", "state", "campaign_id", "position"),
+    Index("cells_in_line", "state", "campaign_id", "line", "position",
+          postgresql_where=IN_LINE, sqlite_where=IN_LINE),
     Index("cells_not_ok", "campaign_id", "status", "id", postgresql_where=NOT_OK, sqlite_where=NOT_OK),
     Index("cells_reused", "campaign_id", postgresql_where=REUSED, sqlite_where=REUSED),
     Index("cells_unused", "campaign_id", postgresql_where=UNUSED, sqlite_where=UNUSED),
@@ -194,7 +199,26 @@ workers = Table(
     Column("state", Text, nullable=False),  # a WorkerState
     Column("joined_at", Double, nullable=False),
     Column("seen_at", Double, nullable=False),
+    Column("has", JSON(none_as_null=True)),  # how many of each kind of device
     sqlite_autoincrement=True,
+)  # fmt: skip
+
+# What the whole cluster shares, such as licences.
+pools = Table(
+    "pools", metadata,
+    Column("name", Text, primary_key=True),
+    Column("seats", Integer, nullable=False),
+)  # fmt: skip
+
+# The seats that are taken. They are apart from the cells, since a solver may outlive its cell's lease, or its cell.
+seats = Table(
+    "seats", metadata,
+    Column("pool", Text, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("token", BigInteger, nullable=False),  # of the run that holds it
+    Column("cell_id", BigInteger),  # None for a run that only tests its worker
+    Column("worker_id", Integer, nullable=False),
+    Column("until", Double, nullable=False),
 )  # fmt: skip
 
 # A worker gets no more cells of this algorithm in this campaign.
