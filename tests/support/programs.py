@@ -33,6 +33,15 @@ def oldest_python():
     return find_program([f"python{version}"], folders, runs, f"python {version}.*", FOLDER)
 
 
+def old_sqlite():
+    """The folder of a library that is older than Ubuntu 20.04's."""
+
+    def is_old(program):
+        return subprocess.run([program, "--version"], capture_output=True).stdout.startswith(b"3.30.")
+
+    return find_program(["sqlite3"], [], is_old, "sqlite 3.30.*", FOLDER).parent.parent / "lib"
+
+
 def from_debian_13(name):
     """Unpacked, not installed. It comes from this machine's mirror, whose own package lists stay as they are."""
     listed = ["apt-get", "indextargets", "--no-release-info", "--format", "$(RELEASE) $(REPO_URI)"]
@@ -56,6 +65,7 @@ def from_debian_13(name):
 
 def main():
     oldest_python()
+    old_sqlite()
     search_path = os.pathsep.join([*os.get_exec_path(), str(BIN)])
     for names, fetch in ((CONDA_FORGE, from_conda_forge), (DEBIAN_13, from_debian_13)):
         for name in names:

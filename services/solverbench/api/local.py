@@ -144,12 +144,14 @@ def run_here(
 
 @contextmanager
 def _sole_run(folder: Path) -> Iterator[None]:
-    with (folder / "run.lock").open("w") as lock:
-        try:
-            # Unlike lockf, this also keeps out another thread of this process.
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError:
-            raise SolverbenchError(
-                f"another `solverbench run` is using {folder}; wait for it, or choose another with {argument('store')}"
-            ) from None
+    with ExitStack() as held:
+        # flock also keeps out other threads. lockf is the kind that the store has seen to reach other machines.
+        for name, lock in (("run.lock", fcntl.flock), ("run.lockf", fcntl.lockf)):
+            try:
+                lock(held.enter_context((folder / name).open("wb")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise SolverbenchError(
+                    f"another `solverbench run` is using {folder}; "
+                    f"wait for it, or choose another with {argument('store')}"
+                ) from None
         yield

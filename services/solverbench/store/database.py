@@ -3,7 +3,6 @@
 import itertools
 import os
 import socket
-import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -14,6 +13,7 @@ import sqlalchemy as sa
 from sqlalchemy.exc import DatabaseError, DBAPIError, InterfaceError, OperationalError, SQLAlchemyError
 
 from solverbench.errors import SolverbenchError
+from solverbench.store import sqlite_file
 
 if TYPE_CHECKING:
     from solverbench.settings.cluster_file import Cluster
@@ -23,7 +23,6 @@ else:
     Row = sa.Row
 
 T = TypeVar("T")
-SQLITE_SETUP = ("PRAGMA journal_mode=WAL", "PRAGMA synchronous=NORMAL", "PRAGMA cache_size=-32000")
 # A frozen client must not hold its locks for long, and compiling our short queries costs more than it saves.
 POSTGRES_SETUP = ("SET idle_in_transaction_session_timeout = '60s'", "SET jit = off")
 
@@ -64,7 +63,7 @@ class Prepared:
 
 
 class Database:
-    def __init__(self, url: str | sa.URL, name: str, connect_args: Mapping[str, Any]) -> None:
+    def __init__(self, url: str | sa.URL, name: str, connect_args: Mapping[str, Any], **options: Any) -> None:
         self.name = name
         self.engine = sa.create_engine(
             url,
@@ -72,6 +71,7 @@ class Database:
             isolation_level="AUTOCOMMIT",
             poolclass=sa.NullPool,
             hide_parameters=True,
+            **options,
         )
         self.is_postgres = self.engine.dialect.name == "postgresql"
         self.now: sa.ColumnElement[float] = sa.literal_column(
@@ -87,7 +87,7 @@ class Database:
     @classmethod
     def embedded(cls, path: Path) -> "Database":
         url = sa.URL.create("sqlite", database=str(path))
-        return cls(url, str(path), {"check_same_thread": False, "timeout": 60})
+        return cls(url, str(path), sqlite_file.connect_args(path), module=sqlite_file.library())
 
     @classmethod
     def of_cluster(cls, cluster: "Cluster") -> "Database":
@@ -102,11 +102,11 @@ class Database:
             try:
                 if self._connection is None:
                     self._connection = self.engine.connect()
-                    for statement in POSTGRES_SETUP if self.is_postgres else SQLITE_SETUP:
+                    for statement in POSTGRES_SETUP if self.is_postgres else ():
                         self._connection.exec_driver_sql(statement)
                 yield self._connection
             except DBAPIError as error:
-                damaged = type(error) is DatabaseError and isinstance(error.orig, sqlite3.Error)
+                damaged = type(error) is DatabaseError and not self.is_postgres
                 if not (
                     isinstance(error, OperationalError | InterfaceError)
                     or error.connection_invalidated
