@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 
+from solverbench.store import too_large
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignState, SteppedAside
 from solverbench.store.schema import campaigns, cells, setups, stepped_aside, workers
@@ -25,10 +26,10 @@ def step_aside(db: Database, campaign_id: int, worker_id: int, algorithm: str | 
     db.write(insert.on_conflict_do_nothing())
 
 
-def bars(worker_id: int) -> sa.Exists:
-    """For a statement on cells: whether the worker has stepped aside for the cell."""
+def bars(worker_id: int) -> sa.ColumnElement[bool]:
+    """For a statement on cells: whether the worker has stepped aside for the cell, or has no room for it."""
     its_algorithm = sa.select(setups.c.algorithm).where(setups.c.id == c.setup_id).correlate(cells)
-    return sa.exists().where(
+    return too_large.bars(worker_id) | sa.exists().where(
         a.campaign_id == c.campaign_id,
         a.worker_id == worker_id,
         (a.algorithm == EVERY_ALGORITHM) | (a.algorithm == its_algorithm.scalar_subquery()),
@@ -47,6 +48,7 @@ def in_force(db: Database) -> list[SteppedAside]:
 
 def forget(db: Database, campaign_id: int) -> None:
     db.write(sa.delete(stepped_aside).where(a.campaign_id == campaign_id))
+    too_large.forget(db, campaign_id)
 
 
 def _records(db: Database, query: sa.Executable, values: dict[str, int]) -> list[SteppedAside]:

@@ -15,7 +15,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0005"  # the newest migration
+REVISION = "0006"  # the newest migration
 
 # Ids are never used twice, since stale messages and caches may still hold them.
 Id = BigInteger().with_variant(Integer, "sqlite")
@@ -227,6 +227,15 @@ stepped_aside = Table(
     Column("campaign_id", Integer, primary_key=True),
     Column("worker_id", Integer, primary_key=True),
     Column("algorithm", Text, primary_key=True),  # empty: of any
+    Column("reason", Text, nullable=False),
+)  # fmt: skip
+
+# A worker gets no more cells of this instance in this campaign, since its disk has no room for it.
+too_large = Table(
+    "too_large", metadata,
+    Column("campaign_id", Integer, primary_key=True),
+    Column("worker_id", Integer, primary_key=True),
+    Column("instance", Integer, primary_key=True),
     Column("reason", Text, nullable=False),
 )  # fmt: skip
 
