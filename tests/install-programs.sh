@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The tests drive real solvers, two browsers and LaTeX. This installs whichever of them are missing: from Debian, and
-# then those in support/programs.py into a cache folder. The argument is a Python with the dev extra.
+# then those in support/programs.py and a Slurm into a cache folder. The argument is a Python with the dev extra.
 set -euo pipefail
 here=$(dirname "$0")
 python=${1:-$here/../.venv/bin/python}
@@ -30,3 +30,4 @@ fi
 
 # -P, or the modules beside the script would hide others of their names.
 "$python" -P "$here/support/programs.py"
+"$python" -P "$here/support/slurm.py"
