@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from solverbench_worker.reading.result import Result
     from solverbench_worker.records.execution import Execution
 
+MIXED = "mixed"  # in place of the hardware class of a campaign that uses several
+UNPLACED = ""  # in place of the class of such a campaign's cell, until it is given one
+
 
 class CampaignState(StrEnum):
     """`lifecycle.states` says which may follow which."""
@@ -68,6 +71,19 @@ class CampaignRecord:
     touched_at: float  # when it was last submitted, resumed or retried
     finished_at: float | None
     needs: dict[str, dict[str, int]] | None = None  # by algorithm, of those that have any
+    classes: list[str] | None = None  # those that a mixed campaign names; none for any
+    class_wait: float | None = None  # seconds, for a class without workers
+    cells_together: int | None = None  # those of one test instance
+
+    @property
+    def is_mixed(self) -> bool:
+        return self.hardware_class == MIXED
+
+    def takes(self, hardware_class: str, threads: int) -> bool:
+        """Whether workers of this class, with this many threads a slot, are given its cells."""
+        if not self.is_mixed:
+            return hardware_class == self.hardware_class
+        return threads == self.threads and (not self.classes or hardware_class in self.classes)
 
 
 @dataclass(frozen=True)
@@ -158,6 +174,7 @@ class CellUnderWay(NamedTuple):
     queued_at: float
     lease_until: float  # 0 if it has never been claimed
     faults: int
+    hardware_class: str | None = None  # None: its campaign's
 
 
 class HeldCells(NamedTuple):

@@ -15,7 +15,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0006"  # the newest migration
+REVISION = "0007"  # the newest migration
 
 # Ids are never used twice, since stale messages and caches may still hold them.
 Id = BigInteger().with_variant(Integer, "sqlite")
@@ -24,6 +24,8 @@ metadata = MetaData()
 NOT_OK = text("cells.status <> 'ok'")
 IN_LINE = text("cells.line IS NOT NULL")
 UNUSED = text("NOT cells.used")
+# As an expression, so that no planner serves the query from cells_by_state, past every other class's cells.
+PENDING_WITH_CLASS = text("cells.state || '' = 'pending' AND cells.hardware_class IS NOT NULL")
 REUSED = text("cells.status <> 'cancelled' AND cells.run_id <> cells.id")
 
 campaigns = Table(
@@ -35,7 +37,10 @@ campaigns = Table(
     Column("revision", Integer, nullable=False),  # counts submissions of this plan
     Column("state", Text, nullable=False),  # a CampaignState
     Column("phase", Text, nullable=False),  # a Phase
-    Column("hardware_class", Text),
+    Column("hardware_class", Text),  # or MIXED, and then the next three say how; see `placement`
+    Column("classes", JSON(none_as_null=True)),
+    Column("class_wait", Double),
+    Column("cells_together", Integer),
     Column("threads", Integer, nullable=False),
     Column("priority", Integer, nullable=False),
     Column("cells_to_come", BigInteger, nullable=False),  # an upper estimate of those not yet made
@@ -104,6 +109,9 @@ cells = Table(
     Column("claimed_at", Double),
     Column("lease_until", Double),
     Column("line", Text),  # only in a campaign with needs: its algorithm if that has any, or else empty
+    Column("hardware_class", Text),  # in a mixed campaign: its unit's, or UNPLACED
+    Index("cells_by_class", "campaign_id", "hardware_class", "position",
+          postgresql_where=PENDING_WITH_CLASS, sqlite_where=PENDING_WITH_CLASS),
     Index("cells_by_state", "state", "campaign_id", "position"),
     Index("cells_in_line", "state", "campaign_id", "line", "position",
           postgresql_where=IN_LINE, sqlite_where=IN_LINE),
