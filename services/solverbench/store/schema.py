@@ -15,7 +15,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0007"  # the newest migration
+REVISION = "0008"  # the newest migration
 
 # Ids are never used twice, since stale messages and caches may still hold them.
 Id = BigInteger().with_variant(Integer, "sqlite")
@@ -110,6 +110,8 @@ cells = Table(
     Column("lease_until", Double),
     Column("line", Text),  # only in a campaign with needs: its algorithm if that has any, or else empty
     Column("hardware_class", Text),  # in a mixed campaign: its unit's, or UNPLACED
+    Column("needs_seconds", Double),  # these two are noted by a worker that had no room for it
+    Column("needs_memory", BigInteger),
     Index("cells_by_class", "campaign_id", "hardware_class", "position",
           postgresql_where=PENDING_WITH_CLASS, sqlite_where=PENDING_WITH_CLASS),
     Index("cells_by_state", "state", "campaign_id", "position"),
@@ -209,6 +211,29 @@ workers = Table(
     Column("seen_at", Double, nullable=False),
     Column("has", JSON(none_as_null=True)),  # how many of each kind of device
     sqlite_autoincrement=True,
+)  # fmt: skip
+
+# Of a worker that is in a batch job, or has been told when to leave.
+allocations = Table(
+    "allocations", metadata,
+    Column("worker_id", Integer, primary_key=True, autoincrement=False),
+    Column("job_name", Text),
+    Column("job_id", Text),
+    Column("seconds", Double),  # that it had when it joined
+    Column("ends_at", Double),
+    Column("memory", BigInteger),  # for its cells together
+    Column("working", Boolean, nullable=False),  # it has claimed a cell
+    Index("allocations_by_job", "job_name", "job_id"),
+)  # fmt: skip
+
+# Each `scale`, and what it last said.
+scalers = Table(
+    "scalers", metadata,
+    Column("name", Text, primary_key=True),
+    Column("job_name", Text, nullable=False),  # by which it knows its jobs
+    Column("seen_at", Double, nullable=False),
+    Column("stopped", Boolean, nullable=False),
+    Column("report", JSON, nullable=False),  # a ScalerReport
 )  # fmt: skip
 
 # What the whole cluster shares, such as licences.
