@@ -23,6 +23,10 @@ class TooFewCores(SetupError):
     """There are not enough free cores for the slots, unless they may share."""
 
 
+class JobEnding(Exception):
+    """The batch system has signalled all of the job's processes, so how a program ended says nothing about it."""
+
+
 class SlotError(Exception):
     """The slot failed during an attempt (a killed supervisor, a full disk). The cell may be tried again."""
 

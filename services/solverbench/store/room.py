@@ -19,9 +19,7 @@ ENDLESS = 1e18  # stands for no limit, where the largest is sought
 WHOLE_STAY = 0.85  # a cell that had this share of a worker's time cannot hope for more from such a worker
 CELL = sa.bindparam("cell", type_=sa.BigInteger)
 WAITING_CELL = (
-    sa.select(
-        c.campaign_id, campaigns.c.revision, setups.c.algorithm, c.instance, c.cap, c.run_id, c.needs_seconds
-    )
+    sa.select(c.campaign_id, campaigns.c.revision, setups.c.algorithm, c.instance, c.cap, c.needs_seconds)
     .join_from(cells, campaigns, campaigns.c.id == c.campaign_id)
     .join(setups, setups.c.id == c.setup_id)
     .where(c.id == CELL, c.state + "" == CellState.QUEUED, campaigns.c.state == CampaignState.ACTIVE)
@@ -34,7 +32,6 @@ class WaitingCell(NamedTuple):
     algorithm: str
     instance: int
     cap: float | None
-    run_id: int | None  # an earlier run whose output only needs reading again
     needs_seconds: float | None
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from solverbench_worker.errors import SetupError, TooFewCores
-from solverbench_worker.machine import topology
+from solverbench_worker.machine import slurm_job, topology
 from solverbench_worker.machine.topology import Core
 
 
@@ -39,6 +39,8 @@ def claim_cores(slots: int | None, threads: int = 1, oversubscribe: bool = False
     cores = topology.usable_cores()
     quota = topology.cpu_quota()
     room = len(cores) if quota is None else min(len(cores), max(1, int(quota)))
+    if job := slurm_job.current():
+        room = min(room, job.most_cores(os.sched_getaffinity(0)))
     locks: dict[Core, int] = {}
     try:
         groups = _take(cores, min(slots or room, room // threads), threads, locks)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path("/")
+_NO_LIMIT = 2**60  # the first version of control groups writes a huge number for none
 
 
 @dataclass(frozen=True)
@@ -53,3 +54,16 @@ def cpu_quota(root: Path = ROOT) -> float | None:
     pairs = [setting(folder / "cpu.max", top).split() for folder in (own, *own.parents)]
     pairs.append([setting("cpu/cpu.cfs_quota_us", top), setting("cpu/cpu.cfs_period_us", top)])
     return min((int(pair[0]) / int(pair[1]) for pair in pairs if pair and pair[0].isdigit()), default=None)
+
+
+def memory_limit(root: Path = ROOT) -> int | None:
+    """The least that our control group, or one above it, allows."""
+    limits = []
+    for line in setting("proc/self/cgroup", root).splitlines():
+        _, controllers, path = line.split(":", 2)
+        if controllers and "memory" not in controllers.split(","):
+            continue
+        top, name = (controllers, "memory.limit_in_bytes") if controllers else ("", "memory.max")
+        own = Path(path.lstrip("/"))
+        limits += [setting(folder / name, root / "sys/fs/cgroup" / top) for folder in (own, *own.parents)]
+    return min((int(limit) for limit in limits if limit.isdigit() and int(limit) < _NO_LIMIT), default=None)

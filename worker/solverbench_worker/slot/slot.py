@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from solverbench_worker.errors import SetupError, SlotError
+from solverbench_worker.machine.job_signals import JobSignals
 from solverbench_worker.reading.result import Result
 from solverbench_worker.records.execution import Execution
 from solverbench_worker.records.job import Job, Program
@@ -32,6 +33,7 @@ class Slot:
         self._inherited = inherited()
         self._connections: dict[object, Connection] = {}  # the most recently used is last
         self._busy = threading.RLock()
+        self.job_signals = JobSignals()
         self._altering: set[object] = set()  # programs that have tried to alter an instance
         self._unmasked: tuple[Execution, Execution] | None = None  # the last run as stored, and as it was
         self.validator_read_set: ReadSet | None = None  # of the last `validate`, if the validator ran
@@ -40,7 +42,7 @@ class Slot:
         """Run the job to its end. Whatever the solver does is in the Execution.
 
         Raises SetupError if the program cannot be found or imported, CampaignFault if a function problem fails,
-        and SlotError for our own faults.
+        SlotError for our own faults, and JobEnding if Slurm has signalled the job.
         """
         execution = self._execute(job, cancel)
         require_a_working_problem(job, execution)
@@ -109,6 +111,7 @@ class Slot:
         try:
             while self._connections:
                 self._connections.popitem()[1].close()
+            self.job_signals.close()
         finally:
             self._busy.release()
 
@@ -125,7 +128,8 @@ class Slot:
             if cancel is not None and cancel.is_set():
                 raise Cancelled
             # A try that was about to alter the instance did no harm, and counts for nothing.
-            execution = self._try(job, cancel, check) or self._try(job, cancel, check)
+            with self.job_signals.watching():
+                execution = self._try(job, cancel, check) or self._try(job, cancel, check)
         except Cancelled:
             return Execution(job.program.command or (job.program.python or "",), "cancelled", stopped_at=0.0)
         if execution is None:
