@@ -16,6 +16,7 @@ from solverbench.dispatch.jobs import Jobs
 from solverbench.dispatch.open_files import allow_open_files
 from solverbench.dispatch.registration import enrol
 from solverbench.dispatch.runner import Runner, SlotTerms
+from solverbench.dispatch.slot_group import SlotGroup
 from solverbench.errors import SolverbenchError, argument
 from solverbench.lifecycle.states import UNFINISHED
 from solverbench.referee.referee import Referee
@@ -56,12 +57,14 @@ class SlotThreads:
         self.hungry = threading.Event()
         self.low_water = 0
         self.error: BaseException | None = None
+        group = SlotGroup(db, post)
         self.runners = [
             Runner(
                 db,
                 post,
                 Slot(cpus),
                 Jobs(FileCache(cache, functools.partial(files.download, db)), in_place=True, cpus=cpus),
+                group=group,
             )
             for cpus in claim.slots
         ]

@@ -97,6 +97,7 @@ def worker(
     name: str | None,
     cache: Path | None,
     cache_size: str,
+    connections: int | None = None,
 ) -> None:
     """Join a cluster and run its cells, until drained or stopped."""
     from solverbench.campaign.file import quantities
@@ -116,7 +117,7 @@ def worker(
     ):
         from solverbench.dispatch.celery.node import run_node
 
-        run_node(db, settings, cores, threads, name, folder, cap)
+        run_node(db, settings, cores, threads, name, folder, cap, connections)
 
 
 @own_errors()

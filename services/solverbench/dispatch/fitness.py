@@ -57,10 +57,10 @@ class Repeater:
                 finally:
                     self.under_way = None
 
-    def cancel_if_unwanted(self) -> None:
+    def cancel_if_unwanted(self, db: Database) -> None:
         if repeat := self.under_way:
             with suppress(CampaignDeleted):
-                if campaigns.get(self.db, repeat.campaign_id).state == CampaignState.ACTIVE:
+                if campaigns.get(db, repeat.campaign_id).state == CampaignState.ACTIVE:
                     return
             self.cancel.set()
 

@@ -2,7 +2,6 @@
 
 import functools
 import logging
-import secrets
 import signal
 import tempfile
 import threading
@@ -18,13 +17,13 @@ from solverbench.campaign.planned_code import Code
 from solverbench.dispatch import fitness
 from solverbench.dispatch.blame import Blame, is_sound
 from solverbench.dispatch.jobs import Jobs
-from solverbench.dispatch.suspension import SuspensionDetector
+from solverbench.dispatch.slot_group import SlotGroup
 from solverbench.dispatch.witness import Outdated, Witness
 from solverbench.errors import CampaignDeleted
 from solverbench.lifecycle import states
-from solverbench.store import cells, plans, runs, workers
+from solverbench.store import runs, workers
 from solverbench.store.database import Database, Outage
-from solverbench.store.leases import Leases
+from solverbench.store.leases import Leases, new_token
 from solverbench.store.records import ClaimRecord, NewRun, RunOrigin
 from solverbench_worker.errors import CampaignFault, SetupError, SlotError, ValidatorKilled
 from solverbench_worker.machine.scratch import disk_is_full
@@ -35,7 +34,6 @@ from solverbench_worker.slot.slot import Slot
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
-SHORTEST_SUSPENSION = 2.0
 FIRST_PAUSE, LONGEST_PAUSE = 0.002, 0.5  # after passing on a cell, should the queue hold no other kind
 SHUTDOWN_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGKILL)
 SHUTDOWN_EXITS = {code for number in SHUTDOWN_SIGNALS for code in (-number, 128 + number)}
@@ -54,11 +52,16 @@ class SlotTerms:
     renew_every: float  # which is also how soon a cancelled cell is noticed
     max_attempts: int
 
+    @property
+    def connection_patience(self) -> float:
+        """How long a sign of life may wait for the connection that slots share."""
+        return min(self.lease / 6, workers.SILENCE / 3)
+
 
 @dataclass
 class CellAttempt:
     cell: int
-    token: int = field(default_factory=lambda: secrets.randbits(62))
+    token: int
     cancel: threading.Event = field(default_factory=threading.Event)
     algorithm: str | None = None  # whose set-up is in use; None while the validator's is
     unread: NewRun | None = None  # its run, should the reading fail
@@ -72,20 +75,23 @@ class Runner:
         slot: Slot,
         jobs: Jobs,
         pass_on: Callable[[int], None] | None = None,
+        group: SlotGroup | None = None,
     ) -> None:
-        """`pass_on` puts a cell back in the queue, where there are other workers to take it."""
+        """`pass_on` puts a cell back in the queue, where there are other workers to take it.
+
+        Without a `group`, the slot is one of its own.
+        """
         self.pass_on, self._pause = pass_on, FIRST_PAUSE
         self.db, self.terms, self.slot, self.jobs = db, terms, slot, jobs
         self.leases = Leases(db, terms.worker_id, terms.hardware_class, terms.lease, terms.max_attempts)
         self.attempt: CellAttempt | None = None
         self.stopping = threading.Event()
-        self.suspension = SuspensionDetector(max(SHORTEST_SUSPENSION, terms.lease / 6))
-        self._plan = functools.lru_cache(maxsize=8)(lambda campaign, _revision: plans.load(db, campaign))
-        self._setup = functools.lru_cache(maxsize=4096)(functools.partial(cells.get_setup, db))
+        self.group = group or SlotGroup(db, terms)
+        self._plan, self._setup = self.group.plan, self.group.setup
         self._witness = functools.lru_cache(maxsize=8)(functools.partial(Witness, db, jobs, self._plan))
         self.blame = Blame(db, terms.worker_id, self._plan)
         self.repeater = fitness.Repeater(db, slot, jobs, self.blame, self.stopping)
-        threading.Thread(target=self._keep_lease, name="lease", daemon=True).start()
+        self.group.add(self)
         threading.Thread(target=self.repeater.run_when_idle, args=(terms.renew_every,), daemon=True).start()
 
     @property
@@ -106,7 +112,7 @@ class Runner:
                 self.repeater.run_due()
 
     def _attempt(self, cell: int) -> None:
-        attempt = CellAttempt(cell)
+        attempt = CellAttempt(cell, new_token(self.group.number))
         if (claim := self._persist(self.leases.claim, cell, attempt.token)) is None:
             self._decline(cell)
             return
@@ -216,7 +222,7 @@ class Runner:
         origin = RunOrigin(claim.cap, plan.git["commit"] if plan.git else None, self.terms.worker_id)
         began = time.monotonic()
         execution = self.slot.execute(job, cancel)
-        if self.suspension.missed_since(began):
+        if self.group.suspension.missed_since(began):
             raise SlotError("its worker was suspended during the run, so the clocks mean nothing")
         if execution.ended == "exit" and execution.exit_code in SHUTDOWN_EXITS:
             # A batch system signals the solver along with us, and that is not the solver's crash.
@@ -270,12 +276,3 @@ class Runner:
                 delay = min(2 * delay or 0.1, self.terms.renew_every)
                 if not self.db.is_postgres or self.stopping.wait(delay):
                     raise
-
-    def _keep_lease(self) -> None:
-        while not self.stopping.is_set():
-            time.sleep(self.terms.renew_every)
-            # Only a renewal that matches no row ends the solver. An outage does not.
-            with suppress(Outage):
-                if (attempt := self.attempt) and not self.leases.renew(attempt.cell, attempt.token):
-                    attempt.cancel.set()
-                self.repeater.cancel_if_unwanted()

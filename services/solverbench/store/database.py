@@ -1,5 +1,6 @@
 """One connection to SQLite or Postgres, shared by a process's threads and opened again after an outage."""
 
+import copy
 import itertools
 import os
 import socket
@@ -115,6 +116,22 @@ class Database:
                     raise
                 self.close()
                 raise Outage(f"{self.name} cannot be used: {str(error.orig).splitlines()[0]}") from None
+
+    @contextmanager
+    def or_spare(self, patience: float) -> Iterator["Database"]:
+        """This one, or a second for the block if other threads keep it for `patience` seconds, as behind a lock."""
+        if self._lock.acquire(timeout=patience if self.is_postgres else -1):
+            try:
+                yield self
+            finally:
+                self._lock.release()
+            return
+        with copy.copy(self)._unconnected() as spare:
+            yield spare
+
+    def _unconnected(self) -> "Database":
+        self._lock, self._connection, self._in_transaction = threading.RLock(), None, False
+        return self
 
     @contextmanager
     def driver(self) -> Iterator[Any]:

@@ -1,5 +1,8 @@
 """An attempt's hold on a cell. Every write is fenced by the attempt's token, so a cell gets one result."""
 
+import secrets
+from collections.abc import Sequence
+
 import sqlalchemy as sa
 
 from solverbench.store import aside
@@ -13,8 +16,14 @@ c = cells.c
 CELL, TOKEN = sa.bindparam("cell", type_=sa.BigInteger), sa.bindparam("attempt", type_=sa.BigInteger)
 RUNNING = c.state + "" == CellState.RUNNING  # as an expression, so that the planner goes by the id
 OURS = sa.and_(c.id == CELL, c.token == TOKEN, RUNNING)
+MOST_GROUPS = 1024
 CLAIM_WIDTH = len(ClaimRecord._fields)  # Postgres returns one column more
 RUN_FIELDS = [column for column in runs.c if column.name not in ("id", "void", "finished_at")]
+
+
+def new_token(group: int) -> int:
+    """Random, but for the number of the worker's group of slots, by which `release` knows that group's cells."""
+    return secrets.randbits(52) * MOST_GROUPS + group
 
 
 class Leases:
@@ -50,7 +59,6 @@ class Leases:
             # No slot waits for the disk to start a cell. A claim that a crash undoes fails its next renewal.
             claim = claim.returning(sa.literal_column("set_config('synchronous_commit', 'off', true)"))
         self._claim = Prepared(db, claim)
-        self._renew = sa.update(cells).where(OURS).values(lease_until=db.now + seconds)
         fields = {column.name: sa.bindparam(f"run_{column.name}", type_=column.type) for column in RUN_FIELDS}
         # A run that was only read again keeps the time at which it ran.
         finished_at = sa.func.coalesce(sa.bindparam("run_finished_at", type_=sa.Double), db.now)
@@ -72,9 +80,6 @@ class Leases:
     def decline(self, cell: int) -> bool:
         """Whether the cell still waits, for a worker other than this one. If so, its time in the queue starts again."""
         return self.db.write(self._decline, {"cell": cell}) == 1
-
-    def renew(self, cell: int, token: int) -> bool:
-        return self.db.write(self._renew, {"cell": cell, "attempt": token}) == 1
 
     def commit(self, cell: int, token: int, run: NewRun) -> None:
         """Store the result and end the cell, both or neither."""
@@ -121,6 +126,23 @@ class Leases:
         self.db.write(_faulted(OURS, fault, self.max_attempts), {"cell": cell, "attempt": token})
 
 
+def renew(db: Database, attempts: Sequence[tuple[int, int]], seconds: float) -> set[int]:
+    """Extend the leases of these cells and tokens. Returns the tokens that still hold their cells.
+
+    A cell that someone has locked is left for next time, so that it holds up no other and makes no deadlock.
+    """
+    if not attempts:
+        return set()
+    ids, tokens = zip(*attempts, strict=True)
+    ours = c.id.in_(ids) & c.token.in_(tokens) & RUNNING
+    unlocked = sa.select(c.id).where(ours).with_for_update(key_share=True, skip_locked=True).correlate(None)
+    renewal = sa.update(cells).where(c.id.in_(unlocked)).values(lease_until=db.now + seconds)
+    kept = set(db.scalars(renewal.returning(c.token)))
+    if len(kept) < len(attempts):
+        kept.update(db.scalars(sa.select(c.token).where(ours)))
+    return kept
+
+
 def reap(db: Database, max_attempts: int, margin: float = 0.0) -> int:
     """Take back the cells whose leases have run out, and with them those of the same worker that are about to."""
     gone = sa.select(c.worker_id).where(c.state == CellState.RUNNING, c.lease_until < db.now).correlate(None)
@@ -128,9 +150,13 @@ def reap(db: Database, max_attempts: int, margin: float = 0.0) -> int:
     return _requeue_or_lose(db, silent, "its worker stopped answering", max_attempts)
 
 
-def release(db: Database, worker_id: int, fault: str | None, max_attempts: int) -> None:
-    """Take back a worker's cells at once: it is leaving or, with a fault, its pool has died."""
+def release(
+    db: Database, worker_id: int, fault: str | None, max_attempts: int, group: int | None = None
+) -> None:
+    """Take back a worker's cells at once, or one group's: it is leaving or, with a fault, the group has died."""
     its = (c.state == CellState.RUNNING) & (c.worker_id == worker_id)
+    if group is not None:
+        its &= c.token % MOST_GROUPS == group
     if fault:
         _requeue_or_lose(db, its, fault, max_attempts)
     else:

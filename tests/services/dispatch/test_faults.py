@@ -64,9 +64,9 @@ def test_a_workers_processes_are_killed_and_frozen(make_lab, race):
     lab.worker(), lab.worker()
     campaign_id = lab.submit(race)
 
-    # Below the node come Celery's pool, its child, and the slot's guardian and supervisor.
+    # Below the node come a pool, and the slot's guardian and supervisor.
     for depth, cause in (
-        (2, "stopped answering"),
+        (2, "supervisor ended"),
         (-2, "supervisor ended"),
         (1, "pool died"),
         (0, "stopped"),
@@ -226,14 +226,14 @@ def test_a_worker_with_a_full_disk_loses_no_cell_and_says_so(make_lab, tmp_path)
     lead(lab.db, "referee", 1, 600)
     worker = lab.worker("--name", "cramped")
     (pool,) = wait_for(psutil.Process(worker.pid).children)
-    (slot,) = wait_for(lambda: [child for child in pool.children() if child.children()])
-    roomy = slot.rlimit(resource.RLIMIT_FSIZE)
-    slot.rlimit(resource.RLIMIT_FSIZE, (100_000, roomy[1]))
+    wait_for(pool.children)
+    roomy = pool.rlimit(resource.RLIMIT_FSIZE)
+    pool.rlimit(resource.RLIMIT_FSIZE, (100_000, roomy[1]))
 
     campaign_id = lab.submit(project)
     wait_for(lambda: "disk full" in lab.ask(project, "workers").stdout)
     wait_for(lambda: "disk space on cramped" in lab.ask(project, "status").stdout)
-    slot.rlimit(resource.RLIMIT_FSIZE, roomy)
+    pool.rlimit(resource.RLIMIT_FSIZE, roomy)
     wait_for(lambda: lab.count(campaign_id, "done") == 4)
     assert {(cell.status, cell.faults) for cell in lab.cells(campaign_id)} == {("ok", 0)}
     assert [row.state for row in workers.present(lab.db)] == ["active"]

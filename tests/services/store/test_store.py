@@ -127,7 +127,7 @@ def test_an_attempt_that_lost_its_lease_stores_nothing(db, project):
     claim = slow.claim(cell, 1)
     assert leases.reap(db, 2) == 1 and queue.take(db, campaign_id, CLASS, 1) == [cell]
     hold(db).claim(cell, 2)
-    assert not slow.renew(cell, 1) and hold(db).renew(cell, 2)
+    assert leases.renew(db, [(cell, 1)], 60) == set() and leases.renew(db, [(cell, 1), (cell, 2)], 60) == {2}
     slow.commit(cell, 1, run_of(db, claim, Result("ok", 111.0)))
     for _ in range(2):
         hold(db).commit(cell, 2, run_of(db, claim, Result("ok", 222.0)))

@@ -9,7 +9,6 @@ from pathlib import Path
 from solverbench.dispatch.cache import FileCache
 from solverbench.dispatch.runner import SlotTerms
 from solverbench.lifecycle import asking
-from solverbench.settings.cluster_file import Cluster
 from solverbench.store import files, questions
 from solverbench.store.database import Database, Outage
 
@@ -18,8 +17,8 @@ NO_OPINION = ""
 
 
 class Answering:
-    def __init__(self, cluster: Cluster, terms: SlotTerms, cache: Path, cap: int) -> None:
-        self.cluster, self.terms, self.cache, self.cap = cluster, terms, cache, cap
+    def __init__(self, db: Database, terms: SlotTerms, cache: Path, cap: int) -> None:
+        self.db, self.terms, self.cache, self.cap = db, terms, cache, cap
         self.thread: threading.Thread | None = None
 
     def attend(self, db: Database) -> None:
@@ -32,7 +31,8 @@ class Answering:
             self.thread.start()
 
     def _answer(self, asked: dict[int, str]) -> None:
-        with suppress(Outage), Database.of_cluster(self.cluster) as db:
+        db = self.db
+        with suppress(Outage):
             cache = FileCache(self.cache, functools.partial(files.download, db), self.cap)
             for question_id, text in asked.items():
                 try:

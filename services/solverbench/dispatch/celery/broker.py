@@ -50,12 +50,10 @@ def make_app(cluster: Cluster) -> Celery:
         worker_disable_prefetch=True,
         worker_prefetch_multiplier=1,
         worker_enable_prefetch_count_reduction=False,
-        worker_lost_wait=1,
         worker_enable_remote_control=False,
         worker_detect_quorum_queues=False,
         worker_hijack_root_logger=False,
         worker_redirect_stdouts=False,
-        worker_proc_alive_timeout=600,
     )
     return app
 

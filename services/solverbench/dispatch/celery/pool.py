@@ -1,72 +1,143 @@
-"""A node's Celery worker: one prefork child for each slot, and the one task."""
+"""One process of a node: a Celery worker with a thread for each of its slots, and one connection for them all.
+
+The threads mostly wait. Solvers are started, timed and stopped by each slot's own supervisor process.
+"""
 
 import functools
 import gc
 import logging
+import mmap
 import os
+import queue
 import signal
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from billiard import current_process
 from celery import platforms, signals
+from celery.concurrency.thread import TaskPool
 from celery.exceptions import SecurityWarning
 from redis.exceptions import RedisError
 
 from solverbench.dispatch.cache import FileCache
+from solverbench.dispatch.celery.answering import Answering
 from solverbench.dispatch.celery.broker import TASK, CeleryQueues, make_app, queue_name
+from solverbench.dispatch.celery.heartbeat import Heartbeat
 from solverbench.dispatch.coordinator import QueueDown
 from solverbench.dispatch.jobs import Jobs
 from solverbench.dispatch.runner import Runner, SlotTerms
+from solverbench.dispatch.slot_group import SlotGroup
 from solverbench.settings.cluster_file import Cluster
 from solverbench.store import files
 from solverbench.store.database import Database
 from solverbench_worker.slot.slot import Slot
 
+log = logging.getLogger(__name__)
 
-def serve_slots(
-    cluster: Cluster, terms: SlotTerms, slots: Sequence[tuple[int, ...]], cache: Path, cap: int, node: int
-) -> None:
-    """Runs until it is signalled. It dies with the node, and its children with it."""
+
+class SharedFlag:
+    """Seen by a node and all its pools. It has no lock that a killed process could keep."""
+
+    def __init__(self) -> None:
+        self._byte = mmap.mmap(-1, 1)
+
+    def set(self) -> None:
+        self._byte[0] = 1
+
+    def is_set(self) -> bool:
+        return bool(self._byte[0])
+
+
+@dataclass(frozen=True)
+class PoolTerms:
+    """What a node gives each of its pools."""
+
+    cluster: Cluster
+    slot: SlotTerms
+    cache: Path
+    cap: int
+    node: int  # its process id
+    draining: SharedFlag
+
+
+class WakingThreads(TaskPool):
+    """Celery asks Redis for a message only while a thread is free, and would notice that up to a second late."""
+
+    def register_with_event_loop(self, loop: Any) -> None:
+        self._loop = loop
+
+    def on_apply(self, *arguments: Any, **options: Any) -> Any:
+        result = super().on_apply(*arguments, **options)
+        result.f.add_done_callback(lambda _: self._loop.call_soon(lambda: None))
+        return result
+
+
+def serve_slots(terms: PoolTerms, number: int, slots: Mapping[int, tuple[int, ...]]) -> None:
+    """Runs until it is signalled, or dies with the node. `slots` has their CPUs, by their places in the node."""
     platforms.set_pdeathsig(signal.SIGKILL)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_DFL)  # until Celery sets its own
-    if os.getppid() != node:
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.SIG_DFL)  # until Celery sets its own
+    if os.getppid() != terms.node:
         return
-    # Celery warns of root because of pickle, which is never accepted here.
-    warnings.filterwarnings("ignore", category=SecurityWarning)
+    db = Database.of_cluster(terms.cluster)
+    answering = Answering(db, terms.slot, terms.cache, terms.cap) if number == 0 else None
+    heartbeat = Heartbeat(db, terms.slot, functools.partial(_drain, terms.draining), answering)
+    threading.Thread(target=heartbeat.keep_going, name="heartbeat", daemon=True).start()
+    _consume(terms, number, _runners(terms, SlotGroup(db, terms.slot, number), slots))
 
-    queues = functools.cache(lambda: CeleryQueues(cluster))
+
+def _drain(draining: SharedFlag) -> None:
+    if not draining.is_set():
+        draining.set()
+        log.info("draining: finishing the running cells")
+    os.kill(os.getpid(), signal.SIGTERM)  # Celery's warm shutdown
+
+
+def _runners(terms: PoolTerms, group: SlotGroup, slots: Mapping[int, tuple[int, ...]]) -> list[Runner]:
+    queues, publishing = functools.cache(lambda: CeleryQueues(terms.cluster)), threading.Lock()
 
     def pass_on(cell: int) -> None:
-        with suppress(QueueDown):  # the coordinator sends it again
-            queues().publish(terms.hardware_class, [cell])
+        with suppress(QueueDown), publishing:  # the coordinator sends it again
+            queues().publish(terms.slot.hardware_class, [cell])
 
-    @functools.cache
-    def runner() -> Runner:
-        db = Database.of_cluster(cluster)
-        cpus = slots[current_process().index]
-        jobs = Jobs(FileCache(cache, functools.partial(files.download, db), cap), in_place=False, cpus=cpus)
-        return Runner(db, terms, Slot(cpus), jobs, pass_on)
+    runners = []
+    for cpus in slots.values():
+        cache = FileCache(terms.cache, functools.partial(files.download, group.db), terms.cap)
+        jobs = Jobs(cache, in_place=False, cpus=cpus)
+        runners.append(Runner(group.db, terms.slot, Slot(cpus), jobs, pass_on, group))
+        runners[-1].warm_up()
+    return runners
 
-    app = make_app(cluster)
+
+def _consume(terms: PoolTerms, number: int, runners: list[Runner]) -> None:
+    # Celery warns of root because of pickle, which is never accepted here.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
+    idle: queue.SimpleQueue[Runner] = queue.SimpleQueue()
+    for runner in runners:
+        idle.put(runner)
+    app = make_app(terms.cluster)
 
     @app.task(name=TASK)
     def run_cell(cell: int) -> None:
-        runner().run(int(cell))
+        runner = idle.get()
+        try:
+            runner.run(int(cell))
+        finally:
+            idle.put(runner)
 
-    signals.worker_process_init.connect(lambda **_: runner().warm_up(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # keeps the node's own logging
     for handler in logging.root.handlers:
         handler.addFilter(_without_needless_traceback)
-    gc.freeze()  # or each child's collector would copy the pages that they share
+    gc.freeze()  # or the collector would copy the pages that the pools share
     app.Worker(
-        hostname=f"worker{terms.worker_id}@solverbench",
-        pool_cls="prefork",
-        concurrency=len(slots),
-        queues=[queue_name(terms.hardware_class)],
+        hostname=f"worker{terms.slot.worker_id}.{number}@solverbench",
+        pool_cls=WakingThreads,
+        concurrency=len(runners),
+        queues=[queue_name(terms.slot.hardware_class)],
         without_gossip=True,
         without_mingle=True,
         without_heartbeat=True,
@@ -75,9 +146,7 @@ def serve_slots(
 
 
 def _without_needless_traceback(record: logging.LogRecord) -> bool:
-    """A killed child and a Redis that is away are in a day's work, and one line says it."""
-    if record.exc_info and (
-        isinstance(record.exc_info[1], RedisError) or "WorkerLostError" in record.getMessage()
-    ):
+    """A Redis that is away is in a day's work, and one line says it."""
+    if record.exc_info and isinstance(record.exc_info[1], RedisError):
         record.exc_info = None
     return True

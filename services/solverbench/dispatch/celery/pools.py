@@ -1,0 +1,71 @@
+"""A node's pool processes: how its slots are dealt out to them, starting them, and ending them."""
+
+import multiprocessing
+import multiprocessing.connection
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from multiprocessing.process import BaseProcess
+
+import psutil
+
+from solverbench.dispatch.celery.pool import PoolTerms, serve_slots
+from solverbench.store.leases import MOST_GROUPS
+
+SLOTS_A_POOL = 16  # at least; what is left over is spread among the pools
+EXIT_PATIENCE = 5.0
+
+
+def pool_count(slots: int, connections: int | None = None) -> int:
+    """Each pool holds one connection to Postgres."""
+    return min(connections or max(1, slots // SLOTS_A_POOL), slots, MOST_GROUPS)
+
+
+class Pools:
+    def __init__(self, terms: PoolTerms, slots: Sequence[tuple[int, ...]], count: int) -> None:
+        self.terms, self.slots, self.count = terms, slots, count
+        self.running: dict[int, BaseProcess] = {}
+
+    def start(self, number: int) -> None:
+        """Close the node's connection first, since a forked process must not share it."""
+        its_slots = {place: self.slots[place] for place in range(number, len(self.slots), self.count)}
+        pool = multiprocessing.get_context("fork").Process(
+            target=serve_slots, args=(self.terms, number, its_slots)
+        )
+        self.running[number] = pool
+        pool.start()
+
+    def ended(self, patience: float) -> dict[int, int | None]:
+        """The exit statuses of those that have ended since the last call, or do within `patience` seconds."""
+        multiprocessing.connection.wait([pool.sentinel for pool in self.running.values()], patience)
+        gone = [number for number, pool in self.running.items() if not pool.is_alive()]
+        return {number: self.running.pop(number).exitcode for number in gone}
+
+    def drain(self) -> None:
+        for pool in self.running.values():
+            pool.terminate()
+
+    def kill(self) -> list[psutil.Process]:
+        """Return once no slot can claim or commit. Gives the processes that will follow them."""
+        started, below = [pool for pool in self.running.values() if pool.pid], []
+        if started:
+            with suppress(psutil.Error):
+                below = psutil.Process().children(recursive=True)
+        for pool in started:
+            pool.kill()
+        for pool in started:
+            pool.join()
+        self.running.clear()
+        return below
+
+
+def await_end(processes: list[psutil.Process]) -> None:
+    deadline = time.monotonic() + EXIT_PATIENCE
+    for process in processes:
+        with suppress(psutil.Error):
+            while (
+                process.is_running()
+                and process.status() != psutil.STATUS_ZOMBIE
+                and time.monotonic() < deadline
+            ):
+                time.sleep(0.01)
