@@ -37,7 +37,7 @@ class Leases:
         wanted = sa.exists().where(
             campaign.id == c.campaign_id,
             campaign.state == CampaignState.ACTIVE,
-            campaign.hardware_class == hardware_class,
+            sa.func.coalesce(c.hardware_class, campaign.hardware_class) == hardware_class,
         )
         revision = sa.literal_column(
             "(SELECT revision FROM campaigns WHERE campaigns.id = cells.campaign_id)", sa.Integer
