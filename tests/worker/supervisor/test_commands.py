@@ -11,6 +11,14 @@ from solverbench_worker.slot.slot import Slot
 
 BURN = "import time\nwhile time.process_time() < {}: pass"
 HOLD = "import time; data = b'x' * {}; time.sleep({})"
+AS_CONDAS_PYTHON = """
+import os
+def posix_spawn(*args, spawn=os.posix_spawn, **options):
+    if options.get("setsid"):
+        raise NotImplementedError("posix_spawn: setsid unavailable on this platform")
+    return spawn(*args, **options)
+os.posix_spawn = posix_spawn
+"""
 
 
 def python(source):
@@ -107,6 +115,22 @@ try: time.sleep(60)
 except KeyboardInterrupt: time.sleep(0.1); print(3)"""
     _, result = bench.run(bench.shell('"$@"; :', *python(source)), time=0.7, grace=30)
     assert (result.status, result.objective) == ("timeout", 3)
+
+
+def test_a_solver_that_overruns_the_limit_that_it_was_told_is_interrupted_after_half_the_grace(bench):
+    execution, _ = bench.run(bench.shell("exec sleep 600 # {time_limit}"), time=0.05, grace=1)
+    assert execution.exit_code == -signal.SIGINT and execution.wall_time >= 0.55
+
+
+def test_a_python_that_cannot_spawn_into_a_new_session_runs_and_observes_commands(
+    bench, tmp_path, monkeypatch
+):
+    (tmp_path / "sitecustomize.py").write_text(AS_CONDAS_PYTHON)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    (data := tmp_path / "data").write_text("7")
+    with Slot(bench.slot.cpus) as slot:
+        execution = slot.execute(bench.job(bench.command("cat", str(data))))
+    assert execution.stdout_text == "7" and any(path.endswith("/data") for path in execution.read_set.files)
 
 
 def test_a_solver_that_keeps_its_own_clock_is_not_interrupted_just_before_it_prints(bench):

@@ -69,6 +69,10 @@ class CommandLauncher:
             pid, start = self._spawn(program, request["words"], request, setsid=True)
         except OSError:  # `setsid` gives a script with no "#!" to the shell, and says what else is wrong
             return None
+        except (
+            NotImplementedError
+        ):  # a Python built for old C libraries, as conda's is, cannot start a session
+            return None
         return pid, start, Tree(spawned=Spawned(pid, self._true_peak))
 
     def _through_setsid(self, request: dict[str, Any]) -> tuple[int, float, Tree]:
