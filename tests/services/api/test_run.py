@@ -229,7 +229,11 @@ def test_a_campaign_whose_runs_all_fail_stops_early_and_starts_afresh(tmp_path):
 
 
 def test_a_cell_that_always_kills_its_slot_is_lost_and_the_rest_finish(project):
-    killer = '[ "$value $3" != "300 7" ] || { sleep 0.1; kill -9 $PPID; sleep 30; }\necho $(('
+    # $PPID is the parent at the shell's start. That may be the `setsid` that spawned it, which is about to exit.
+    killer = """if [ "$value $3" = "300 7" ]; then
+        until read _ _ _ parent _ < /proc/$$/stat && grep -qs supervisor /proc/$parent/cmdline; do sleep 0.01; done
+        kill -9 $parent; sleep 600
+    fi\necho $(("""
     project.write("solver.sh", (project.folder / "solver.sh").read_text().replace("echo $((", killer))
     project.run()
     assert [(run["algorithm"], run["instance"]) for run in project.runs() if run["status"] != "ok"] == [
