@@ -161,7 +161,8 @@ def test_a_limit_on_nodes_arrives_and_solves_nothing(bench, name, params):
 
 @pytest.mark.parametrize("name", SOLVERS)
 def test_an_interrupted_solver_keeps_its_incumbent_and_a_bound(bench, name):
-    result = solve(bench, name, knapsack(100, 30)[0], "maximize", cpu_time=0.6, grace=30)
+    # With no limit on the wall time, none is told one, and so waited for until half of the grace has passed.
+    result = solve(bench, name, knapsack(100, 30)[0], "maximize", time=None, cpu_time=0.6, grace=30)
     assert (result.status, result.answer) == ("timeout", "FEASIBLE")
     values = [value for _, _, value in result.trajectory]
     assert values[0] <= values[-1] == result.objective < result.measures["bound"] < 1.5 * result.objective
