@@ -1,3 +1,4 @@
+import importlib.metadata
 import json
 import os
 import subprocess
@@ -109,6 +110,8 @@ def test_the_description_is_plain_and_holds_no_secret(monkeypatch):
     assert json.loads(json.dumps(description)) == description
     assert "hunter2" not in json.dumps(description)
     assert description["packages"]["pytest"] == pytest.__version__
+    installed = reversed(list(importlib.metadata.distributions()))
+    assert description["packages"] == {package.name.lower(): package.version for package in installed}
     assert description["logical_cpus"] == os.cpu_count() >= description["physical_cores"] >= 1
 
 

@@ -15,12 +15,11 @@ from solverbench_worker.machine.topology import setting
 
 OUTLIER_SHARE = 0.15
 _CPUS = "sys/devices/system/cpu"
+_NAME, _VERSION = (re.compile(rf"^{field}:[ \t]*(.+)", re.M | re.I) for field in ("Name", "Version"))
 
 
 def describe() -> dict[str, Any]:
     """Plain JSON. It holds no environment variable, user name or path."""
-    from importlib.metadata import distributions
-
     everything = set(topology.cpu_list(setting(f"{_CPUS}/online"))) or os.sched_getaffinity(0)
     usable = topology.usable_cores()
     first = f"{_CPUS}/cpu{usable[0].cpu}"
@@ -31,8 +30,6 @@ def describe() -> dict[str, Any]:
 
     # Arm kernels give no name, only the numbers of the maker and the design.
     numbers = (cpu.get("CPU implementer", ""), cpu.get("CPU part", ""))
-    # Of two copies of a package, Python imports the earlier.
-    installed = reversed([package.metadata for package in distributions()])
     return {
         "hostname": platform.node(),
         "cpu_model": cpu.get("model name") or " ".join((platform.machine(), *numbers)).strip(),
@@ -53,7 +50,7 @@ def describe() -> dict[str, Any]:
         "os": _system(),
         "kernel": platform.release(),
         "python": f"{platform.python_implementation()} {platform.python_version()}",
-        "packages": dict(sorted({m["Name"].lower(): m["Version"] for m in installed if "Name" in m}.items())),
+        "packages": _packages(),
     }
 
 
@@ -91,6 +88,19 @@ def outliers(speeds: Mapping[str, float]) -> set[str]:
         return set()
     usual = statistics.median_high(speeds.values())
     return {name for name, speed in speeds.items() if abs(speed - usual) > OUTLIER_SHARE * usual}
+
+
+def _packages() -> dict[str, str]:
+    """Each version by its package's name. A package's `metadata` would also parse its whole README, as an e-mail."""
+    from importlib.metadata import distributions
+
+    versions: dict[str, str] = {}
+    for package in distributions():
+        text = package.read_text("METADATA") or package.read_text("PKG-INFO") or package.read_text("") or ""
+        name, version = _NAME.search(text), _VERSION.search(text)
+        if name and version:  # of two copies of a package, Python imports the earlier
+            versions.setdefault(name[1].lower(), version[1])
+    return dict(sorted(versions.items()))
 
 
 def _nominal_gibibytes(memory: int) -> int:
