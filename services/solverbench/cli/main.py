@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from solverbench_worker.machine import garbage
+
 # command -> (module in this package, summary)
 COMMANDS = {
     "demo": ("demo", "Run a bundled campaign."),
@@ -43,6 +45,10 @@ OPTIONS = {"hardware_class": "--class", "algorithms": "--algorithm"}  # those th
 
 
 class Commands(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        garbage.collect_less()
+        return super().__call__(*args, **kwargs)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

@@ -1,5 +1,7 @@
 import os
 import random
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -126,6 +128,13 @@ def test_a_stopped_function_keeps_its_best_even_if_it_must_be_killed(bench):
     assert (result.status, values(result), execution.exit_code) == ("timeout", [(1, 9), (2, 4)], -9)
     assert result.measures["evaluations"] == 3
     assert execution.reports[1].solution == "[1,2]"
+
+
+@pytest.mark.parametrize("setting", ["pass", "gc.set_threshold(5)", "gc.set_threshold(2000, 10, 100)"])
+def test_a_function_runs_with_the_collector_as_its_module_left_it(bench, setting):
+    module = f"import gc\n{setting}\ndef solve():\n    print(gc.get_threshold())\n"
+    alone = subprocess.check_output([sys.executable, "-c", module + "solve()"], text=True)
+    assert bench.run(bench.python(module))[0].stdout_text == alone
 
 
 def test_a_value_returned_in_the_grace_period_counts(bench):

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from solverbench_worker.machine import garbage
 from solverbench_worker.problems import catalogue, factories, similarity
 from solverbench_worker.problems.task import Task, read_point, violations
 from solverbench_worker.problems.variables import BadProblem, UnknownName
@@ -154,4 +155,5 @@ def main(requests: str, answers: str) -> None:
 
 
 if __name__ == "__main__":
+    garbage.collect_less()
     main(*sys.argv[1:])

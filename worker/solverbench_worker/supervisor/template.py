@@ -17,6 +17,7 @@ from time import monotonic
 from typing import Any, NoReturn
 
 from solverbench_worker.errors import SetupError
+from solverbench_worker.machine import garbage
 from solverbench_worker.records import wire
 from solverbench_worker.supervisor import tree
 from solverbench_worker.supervisor.call import call
@@ -35,9 +36,10 @@ class Template:
         os.environ["TMPDIR"] = folder
         sys.argv = [name]
         signal.signal(signal.SIGINT, signal.default_int_handler)  # a worker started with `&` ignores it
-        self._function = _import(name, folder)
-        for module in preload:
-            _import_module(name, module, folder)
+        with garbage.few_full_passes():
+            self._function = _import(name, folder)
+            for module in preload:
+                _import_module(name, module, folder)
         self.signature = _signature(name, self._function)
         if "numpy" in sys.modules:
             importlib.import_module("numpy.random")  # NumPy would import it at first use, on the clock
