@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 from solverbench.lifecycle import reruns
 from solverbench.lifecycle.reruns import Rerun as Rerun
-from solverbench.lifecycle.reuse import UNSETTLED
 from solverbench.monitor.progress import Progress, progress
 from solverbench.store import campaigns, runs
+from solverbench.store.classes import UNSETTLED
 from solverbench.store.database import Database, Outage
 
 if TYPE_CHECKING:

@@ -20,6 +20,7 @@ from solverbench.lifecycle.reuse import KEEP_NOTHING, Keep
 from solverbench.settings.cluster_file import Cluster
 from solverbench.store import campaigns
 from solverbench.store.database import Database, Outage
+from solverbench.store.records import MIXED
 from solverbench.store.watchdog import watched
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 class Submission:
     """A campaign that a cluster has taken. With no `hardware_class`, the first suitable worker decides it.
 
+    The class is "mixed" for one that uses several.
     `reruns` say which changed files make stored cells run again.
     """
 
@@ -63,9 +65,8 @@ class Submission:
             return at_the_end(db, self.id, folder, figures)
 
     def __str__(self) -> str:
-        where = (
-            f"on {self.hardware_class}" if self.hardware_class else "for the first suitable worker that joins"
-        )
+        places = {None: "for the first suitable worker that joins", MIXED: "on several hardware classes"}
+        where = places.get(self.hardware_class, f"on {self.hardware_class}")
         return f"Submitted {self.name} as campaign {self.id}, plan {self.plan_hash[:12]}, {where}."
 
     def _repr_html_(self) -> str:

@@ -91,11 +91,15 @@ def confirmation_grid(plan: Plan, keys: CellKeys, setup_ids: Sequence[int]) -> I
 
 
 def _test_blocks(plan: Plan, rng: random.Random) -> Iterator[tuple[int, int]]:
-    """Seed by seed; but instance by instance where looks wait for whole instances."""
+    """Seed by seed; but instance by instance where looks wait for whole instances, or classes take them."""
     if plan.analysis.sequential:
         yield from itertools.product(plan.look_order(), plan.seeds)
         return
     instances = plan.indices("test")
+    if plan.classes is not None:
+        rng.shuffle(instances)
+        yield from itertools.product(instances, plan.seeds)
+        return
     for seed in plan.seeds:
         rng.shuffle(instances)
         for instance in instances:

@@ -57,6 +57,7 @@ PLAN = (
     "race_required",
     "rejects",
     "validator_features",
+    "classes",
 )
 RACE = (
     "budget", "cpu_budget", "test", "first_test", "alpha", "scope", "finalists", "round_size", "look_ahead",

@@ -76,6 +76,8 @@ class Plan(Frozen):
     race_required: tuple[str, ...] | None = None  # the same for the race's, if it has its own
     factories: dict[str, Code] = {}  # of the problems
     populations: spec.PopulationsSection | None = None
+    classes: tuple[str, ...] | None = None  # of hardware, where it may use several; none for any
+    class_wait: float | None = None
 
     @property
     def hash(self) -> str:

@@ -90,4 +90,4 @@ def _in_build(program: Program, built: builds.Built) -> Program:
 def _processor() -> list[object]:
     """What of a hardware class a compiler can see."""
     machine = hardware.describe()
-    return [machine.get(name) for name in ("architecture", "cpu_model", "os")]
+    return [machine.get(name) for name in ("architecture", "cpu_model", "cpu_generation", "os")]

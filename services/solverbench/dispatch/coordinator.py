@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from solverbench.errors import SolverbenchError
-from solverbench.store import campaigns, counts, leases, queue, workers
+from solverbench.store import campaigns, classes, counts, leases, placement, queue, workers
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, CellState, CellUnderWay, OnlineClass
 
@@ -38,6 +38,7 @@ class Coordinator:
         self.queue_failed = False
         self.swept_at = 0.0
         self.mean_times: dict[int, tuple[float, float]] = {}  # campaign -> when it was looked up, seconds
+        self.takers: dict[int, dict[str, int]] = {}  # mixed campaign -> class that takes new units -> slots
 
     def step(self) -> bool:
         """One round for the whole cluster. Returns whether any campaign is active."""
@@ -47,21 +48,33 @@ class Coordinator:
             queue.recall_halted(self.db)
             self.swept_at = time.monotonic()
         try:
-            self.deliver(active, {one.hardware_class: one.slots for one in online})
+            self.deliver(active, {one.hardware_class: one.slots for one in online}, online)
         except QueueDown:
             self.queue_failed = True
             raise
         self.queue_failed = False
         return bool(active)
 
-    def deliver(self, active: Sequence[CampaignRecord], slots: Mapping[str, int]) -> None:
+    def deliver(
+        self, active: Sequence[CampaignRecord], slots: Mapping[str, int], online: Sequence[OnlineClass] = ()
+    ) -> None:
+        """Only mixed campaigns need `online`."""
         under_way, now = queue.under_way(self.db), self.db.time()
         self._reap(under_way, now)
-        for hardware_class, count in slots.items():
-            if rivals := [campaign for campaign in active if campaign.hardware_class == hardware_class]:
+        self.takers = {one.id: classes.takers(self.db, one, online) for one in active if one.is_mixed}
+        threads = {one.hardware_class: one.threads for one in online}
+        load = Counter(cell.hardware_class for cell in under_way)
+        # The least busy class first, since a race has few new blocks to give.
+        for hardware_class, count in sorted(slots.items(), key=lambda item: load[item[0]] / item[1]):
+            if rivals := [one for one in active if one.takes(hardware_class, threads.get(hardware_class, 0))]:
                 ids = {campaign.id for campaign in rivals}
-                self._send_again(hardware_class, [cell for cell in under_way if cell.campaign_id in ids], now)
-                self._fill(hardware_class, count, rivals, under_way)
+                here = [
+                    cell
+                    for cell in under_way
+                    if cell.campaign_id in ids and cell.hardware_class in (None, hardware_class)
+                ]
+                self._send_again(hardware_class, here, now)
+                self._fill(hardware_class, count, rivals, here)
 
     def _bind(self, campaign: CampaignRecord, online: Sequence[OnlineClass]) -> CampaignRecord:
         suited = [one.hardware_class for one in online if one.threads == campaign.threads]
@@ -110,7 +123,7 @@ class Coordinator:
             shares = {rivals[0].id: float(slots)}
         else:
             demand = {
-                campaign.id: under_way[campaign.id] + queue.pending(self.db, campaign.id, slots)
+                campaign.id: under_way[campaign.id] + self._pending(campaign.id, hardware_class, slots)
                 for campaign in rivals
             }
             shares = fair_shares(slots, demand, {campaign.id: campaign.priority for campaign in rivals})
@@ -121,7 +134,9 @@ class Coordinator:
             window = min(math.ceil(share) + max(slots * alone, ahead), MAX_WINDOW) if share else 0
             if (room := window - under_way[campaign_id]) > ahead // 3:
                 admit = campaign_id not in on_trial
-                ids = queue.take(self.db, campaign_id, hardware_class, room, self.max_attempts, admit)
+                if mixed := campaign_id in self.takers:
+                    placement.give(self.db, campaign_id, hardware_class, room, self.takers[campaign_id])
+                ids = queue.take(self.db, campaign_id, hardware_class, room, self.max_attempts, admit, mixed)
                 self.queues.publish(hardware_class, ids)
             elif len(rivals) > 1 and -room > ahead // 3:  # so that the next free slot goes to a newcomer
                 waiting = [
@@ -130,6 +145,15 @@ class Coordinator:
                     if cell.campaign_id == campaign_id and cell.state == CellState.QUEUED
                 ]
                 queue.put_back(self.db, sorted(waiting)[room:])
+
+    def _pending(self, campaign_id: int, hardware_class: str, most: int) -> int:
+        """Those that this class could take, counted to `most` at least."""
+        if campaign_id not in self.takers:
+            return queue.pending(self.db, campaign_id, most)
+        free = (
+            classes.unplaced(self.db, campaign_id, most) if hardware_class in self.takers[campaign_id] else 0
+        )
+        return free + classes.pending(self.db, campaign_id, hardware_class, most)
 
     def _mean_time(self, campaign_id: int) -> float:
         looked_up, seconds = self.mean_times.get(campaign_id, (0, math.inf))

@@ -95,15 +95,14 @@ def run_referee(db: Database, cluster: Cluster) -> None:
         def step() -> bool:
             nonlocal pages_at
             active = campaigns.active(db)
-            slots: dict[str | None, int] = {
-                one.hardware_class: one.slots for one in workers.classes_online(db)
-            }
+            online = workers.classes_online(db)
             referee.keep_only({campaign.id for campaign in active})
             for campaign in active:
                 if campaign.id == verdicts.campaign_id:
                     continue
+                slots = sum(one.slots for one in online if campaign.takes(one.hardware_class, one.threads))
                 try:
-                    if referee.advance(campaign, slots.get(campaign.hardware_class, 1)):
+                    if referee.advance(campaign, slots or 1):
                         verdicts.offer(campaign.id)
                 except (Outage, LeadershipLost):
                     raise

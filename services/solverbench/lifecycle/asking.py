@@ -19,6 +19,7 @@ from solverbench.lifecycle.looking import (
 )
 from solverbench.store import campaigns, plans, questions, read_sets, workers
 from solverbench.store.database import Database
+from solverbench.store.records import MIXED
 from solverbench_worker.records.read_set import Root
 
 WORKERS_PATIENCE = 60.0
@@ -28,7 +29,13 @@ POLL = 0.03
 
 
 def ask_workers(db: Database, plan: Plan, hardware_class: str | None, ids: Iterable[int]) -> list[Findings]:
-    """What each worker of the class finds. Empty if none is online."""
+    """What each worker of the class finds, or of each class of a mixed campaign. Empty if none is online."""
+    if hardware_class == MIXED:
+        online = [
+            one.hardware_class for one in workers.classes_online(db) if one.threads == plan.limits.threads
+        ]
+        asked, ids = [name for name in online if name in (plan.classes or online)], list(ids)
+        return [findings for name in asked for findings in ask_workers(db, plan, name, ids)]
     if hardware_class is None or not workers.able(db, hardware_class):
         return []
     text = json.dumps({"plan": plan.model_dump_json(), "read_sets": list(ids)})

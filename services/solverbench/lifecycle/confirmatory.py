@@ -91,6 +91,7 @@ def _parts(plan: Plan, names: dict[str, str]) -> dict[str, object]:
         "limits": plan.limits.model_dump(exclude={"output", *(plan.limits.formulas or ())}),
         "validator": plan.validator and plan.validator.identity,
         "race": plan.race,
+        "hardware classes": plan.classes,
         "analysis": plan.analysis.model_dump() | {"control": names.get(control, control)},
     }
 

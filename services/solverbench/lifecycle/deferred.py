@@ -5,12 +5,13 @@ import json
 from solverbench.lifecycle import asking, reuse, submission
 from solverbench.lifecycle.looking import FolderOf, findings_from_text
 from solverbench.store import campaigns, cells, plans, read_counts, read_sets
+from solverbench.store.classes import UNSETTLED
 from solverbench.store.database import Database
 
 
 def settle(db: Database, campaign_id: int, folder_of: FolderOf) -> bool:
     """Returns whether that was still to do. If so, the campaign's cells have all been taken back."""
-    if (text := campaigns.document(db, campaign_id, reuse.UNSETTLED)) is None:
+    if (text := campaigns.document(db, campaign_id, UNSETTLED)) is None:
         return False
     left, plan = json.loads(text), plans.load(db, campaign_id)
     candidates = read_sets.load(db, left["candidates"])
@@ -18,7 +19,7 @@ def settle(db: Database, campaign_id: int, folder_of: FolderOf) -> bool:
     evidence = evidence.with_workers([asking.look_as_worker(db, plan, candidates, folder_of)])
     with db.transaction():
         campaigns.lock_name(db, plan.name)
-        if campaigns.document(db, campaign_id, reuse.UNSETTLED) != text:
+        if campaigns.document(db, campaign_id, UNSETTLED) != text:
             return True
         row = campaigns.get(db, campaign_id)
         same = submission.same_plan(db, plan, row.hardware_class)

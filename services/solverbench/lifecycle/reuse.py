@@ -15,13 +15,13 @@ from solverbench.campaign.reads import Reads, description_of
 from solverbench.lifecycle import asking
 from solverbench.lifecycle.looking import CONTENT, Change, Findings, Look, findings_to_text, links_to
 from solverbench.store import campaigns, read_sets
+from solverbench.store.classes import UNSETTLED
 from solverbench.store.database import Database
 from solverbench.store.read_sets import Accepted
 from solverbench.store.records import CampaignRecord, CampaignState
 from solverbench_worker.records.read_set import Entry, Kind, ReadSet, Root
 from solverbench_worker.slot.observing.ignored import is_listed
 
-UNSETTLED = "unsettled"  # the document that keeps a submitter's findings until a worker has looked
 OUTPUT_LIMIT = Change("limits.output", "changed")
 NOT_OBSERVED = Change("the stored runs", "were not observed")
 

@@ -14,9 +14,9 @@ from solverbench.errors import InputError, argument
 from solverbench.lifecycle import asking, confirmatory, rereading, reruns, reuse, states
 from solverbench.lifecycle.recognition import recognise
 from solverbench.lifecycle.reuse import KEEP_NOTHING, Keep, Review
-from solverbench.store import campaigns, cells, deletion, files, plans, queue, read_counts, workers
+from solverbench.store import campaigns, cells, deletion, files, placement, plans, read_counts, workers
 from solverbench.store.database import Database
-from solverbench.store.records import CampaignRecord, CampaignState, Phase
+from solverbench.store.records import MIXED, CampaignRecord, CampaignState, Phase
 from solverbench_analysis.racing.settings import Variant
 from solverbench_analysis.wording import suggestion
 
@@ -24,9 +24,16 @@ MAX_SHIPPED_INSTANCE = 2 * 10**9
 
 
 def choose_class(db: Database, plan: Plan, wanted: str | None) -> str | None:
-    """The hardware class for a campaign on a cluster. None: it will bind to the first that joins."""
+    """The hardware class for a campaign on a cluster. None: it will bind to the first that joins.
+
+    It is MIXED for one that may use several, unless the submitter wants one of them.
+    """
     online = [row.hardware_class for row in workers.classes_online(db) if row.threads == plan.limits.threads]
     if wanted is not None:
+        if plan.classes and wanted not in plan.classes:
+            raise InputError(
+                argument("hardware_class"), f'"{wanted}" is not among the campaign\'s hardware.classes'
+            )
         if wanted not in online:
             way_out = suggestion(wanted, online) if online else "start one, or leave the option out"
             raise InputError(
@@ -38,10 +45,13 @@ def choose_class(db: Database, plan: Plan, wanted: str | None) -> str | None:
     earlier = [row for row in campaigns.named(db, plan.name) if row.plan_hash == plan.hash]
     if earlier and earlier[-1].hardware_class:
         return earlier[-1].hardware_class
+    if plan.classes is not None:
+        return MIXED
     if len(online) > 1:
         raise InputError(
             "several hardware classes are online, and a campaign runs on one; choose with "
             + " or ".join(f"{argument('hardware_class')} {name}" for name in online)
+            + ', or use them all with classes = "any" under [hardware]'
         )
     return online[0] if online else None
 
@@ -78,12 +88,14 @@ def submit(
                 db, row.id, revision=revision, origin=origin, priority=priority, hardware_class=hardware_class
             )
             campaigns.touch(db, row.id)
+            _note_classes(db, row.id, plan, hardware_class)
             if plans.load(db, row.id).report != plan.report:
                 campaigns.discard_report(db, row.id)
             reuse.apply(db, row.id, verdict)
             resume(db, row, plan)
         else:
             campaign_id = create(db, plan, origin, priority, hardware_class)
+            _note_classes(db, campaign_id, plan, hardware_class)
             reuse.apply(db, campaign_id, verdict)
             _begin(db, campaign_id, plan)
         plans.save(db, campaign_id, plan)
@@ -101,6 +113,11 @@ def submit(
     return campaign_id
 
 
+def _note_classes(db: Database, campaign_id: int, plan: Plan, hardware_class: str | None) -> None:
+    if hardware_class == MIXED:
+        campaigns.update(db, campaign_id, classes=list(plan.classes or ()), class_wait=plan.class_wait or 0.0)
+
+
 def same_plan(db: Database, plan: Plan, hardware_class: str | None) -> list[CampaignRecord]:
     """The campaigns of this name and plan that can run on this class, the latest last."""
     namesakes = campaigns.named(db, plan.name)
@@ -115,7 +132,7 @@ def conclude_review(db: Database, campaign_id: int, plan: Plan, verdict: Review)
     """Once the campaign has its cells: give them the runs that hold, and say what the others cost."""
     row = campaigns.get(db, campaign_id)
     if row.hardware_class and row.state != CampaignState.DONE:
-        queue.adopt(db, campaign_id, row.hardware_class)
+        placement.adopt(db, campaign_id, row.hardware_class)
     if any(one.despite for one in verdict.accepted.values()):
         campaigns.discard_report(db, campaign_id)  # which must now say so
     confirmatory.judge_files(db, campaign_id, plan, verdict)
@@ -218,9 +235,12 @@ def begin_confirmation(
     keys, ids = CellKeys(plan), cells.add_setups(db, campaign_id, Phase.TEST, setups)
     for setup_id, setup in zip(ids, setups, strict=True):
         keys.add(setup_id, setup)
+    if (hardware_class := campaigns.get(db, campaign_id).hardware_class) == MIXED:
+        cells.withdraw(db, cells.open_ids(db, campaign_id))  # a race's, whose positions mean something else
+        campaigns.update(db, campaign_id, cells_together=len(ids) * len(plan.seeds))
     cells.add_grid(db, campaign_id, confirmation_grid(plan, keys, ids))
-    if hardware_class := campaigns.get(db, campaign_id).hardware_class:
-        queue.adopt(db, campaign_id, hardware_class)
+    if hardware_class:
+        placement.adopt(db, campaign_id, hardware_class)
 
 
 def _begin(db: Database, campaign_id: int, plan: Plan) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from solverbench.campaign.plan import Plan
 from solverbench.lifecycle import evidence
 from solverbench.referee.false_start import FEWEST_RUNS
-from solverbench.store import aside, cells, held, runs, workers
+from solverbench.store import aside, cells, classes, held, runs, workers
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, HeldCells, Phase
 from solverbench_analysis.wording import count
@@ -32,7 +32,7 @@ class HeldFailures:
         self.db, self.campaign, self.plan, self.algorithm = db, campaign, plan, algorithm
         stepped = aside.of_campaign(db, campaign.id)
         self.unfit = {one.worker_id for one in stepped if one.algorithm in (algorithm, None)}
-        self.able = workers.able(db, campaign.hardware_class)
+        self.able = set[int]().union(*classes.able(db, campaign).values())
 
     def settle(self, scout: Scout | None) -> None:
         db, campaign_id = self.db, self.campaign.id

@@ -1,12 +1,13 @@
 """Noticing that every worker has stepped aside for an algorithm, and saying why."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 
 from solverbench.campaign.plan import Plan
 from solverbench.lifecycle import evidence
 from solverbench.referee import false_start
-from solverbench.store import aside, cells, held, workers
+from solverbench.store import aside, cells, classes, held
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, CellState, SteppedAside
 from solverbench_analysis.wording import listing
@@ -17,12 +18,16 @@ WAY_OUT = "Fix the cause and start it again. The finished runs are kept."
 
 
 def diagnose(db: Database, campaign: CampaignRecord, plan: Plan) -> str | None:
-    """The message to stop the campaign with, if one of its algorithms has cells and no worker."""
+    """The message to stop the campaign with, if each of its classes has no worker for an algorithm with cells."""
     stepped = aside.of_campaign(db, campaign.id)
-    if not stepped or not (able := workers.able(db, campaign.hardware_class)):
+    if (
+        not stepped
+        or not (by_class := classes.able(db, campaign))
+        or by_class.keys() - classes.unfit(db, campaign)
+    ):
         return None
     stranded: list[SteppedAside] = []
-    for algorithm in plan.algorithms:
+    for algorithm, able in itertools.product(plan.algorithms, by_class.values()):
         theirs = [one for one in stepped if one.algorithm in (algorithm, None) and one.worker_id in able]
         if able == {one.worker_id for one in theirs} and cells.any_of(db, campaign.id, algorithm, UNSETTLED):
             stranded += [one for one in theirs if one not in stranded]

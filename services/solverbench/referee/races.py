@@ -16,7 +16,7 @@ from solverbench.referee import scouting
 from solverbench.results import study
 from solverbench.results.problems import fronts
 from solverbench.results.run_table import scoring_table
-from solverbench.store import campaigns, cells, queue, runs
+from solverbench.store import campaigns, cells, placement, runs
 from solverbench.store.database import Database
 from solverbench.store.records import Phase
 from solverbench_analysis.racing.block import observed
@@ -106,7 +106,7 @@ class Races:
                 cells.withdraw(self.db, unwanted)
                 added = self._add(new)
                 if hardware_class:
-                    queue.adopt_some(self.db, added, hardware_class)
+                    placement.adopt_some(self.db, self.campaign_id, added, hardware_class)
         for cell_id in unwanted:
             run_key = self.open.pop(cell_id)
             self.cells[run_key] = [cell for cell in self.cells[run_key] if cell.id != cell_id]

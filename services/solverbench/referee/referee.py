@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from solverbench.campaign.plan import Plan
 from solverbench.lifecycle import states
-from solverbench.referee import false_start, held_failures, no_worker_left
-from solverbench.store import campaigns, cells, held, plans, runs
+from solverbench.referee import class_moves, false_start, held_failures, no_worker_left
+from solverbench.store import campaigns, cells, held, placement, plans, runs
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, Phase
 from solverbench_analysis.errors import InputError
@@ -28,6 +28,7 @@ class RefereedCampaign:
     has_good_run: bool = False
     races: "Races | None" = None
     looks: "PlannedLooks | None" = None
+    moves: class_moves.ClassMoves | None = None
 
 
 class Referee:
@@ -48,13 +49,20 @@ class Referee:
             kept = self.refereed[campaign.id] = RefereedCampaign(
                 (campaign.revision, campaign.touched_at), plan
             )
+        fence = functools.partial(self._fence_and_lock, campaign.id) if campaign.is_mixed else self.fence
+        if campaign.is_mixed:
+            kept.moves = kept.moves or class_moves.ClassMoves(self.db, kept.plan, fence)
+            if kept.moves.advance(campaign):
+                del self.refereed[campaign.id]
+                return False
+            slots = class_moves.slots_for_race(self.db, campaign, slots)
         if campaign.phase == Phase.TUNING:
             # pandas and SciPy are not needed to start a plain grid.
             from solverbench.referee.races import Races
 
             kept.races = kept.races or Races(self.db, campaign.id, kept.plan)
         races = kept.races if campaign.phase == Phase.TUNING else None
-        scout = functools.partial(races.scout, fence=self.fence) if races else None
+        scout = functools.partial(races.scout, fence=fence) if races else None
         held_failures.settle(self.db, campaign, kept.plan, scout)
         if message := no_worker_left.diagnose(self.db, campaign, kept.plan):
             self._stop(campaign.id, message)
@@ -63,17 +71,22 @@ class Referee:
             from solverbench.referee.looks import PlannedLooks
 
             kept.looks = kept.looks or PlannedLooks(self.db, campaign.id, kept.plan)
-            kept.looks.advance(campaign, self.fence)
+            kept.looks.advance(campaign, fence)
         complete = campaign.phase == Phase.TEST and not cells.any_open(self.db, campaign.id)
         if kept.plan.stop_early and (found := self._false_start(campaign, kept, complete)):
             self._stop(campaign.id, found.message, afresh=found.algorithms)
             return False
         if races:
             try:
-                races.advance(slots, campaign.hardware_class, self.fence)
+                races.advance(slots, campaign.hardware_class, fence)
             except InputError as question:  # something that the race cannot decide without
                 self._stop(campaign.id, str(question))
         return complete
+
+    def _fence_and_lock(self, campaign_id: int) -> None:
+        """The coordinator locks a mixed campaign before its cells, and the same order here rules out a deadlock."""
+        self.fence()
+        placement.lock(self.db, campaign_id)
 
     def _false_start(
         self, campaign: CampaignRecord, kept: RefereedCampaign, complete: bool

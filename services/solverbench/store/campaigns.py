@@ -24,6 +24,9 @@ class Changes(TypedDict, total=False):
     origin: str
     revision: int
     hardware_class: str | None
+    classes: list[str]
+    class_wait: float
+    cells_together: int
     priority: int
     cells_to_come: int
     changes: list[str]

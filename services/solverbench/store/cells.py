@@ -7,8 +7,8 @@ import sqlalchemy as sa
 
 from solverbench.campaign.cells import NewCell, Setup
 from solverbench.store.database import Database, Row, batches
-from solverbench.store.records import CellRecord, CellState, Phase
-from solverbench.store.schema import cells, runs, setups
+from solverbench.store.records import MIXED, UNPLACED, CellRecord, CellState, Phase
+from solverbench.store.schema import campaigns, cells, runs, setups
 from solverbench_analysis.study.statuses import RunStatus
 
 c = cells.c
@@ -58,8 +58,15 @@ def _setup(row: Row) -> Setup:
     return Setup(row.name, row.variant, row.algorithm, row.params, tuple(row.switches))
 
 
+def _first_class(db: Database, campaign_id: int) -> str | None:
+    """What a new cell has for its hardware class."""
+    own = db.scalar(sa.select(campaigns.c.hardware_class).where(campaigns.c.id == campaign_id))
+    return UNPLACED if own == MIXED else None
+
+
 def add_grid(db: Database, campaign_id: int, new: Iterable[NewCell]) -> None:
-    db.copy(cells, ("campaign_id", *NewCell._fields), ((campaign_id, *cell) for cell in new))
+    common = (campaign_id, _first_class(db, campaign_id))
+    db.copy(cells, ("campaign_id", "hardware_class", *NewCell._fields), ((*common, *cell) for cell in new))
     if db.is_postgres:
         db.write(sa.text("ANALYZE (SKIP_LOCKED) cells (state, campaign_id, position)"))
 
@@ -67,7 +74,8 @@ def add_grid(db: Database, campaign_id: int, new: Iterable[NewCell]) -> None:
 def add_to_race(db: Database, campaign_id: int, new: Sequence[NewCell]) -> list[int]:
     """These count as unused until the referee says that a decision needed them."""
     insert = sa.insert(cells).returning(c.id, sort_by_parameter_order=True)
-    values = [cell._asdict() | {"campaign_id": campaign_id, "used": False} for cell in new]
+    common = {"campaign_id": campaign_id, "used": False, "hardware_class": _first_class(db, campaign_id)}
+    values = [cell._asdict() | common for cell in new]
     return db.scalars(insert, values) if values else []
 
 
@@ -139,8 +147,9 @@ def retry(db: Database, campaign_id: int, statuses: Collection[str], disturbed: 
     was_disturbed = sa.exists().where(runs.c.id == c.run_id, runs.c.disturbed) if disturbed else sa.false()
     chosen = [of_campaign(campaign_id, [CellState.DONE]), in_phase(campaign_id, Phase.TEST), c.used]
     put_aside = sa.update(cells).where(*chosen, c.status.in_(statuses) | was_disturbed).values(used=False)
-    old = db.rows(put_aside.returning(c.status, *(c[field] for field in NewCell._fields)))
-    db.copy(cells, ("campaign_id", "fresh", *NewCell._fields), ((campaign_id, True, *row[1:]) for row in old))
+    kept = ("hardware_class", *NewCell._fields)
+    old = db.rows(put_aside.returning(c.status, *(c[field] for field in kept)))
+    db.copy(cells, ("campaign_id", "fresh", *kept), ((campaign_id, True, *row[1:]) for row in old))
     return {status: sum(row.status == status for row in old) for status in {row.status for row in old}}
 
 

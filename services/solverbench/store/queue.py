@@ -8,7 +8,7 @@ from solverbench.store.cells import of_campaign
 from solverbench.store.database import Database, batches
 from solverbench.store.read_sets import is_accepted
 from solverbench.store.records import CampaignState, CellState, CellUnderWay
-from solverbench.store.schema import campaigns, cells, runs
+from solverbench.store.schema import PENDING_WITH_CLASS, campaigns, cells, runs
 from solverbench_analysis.study.statuses import RunStatus
 
 c, r = cells.c, runs.c
@@ -20,20 +20,24 @@ CLASS = sa.bindparam("hardware", type_=sa.Text)
 IDS = sa.bindparam("ids", expanding=True, type_=sa.BigInteger)
 
 
+_VALIDATOR_HOLDS = r.validator_read_set_id.is_(None) | is_accepted(c.campaign_id, r.validator_read_set_id)
+_READ_ALIKE = (r.reading == c.reading) & _VALIDATOR_HOLDS
+# Of a cell and a run that have the same key and class.
+REUSABLE = (
+    ~c.fresh,
+    is_accepted(c.campaign_id, r.read_set_id),
+    (r.status != RunStatus.CAPPED) | (r.cap >= c.cap),
+    ~(r.void & _READ_ALIKE),
+)
+
+
 def _adoption(chosen: sa.ColumnElement[bool]) -> sa.Update:
-    validator_holds = r.validator_read_set_id.is_(None) | is_accepted(c.campaign_id, r.validator_read_set_id)
-    same = (r.reading == c.reading) & validator_holds
-    usable = [
-        r.hardware_class == CLASS,
-        is_accepted(c.campaign_id, r.read_set_id),
-        (r.status != RunStatus.CAPPED) | (r.cap >= c.cap),
-        ~(r.void & same),
-    ]
+    same = _READ_ALIKE
     rank = sa.func.row_number().over(partition_by=c.id, order_by=[r.finished_at.desc(), same.desc()])
     best = (
         sa.select(c.id.label("cell"), r.id.label("run"), r.status, same.label("same"), rank.label("rank"))
         .join_from(cells, runs, r.key == c.key)
-        .where(chosen, ~c.fresh, *usable)
+        .where(chosen, r.hardware_class == sa.func.coalesce(c.hardware_class, CLASS), *REUSABLE)
         .subquery()
     )
     return (
@@ -59,22 +63,21 @@ _twins = cells.alias("twins")
 _KEYS_UNDER_WAY = (
     sa.select(_twins.c.key)
     .join(campaigns, campaigns.c.id == _twins.c.campaign_id)
-    .where(_twins.c.state.in_([CellState.QUEUED, CellState.RUNNING]), campaigns.c.hardware_class == CLASS)
+    .where(_twins.c.state.in_([CellState.QUEUED, CellState.RUNNING]))
+    .where(sa.func.coalesce(_twins.c.hardware_class, campaigns.c.hardware_class) == CLASS)
     .where((campaigns.c.state == CampaignState.ACTIVE) | (_twins.c.state == CellState.RUNNING))
 )
-NEXT = (
+_NEXT = (
     sa.select(c.key, c.id, c.faults)
-    .where(
-        of_campaign(CAMPAIGN, [CellState.PENDING]),
-        c.key.not_in(_KEYS_UNDER_WAY),
-        c.faults < sa.bindparam("barred"),
-    )
+    .where(c.key.not_in(_KEYS_UNDER_WAY), c.faults < sa.bindparam("barred"))
     .order_by(c.position)
     .limit(sa.bindparam("most"))
 )
-UNDER_WAY = sa.select(c.id, c.campaign_id, c.state, c.queued_at, c.lease_until, c.faults).where(
-    c.state.in_([sa.literal_column("'queued'"), sa.literal_column("'running'")])
-)
+NEXT = _NEXT.where(of_campaign(CAMPAIGN, [CellState.PENDING]))
+NEXT_OF_CLASS = _NEXT.where(PENDING_WITH_CLASS, c.campaign_id == CAMPAIGN, c.hardware_class == CLASS)
+UNDER_WAY = sa.select(
+    c.id, c.campaign_id, c.state, c.queued_at, c.lease_until, c.faults, c.hardware_class
+).where(c.state.in_([sa.literal_column("'queued'"), sa.literal_column("'running'")]))
 PENDING = sa.select(sa.func.count()).select_from(
     sa.select(c.id)
     .where(of_campaign(CAMPAIGN, [CellState.PENDING]))
@@ -108,15 +111,19 @@ def take(
     most: int,
     suspect_at: int = NEVER,
     admit_suspect: bool = True,
+    mixed: bool = False,
 ) -> list[int]:
     """Mark the next cells as queued. A cell whose twin is under way waits for that run instead.
 
     Of the cells with `suspect_at` faults or more, at most one is taken.
+    Of a `mixed` campaign, only cells that have been given to this class are.
     """
     ids: list[int] = []
     while not ids:
         values = {"campaign": campaign_id, "hardware": hardware_class, "most": most}
-        found = db.rows(NEXT, values | {"barred": NEVER if admit_suspect else suspect_at})
+        found = db.rows(
+            NEXT_OF_CLASS if mixed else NEXT, values | {"barred": NEVER if admit_suspect else suspect_at}
+        )
         suspects = [row.id for row in found if row.faults >= suspect_at]
         chosen = list({row.key: row.id for row in found if row.id not in suspects[1:]}.values())
         if not chosen:
@@ -160,8 +167,8 @@ def recall_halted(db: Database) -> None:
 
 def under_way(db: Database) -> list[CellUnderWay]:
     return [
-        CellUnderWay(cell, campaign, STATE_NAMED[state], queued_at, lease_until or 0.0, faults)
-        for cell, campaign, state, queued_at, lease_until, faults in db.rows(UNDER_WAY)
+        CellUnderWay(cell, campaign, STATE_NAMED[state], queued_at, lease_until or 0.0, faults, own_class)
+        for cell, campaign, state, queued_at, lease_until, faults, own_class in db.rows(UNDER_WAY)
     ]
 
 

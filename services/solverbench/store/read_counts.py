@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from solverbench.store.cells import of_campaign
 from solverbench.store.database import Database
 from solverbench.store.read_sets import is_accepted
-from solverbench.store.records import CellState
+from solverbench.store.records import MIXED, CellState
 from solverbench.store.schema import cells, runs, setups
 
 c, r = cells.c, runs.c
@@ -36,7 +36,11 @@ def stale_runs(db: Database, campaign_id: int, hardware_class: str, cells_of: in
     usable = sa.case((is_accepted(campaign_id, r.read_set_id), 1), else_=0)
     latest = (
         sa.select(sa.func.max(r.id))
-        .where(r.key.in_(keys), r.hardware_class == hardware_class, ~r.void)
+        .where(
+            r.key.in_(keys),
+            sa.true() if hardware_class == MIXED else r.hardware_class == hardware_class,
+            ~r.void,
+        )
         .group_by(r.key)
         .having(sa.func.max(usable) == 0)
         .correlate(None)

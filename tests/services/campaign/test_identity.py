@@ -104,7 +104,7 @@ def test_a_library_problem_keeps_its_lineage_and_names_none_of_our_modules(tmp_p
             plan.Plan,
             identity.PLAN,
             {"format", "stored_hash", "name", "version", "source", "git", "shared", "stop_early", "report"}
-            | {"decompress", "folder", "git_ignored"}
+            | {"decompress", "folder", "git_ignored", "class_wait"}
             | {
                 "instances",
                 "limits",

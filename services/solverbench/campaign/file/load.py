@@ -12,6 +12,7 @@ from solverbench.campaign import entrants, git
 from solverbench.campaign.file import spec
 from solverbench.campaign.file.algorithms import build_algorithm, check_placeholders
 from solverbench.campaign.file.features import feature_names, reaching
+from solverbench.campaign.file.hardware import planned_classes
 from solverbench.campaign.file.instances import find_instances
 from solverbench.campaign.file.limits import with_limits
 from solverbench.campaign.file.measures import check_measures
@@ -98,6 +99,8 @@ def load_campaign(given: Path, text: str | None = None) -> Campaign:
             required=(),
             factories=found.factories,
             populations=file.populations,
+            classes=planned_classes(file.hardware, limits.threads),
+            class_wait=file.hardware.wait if file.hardware else None,
         )
         _check_file_names(plan)
         metric = _check_metric(plan, file.instances)

@@ -389,6 +389,13 @@ class ReportSection(Section):
     """Built-in metrics, or measures that the solvers report, to describe side by side. None of them is tested."""
 
 
+class HardwareSection(Section):
+    classes: Patterns
+    """The hardware classes that share the instances on a cluster, or "any"."""
+    wait: Duration = 900
+    """How long unfinished instances wait for a class that has no worker, before they start afresh on another."""
+
+
 class CampaignFile(Section):
     name: Name | None = None
     """By default the name of the file."""
@@ -411,6 +418,7 @@ class CampaignFile(Section):
     populations: PopulationsSection | None = None
     """Store populations with their points, for `solverbench animate`."""
     limits: LimitsSection = LimitsSection()
+    hardware: HardwareSection | None = None
     algorithms: dict[Name, AlgorithmSection] = Field(min_length=1)
     validator: ValidatorSection | None = None
     race: RaceSection | None = None
