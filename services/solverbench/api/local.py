@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from solverbench.dispatch.cache import FileCache
 from solverbench.dispatch.coordinator import Coordinator
+from solverbench.dispatch.disk_space import Crowded, TooLarge
 from solverbench.dispatch.jobs import Jobs
 from solverbench.dispatch.open_files import allow_open_files
 from solverbench.dispatch.registration import enrol
@@ -132,7 +133,7 @@ def run_here(
             slots.hungry.clear()
             watch(campaign_id)
             if slots.error:
-                raise slots.error
+                raise _with_way_out(slots.error)
             if row.state == CampaignState.ACTIVE:
                 if referee.advance(row, len(claim.slots)):
                     analysis = referee.conclude(campaign_id)
@@ -143,6 +144,15 @@ def run_here(
                 beaten = time.monotonic()
             slots.wait(more_to_come=row.state == CampaignState.ACTIVE)
         return campaign_id, analysis
+
+
+def _with_way_out(error: BaseException) -> BaseException:
+    if not isinstance(error, TooLarge | Crowded):
+        return error
+    return SolverbenchError(
+        f"{error}; free some space, or keep the store on a larger disk with {argument('store')}. "
+        "This counts against no algorithm, and the finished runs are kept"
+    )
 
 
 @contextmanager

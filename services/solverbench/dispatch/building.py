@@ -10,7 +10,7 @@ from pathlib import Path
 from solverbench.campaign import digests
 from solverbench.campaign.planned_code import Build, ShippedFile
 from solverbench.dispatch.cache import FileCache
-from solverbench.settings.folders import cache_folder
+from solverbench.settings.folders import locked_cache
 from solverbench_worker.machine import hardware
 from solverbench_worker.records.job import Program
 from solverbench_worker.slot.command import placeholders
@@ -43,7 +43,7 @@ class Builder:
             archive = functools.partial(self._archive, build)
             ready = _in_build(
                 program,
-                builds.provide(cache_folder() / "builds", _recipe(program, build), archive, self.cpus),
+                builds.provide(locked_cache("builds"), _recipe(program, build), archive, self.cpus),
             )
             self._ready[key] = time.monotonic(), ready
         return replace(ready, salt=program.salt, ignore=program.ignore, observe=program.observe)

@@ -6,6 +6,7 @@ import os
 import secrets
 import shutil
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,6 +14,8 @@ from pathlib import Path, PurePosixPath
 
 from solverbench.campaign import digests
 from solverbench.campaign.planned_code import ShippedFile
+from solverbench.dispatch import disk_space
+from solverbench_analysis.wording import byte_size
 from solverbench_worker.errors import SetupError, SlotError
 
 DEFAULT_CAP = 20 * 10**9
@@ -28,10 +31,16 @@ class FileCache:
     def __init__(self, root: Path, fetch: Fetch, cap: int = DEFAULT_CAP) -> None:
         self.root, self.fetch, self.cap = root.absolute(), fetch, cap
         self.until_trim = 0
+        self._holders: dict[int, tuple[int, str]] = {}  # for each lock, its thread and its entry
 
     @contextmanager
-    def folder(self, files: Mapping[str, ShippedFile], fetch: Fetch | None = None) -> Iterator[Path]:
-        """A folder that holds these files. With `fetch`, those that it lacks come from there."""
+    def folder(
+        self, files: Mapping[str, ShippedFile], fetch: Fetch | None = None, size: int = 0
+    ) -> Iterator[Path]:
+        """A folder that holds these files. With `fetch`, those that it lacks come from there.
+
+        With the `size` of a file, none is fetched for which the disk has no room.
+        """
         entry, lock = self._entry(
             [(name, file.sha256, file.executable) for name, file in sorted(files.items())]
         )
@@ -40,10 +49,11 @@ class FileCache:
                 if _stamp(path := f"{entry}/files/{name}") != STAMP:
                     with _turn(f"{entry}/files"):
                         if _stamp(path) != STAMP:
+                            self._make_room_for(name, size)
                             self._restore(Path(entry), name, file, fetch or self.fetch)
             yield Path(entry, "files")
         finally:
-            os.close(lock)
+            self._let_go(lock)
 
     @contextmanager
     def linked(self, files: Mapping[str, Path]) -> Iterator[Path]:
@@ -55,7 +65,7 @@ class FileCache:
                     self._link(source, Path(entry, f"partial-{secrets.token_hex(8)}"), path)
             yield Path(entry, "files")
         finally:
-            os.close(lock)
+            self._let_go(lock)
 
     def _link(self, source: Path, partial: Path, target: str) -> None:
         try:
@@ -72,9 +82,15 @@ class FileCache:
         """Its folder, and the lock by which it is held."""
         entry = f"{self.root}/{digests.of_value(content)[:32]}"
         try:
-            return entry, self._hold(entry)
+            lock = self._hold(entry)
         except OSError as error:
             raise SlotError(f"the cache in {self.root} cannot be written: {error.strerror}") from None
+        self._holders[lock] = threading.get_ident(), entry
+        return entry, lock
+
+    def _let_go(self, lock: int) -> None:
+        del self._holders[lock]
+        os.close(lock)
 
     def check(self) -> None:
         """Raises SlotError if no file can be written in it."""
@@ -94,9 +110,10 @@ class FileCache:
                 os.makedirs(f"{entry}/files", exist_ok=True)
                 continue
             fcntl.flock(lock, fcntl.LOCK_SH)
-            if os.fstat(lock).st_nlink:  # otherwise it was evicted while we waited
-                os.utime(lock)
-                return lock
+            with suppress(FileNotFoundError):
+                if os.path.samestat(os.fstat(lock), os.stat(f"{entry}/lock")):  # or it was evicted meanwhile
+                    os.utime(lock)
+                    return lock
             os.close(lock)
 
     def _restore(self, entry: Path, name: str, file: ShippedFile, fetch: Fetch) -> None:
@@ -130,6 +147,25 @@ class FileCache:
             self.until_trim = self.cap // 100
             self._trim(lambda _: self.cap)
 
+    def _make_room_for(self, name: str, size: int) -> None:
+        """Evict what it takes. Raises TooLarge if nothing would do, and Crowded if other slots hold too much."""
+        if not size or size <= (room := disk_space.room_in(self.root)):
+            return
+        needed = {entry for thread, entry in list(self._holders.values()) if thread == threading.get_ident()}
+        most = room + sum(_size(entry) for entry in self.root.iterdir() if str(entry) not in needed)
+        shortage = f"{name} takes {byte_size(size)}, and the disk of the cache in {self.root} has room for"
+        if size <= most:
+            self._trim(lambda total: int(total - (size - room)))
+            if size > (room := disk_space.room_in(self.root)):
+                raise disk_space.Crowded(f"{shortage} {byte_size(max(0, room))} while other cells run")
+        elif disk_space.is_beyond(self.root, size):
+            raise disk_space.TooLarge(f"{shortage} {byte_size(max(0, most))}")
+
+    def empty(self) -> None:
+        """Evict every entry that is not held."""
+        with suppress(OSError):
+            self._trim(lambda _: -1)
+
     def make_room(self) -> None:
         """Give up half, since the cap may be more than the disk holds."""
         with suppress(OSError):
@@ -143,9 +179,15 @@ class FileCache:
         for _, size, entry in sorted(entries):
             if excess <= 0:
                 return
+            if entry.name.startswith("evicted-"):  # by a process that was killed, or is at it now
+                shutil.rmtree(entry, ignore_errors=True)
+                excess -= size
             with suppress(OSError), open(entry / "lock", "r+b") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                shutil.rmtree(entry.rename(entry.with_name(f"evicted-{secrets.token_hex(8)}")))
+                evicted = entry.rename(entry.with_name(f"evicted-{secrets.token_hex(8)}"))
+                (evicted / "lock").unlink()
+                lock.close()  # NFS keeps a folder for as long as a file in it is open
+                shutil.rmtree(evicted)
                 excess -= size
 
 

@@ -51,7 +51,7 @@ def _cached(file: InstanceFile, cache: FileCache, in_place: bool) -> Iterator[Pa
     with ExitStack() as held:
         try:
             folder = held.enter_context(
-                cache.folder({file.name: ShippedFile(sha256=file.sha256, executable=False)}, fetch)
+                cache.folder({file.name: ShippedFile(sha256=file.sha256, executable=False)}, fetch, file.size)
             )
         except (compression.DamagedArchive, compression.ArchiveTooLarge):
             name = os.path.basename(file.path)

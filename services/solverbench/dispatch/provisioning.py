@@ -13,7 +13,7 @@ from solverbench.campaign import digests
 from solverbench.campaign.planned_code import Code, ShippedFile
 from solverbench.campaign.runtimes import Environment, Image
 from solverbench.dispatch.cache import FileCache
-from solverbench.settings.folders import cache_folder
+from solverbench.settings.folders import locked_cache
 from solverbench_worker.errors import SetupError
 from solverbench_worker.records.job import Container, Program, Python
 from solverbench_worker.slot.command import placeholders
@@ -69,7 +69,7 @@ class Provisioner:
                 name: ShippedFile(sha256=digest, executable=False) for name, digest in wanted.wheels.items()
             }
             wheels = functools.partial(self.cache.folder, files)
-            root, title = cache_folder() / "environments", ", ".join(wanted.requires)
+            root, title = locked_cache("environments"), ", ".join(wanted.requires)
             folder = environments.provide(root, wanted.pinned, title, python, wheels, self.cpus)
             python = replace(python, path=f"{folder}/bin/python", prefix=str(folder))
             self._environments[key] = time.monotonic(), folder, python

@@ -22,6 +22,15 @@ class FileSystem:
         """Whether other machines may have the same files open."""
         return bool(self.kind) and self.kind not in OF_ONE_MACHINE
 
+    @property
+    def shares_locks(self) -> bool:
+        """Whether the mount says that a POSIX lock taken here holds on every machine."""
+        if self.kind in ("nfs", "nfs4"):
+            return "local_lock=none" in self.options and "nolock" not in self.options
+        if self.kind == "lustre":
+            return "flock" in self.options
+        return self.kind in ("gpfs", "ceph")
+
 
 def file_system_of(folder: Path) -> FileSystem:
     """Of the folder, or of where it would be made. The kind is empty where there is no /proc to ask."""

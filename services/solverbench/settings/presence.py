@@ -1,8 +1,8 @@
 """Who else is using a folder on a shared file system, and whether their locks reach this machine.
 
-Mount options do not tell: NFS, Lustre, BeeGFS and FUSE can each grant a lock that no other machine sees. So every
-user keeps a marker there, which it locks and rewrites each second. A marker that changes although it seems unlocked
-belongs to a machine whose locks do not reach this one.
+Mount options do not always tell: NFS, Lustre, BeeGFS and FUSE can each grant a lock that no other machine sees.
+So every user keeps a marker there, which it locks and rewrites each second. A marker that changes although it seems
+unlocked belongs to a machine whose locks do not reach this one.
 """
 
 import fcntl

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from solverbench.store.database import Database
-from solverbench.store.schema import cells, too_large, workers
+from solverbench.store.records import CellState
+from solverbench.store.schema import cells, setups, too_large, workers
 
 t, c = too_large.c, cells.c
 OF_CAMPAIGN = (
@@ -37,6 +38,13 @@ def bars(worker_id: int) -> sa.Exists:
 
 def of_campaign(db: Database, campaign_id: int) -> list[Misfit]:
     return [Misfit._make(row) for row in db.rows(OF_CAMPAIGN, {"campaign": campaign_id})]
+
+
+def waits(db: Database, campaign_id: int, instance: int, algorithm: str) -> bool:
+    """Whether a cell of the algorithm on this instance has yet to start."""
+    waiting = [c.state.in_([CellState.PENDING, CellState.QUEUED]), c.campaign_id == campaign_id]
+    chosen = [c.instance == instance, setups.c.id == c.setup_id, setups.c.algorithm == algorithm]
+    return bool(db.scalar(sa.select(sa.exists().where(*waiting, *chosen))))
 
 
 def forget(db: Database, campaign_id: int) -> None:

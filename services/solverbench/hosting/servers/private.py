@@ -13,6 +13,7 @@ from solverbench.hosting.servers.network import choose_network
 from solverbench.hosting.servers.postgres import ROLE, Postgres
 from solverbench.hosting.servers.redis import Redis
 from solverbench.hosting.servers.server import LOOPBACK, Endpoint
+from solverbench.hosting.servers.shared_folder import LOCAL_FOLDER, guard_against_other_machines
 from solverbench.hosting.servers.state import State, ensure_state
 from solverbench.hosting.servers.tls import Tls, ensure_certificates
 from solverbench.settings.cluster_file import Cluster, read_table, settings
@@ -98,6 +99,9 @@ class PrivateServers:
             raise InputError(
                 f"{self.dir}: already served by process {owner}; stop that one, or choose another folder"
             ) from None
+        except OSError as error:
+            raise InputError(f"{self.dir}: cannot be locked: {error.strerror}; {LOCAL_FOLDER}") from None
+        guard_against_other_machines(self.dir, stack)
         os.ftruncate(lock, 0)
         os.write(lock, f"{os.getpid()}\n".encode())
         if not (self.dir / "servers.json").exists():

@@ -1,5 +1,6 @@
 """Folders in the cache that are made once, for all the processes of a machine."""
 
+import errno
 import fcntl
 import shutil
 import time
@@ -7,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from solverbench_worker.errors import SlotError
+from solverbench_worker.errors import SetupError, SlotError
 
 KEPT_SECONDS = 30 * 86_400
 TRUSTED_SECONDS = 5.0  # then a worker looks again at whether what it made is still there, and still holds
@@ -18,11 +19,27 @@ def turn_at(root: Path, key: str, what: str) -> Iterator[None]:
     """Threads and processes that share `root` take turns at each key. `what` is for a message."""
     try:
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with (root / f"{key}.lock").open("w") as lock:
+        with (root / f"{key}.lock").open("wb") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            yield
+            with (root / f"{key}.lockf").open("wb") as far:
+                _lock_for_other_machines(far.fileno())
+                yield
     except OSError as error:
+        if error.errno in (errno.ENOLCK, errno.ENOSYS):
+            raise SetupError(
+                f"{what} cannot be kept in {root}, whose file system cannot lock files; "
+                "set XDG_CACHE_HOME to a folder on a local disk"
+            ) from None
         raise SlotError(f"{what} cannot be kept in {root}: {error.strerror}") from error
+
+
+def _lock_for_other_machines(file: int) -> None:
+    """On some shared file systems, flock stays on its machine. It polls, or threads could be taken for a deadlock."""
+    while True:
+        with suppress(BlockingIOError):
+            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return
+        time.sleep(0.2)
 
 
 def trim(root: Path, record_name: str, most: int) -> None:
