@@ -10,8 +10,7 @@ from solverbench.api.arguments import own_errors
 from solverbench.monitor import lookup
 from solverbench.monitor.logs import Log, find_logs
 from solverbench.store.database import Database
-from solverbench.store.records import CampaignRecord, CampaignState, Phase
-from solverbench_analysis.study.statuses import STOPPED, RunStatus
+from solverbench.store.records import CampaignRecord, CampaignState
 from solverbench_worker.records.execution import Execution
 
 
@@ -27,8 +26,8 @@ class RunLog:
 def as_data(db: Database, campaign: CampaignRecord, logs: Sequence[Log], provisional: bool) -> list[RunLog]:
     """For a program, which could tabulate them. Failures and tuning runs are free, so that a campaign can be mended."""
     if campaign.state != CampaignState.DONE and not provisional:
-        return [_withheld(log) if _is_test_result(log) else RunLog(log, log.execution(db)) for log in logs]
-    if any(map(_is_test_result, logs)):
+        return [_withheld(log) if log.is_test_result else RunLog(log, log.execution(db)) for log in logs]
+    if any(log.is_test_result for log in logs):
         looks.remember(db, campaign, looks.allow(db, campaign, provisional))
     return [RunLog(log, log.execution(db)) for log in logs]
 
@@ -41,10 +40,6 @@ def for_reading(
     with databases.existing(store, cluster) as db:
         logs = find_logs(db, lookup.find(db, campaign), most, **choice)
         return [RunLog(log, log.execution(db)) for log in logs]
-
-
-def _is_test_result(log: Log) -> bool:
-    return log.phase == Phase.TEST and log.status in (RunStatus.OK, *STOPPED)
 
 
 def _withheld(log: Log) -> RunLog:

@@ -142,7 +142,7 @@ def web(
     key: Path | None,
     behind_proxy: bool,
 ) -> None:
-    """Serve the read-only page. Any address but loopback needs TLS, of its own or from a proxy."""
+    """Serve the page. Any address but loopback needs TLS, of its own or from a proxy."""
     from solverbench.monitor.web.access import is_loopback
 
     settings, listen = _load(cluster), listen.strip("[]")
@@ -194,8 +194,11 @@ def _run_web(
         log.info("the page listens at http%s://%s:%d", "s" * bool(certificate), shown, bound)
 
     with suppress(KeyboardInterrupt), as_service(cluster) as db:
+        from solverbench.api.page import write_download
         from solverbench.monitor.web.access import Access
         from solverbench.monitor.web.server import Address, serve_page
 
         access = Access(cluster.web_token, local=not (certificate or proxied))
-        serve_page(db, Address(host, port, certificate, key), access, announce)
+        serve_page(
+            db, Address(host, port, certificate, key), access, partial(write_download, cluster), announce
+        )

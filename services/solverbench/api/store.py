@@ -112,7 +112,7 @@ class Store(Steering):
     @own_errors()
     def workers(self) -> list[fleet.Worker]:
         """The workers, with their class, slots, speed, health and current cells."""
-        return fleet.fleet(self._db)
+        return monitoring.workers(self._db)
 
     @own_errors()
     def logs(

@@ -1,6 +1,6 @@
 """What `status` and `workers` draw. Everything is a Text, so that a name is never read as markup."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from rich.console import Group, RenderableType
 from rich.padding import Padding
@@ -9,6 +9,7 @@ from rich.text import Text
 
 from solverbench.cli.text import escape_controls
 from solverbench.monitor import wording
+from solverbench.monitor.diagnosis.trouble import Trouble
 from solverbench.monitor.fleet import Worker
 from solverbench.monitor.progress import FAILURES, Progress
 
@@ -16,12 +17,13 @@ TONES = {
     "done": "green",
     "ok": "green",
     "failed": "red",
+    "fault": "red",
     "silent": "red",
     "full": "red",
     "superseded": "dim",
     "cancelled": "dim",
 }
-TONES |= dict.fromkeys(("waiting", "paused", "draining"), "yellow")
+TONES |= dict.fromkeys(("waiting", "paused", "draining", "notice"), "yellow")
 MOST_FAILURES, MOST_CELLS, LONGEST_DETAIL = 3, 8, 160
 
 
@@ -44,19 +46,41 @@ def campaign_board(campaigns: Sequence[Progress]) -> RenderableType:
             wording.rate(now),
             wording.time_left(now),
         )
-        facts = Table.grid(
-            Column(style="dim", no_wrap=True, min_width=11), Column(overflow="fold"), padding=(0, 2)
-        )
-        for label, text in _facts(now):
-            facts.add_row(label, text)
-        if facts.row_count:
-            parts += ["", _text(f"{now.name} ({now.id})", "bold"), Padding(facts, (0, 0, 0, 2), expand=False)]
+        if facts := list(_facts(now)):
+            parts += ["", _text(f"{now.name} ({now.id})", "bold"), _labelled(facts)]
     return Group(*parts)
+
+
+def cluster_board(
+    workers: Sequence[Worker], services: Mapping[str, bool], troubles: Sequence[Trouble]
+) -> RenderableType:
+    """With the troubles that are no one campaign's."""
+    facts = [fact for trouble in troubles if trouble.campaign is None for fact in _told(trouble)]
+    return Group(_cluster_line(workers, services), *([_labelled(facts)] if facts else []), "")
+
+
+def _labelled(facts: Iterable[tuple[str, Text]]) -> RenderableType:
+    grid = Table.grid(
+        Column(style="dim", no_wrap=True, min_width=11), Column(overflow="fold"), padding=(0, 2)
+    )
+    for label, text in facts:
+        grid.add_row(label, text)
+    return Padding(grid, (0, 0, 0, 2), expand=False)
+
+
+def _told(trouble: Trouble) -> Iterator[tuple[str, Text]]:
+    yield trouble.severity, _text(trouble.what, TONES[trouble.severity])
+    if trouble.detail:
+        yield "", _text(trouble.detail)
+    yield "to do", _text(trouble.advice)
 
 
 def _facts(now: Progress) -> Iterator[tuple[str, Text]]:
     if now.waiting_for:
         yield "waiting for", _text(now.waiting_for, "yellow")
+    for trouble in now.troubles:
+        if trouble.campaign == now.id:
+            yield from _told(trouble)
     if now.statuses:
         counts = [
             _text(f"{n:,} {status}", "red" * (status in FAILURES)) for status, n in now.statuses.items()
@@ -73,18 +97,15 @@ def _facts(now: Progress) -> Iterator[tuple[str, Text]]:
         detail = " ".join(one.detail.split())[:LONGEST_DETAIL]
         where = f"{run}{one.algorithm} on {one.instance}, seed {one.seed}"
         yield "" if number else "failures", _text(f"{where}: {one.status}: {detail}".rstrip(": "))
-    if not now.error:  # which gives the reasons in full
-        for number, stepped in enumerate(now.stepped_aside):
-            yield "" if number else "workers", _text(wording.stepped_aside(stepped), "yellow")
     for reason in now.exploratory:
         yield "exploratory", _text(reason, "yellow")
-    if now.error:
+    if now.error and not any(trouble.detail == now.error for trouble in now.troubles):
         yield "error", _text(now.error, "red")
     if now.verdict:
         yield "verdict", _text(now.verdict)
 
 
-def cluster_line(workers: Sequence[Worker], services: Mapping[str, bool]) -> Text:
+def _cluster_line(workers: Sequence[Worker], services: Mapping[str, bool]) -> Text:
     heard = [one for one in workers if one.health != "silent"]
     busy, slots = sum(len(one.cells) for one in heard), sum(one.slots for one in heard)
     line = Text(f"{len(heard)} worker{'s' * (len(heard) != 1)}, {busy} of {slots} slots busy")

@@ -1,14 +1,16 @@
 """A campaign's progress on stderr: a bar on a terminal, and a line now and then in a log."""
 
+import textwrap
 import time
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TextColumn
 from rich.progress import Progress as Bar
 
-from solverbench.api.progress import Listener, Rerun
+from solverbench.api.progress import Listener, Rerun, Trouble
 from solverbench.api.submit import Submission
 from solverbench.campaign.file.quantities import format_duration
+from solverbench.cli.boards import TONES
 from solverbench.cli.main import option_for
 from solverbench.cli.text import escape_controls
 from solverbench.monitor.progress import Progress
@@ -36,7 +38,6 @@ class LiveProgress(Listener):
         self.line_at = 0.0
         self.first: Progress | None = None
         self.said: set[tuple[str, str]] = set()
-        self.waiting_for: str | None = None
 
     def building(self, what: str) -> None:
         self.console.print(escape_controls(what), markup=False)
@@ -48,8 +49,13 @@ class LiveProgress(Listener):
     def rerun(self, rerun: Rerun) -> None:
         self.console.print(escape_controls(rerun.spelled(option_for)))
 
-    def unreachable(self, reason: str) -> None:
-        self.console.print(f"{reason}; still waiting")
+    def trouble(self, trouble: Trouble) -> None:
+        self.console.print(escape_controls(trouble.what), style=TONES[trouble.severity])
+        for text in filter(None, (trouble.detail, trouble.advice)):
+            self.console.print(textwrap.indent(escape_controls(text), "  "))
+
+    def recovered(self) -> None:
+        self.console.print("That is over.", style="green")
 
     def close(self) -> None:
         self.bar.live.stop()
@@ -59,7 +65,8 @@ class LiveProgress(Listener):
             self.bar.live.start()
         began = time.monotonic()
         self._tell_news(now)
-        label = f"{now.name}: {now.state if now.state != 'active' else now.phase}"
+        is_going = now.state == "active" and not now.waiting_for
+        label = f"{now.name}: {now.phase if is_going else now.stage}"
         self.bar.update(
             self.task, description=label, completed=now.done, total=now.total, note=note(now), refresh=True
         )
@@ -88,9 +95,6 @@ class LiveProgress(Listener):
                 self.console.print(f"race {name}: {line}")
             if len(new) > MOST_NEWS:
                 self.console.print(f"race {name}: and {len(new) - MOST_NEWS} more")
-        if now.waiting_for and now.waiting_for != self.waiting_for:
-            self.console.print(f"Waiting for {now.waiting_for}.")
-        self.waiting_for = now.waiting_for
 
 
 def _news(race: RaceStanding) -> list[str]:

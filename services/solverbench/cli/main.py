@@ -39,6 +39,7 @@ COMMANDS = {
     "coordinator": ("services", "Run the coordinator alone."),
     "referee": ("services", "Run the referee alone."),
     "web": ("services", "Run the web page alone."),
+    "sign-in": ("sign_in", "Let a browser steer on the web page."),
     "schema": ("schema", "Print the JSON Schema of the campaign file."),
 }
 OPTIONS = {"hardware_class": "--class", "algorithms": "--algorithm"}  # those that are named differently

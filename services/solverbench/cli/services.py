@@ -35,8 +35,9 @@ def referee(cluster_file: Path | None) -> None:
 @click.option("--behind-proxy", is_flag=True, help="Leave TLS to a proxy or a container's port in front.")
 @options.cluster_option
 def web(cluster_file: Path | None, **settings: Any) -> None:
-    """Serve the read-only page, with Prometheus metrics at /metrics.
+    """Serve the cluster's page, with Prometheus metrics at /metrics.
 
     On loopback the user who runs it needs no token. Everyone else gives web_token as the password.
+    Steering needs a code from `solverbench sign-in` as well.
     """
     services.web(cluster_file, **settings)

@@ -16,6 +16,8 @@ from solverbench.errors import SolverbenchError
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
+    from solverbench.api.store import Store
+
 UNWRAPPED = 4000  # the width in a pipe, where a wrapped line would only get in grep's way
 watch_option = click.option("--watch", is_flag=True, help="Keep it up to date until Ctrl-C.")
 json_option = click.option(
@@ -37,8 +39,8 @@ def status(
     cluster_file: Path | None,
     store: Path | None,
 ) -> None:
-    """Show the progress of campaigns, or of the one that is named."""
-    opened = options.open_store(cluster_file, store)
+    """Show the progress of campaigns, or of the one that is named, with what is wrong and what to do."""
+    opened = _open(cluster_file, store)
 
     def look() -> dict[str, Any]:
         found = opened.status(campaign or None, every=every)
@@ -47,10 +49,14 @@ def status(
     def draw(found: dict[str, Any]) -> "RenderableType":
         from rich.console import Group
 
-        from solverbench.cli.boards import campaign_board, cluster_line
+        from solverbench.cli.boards import campaign_board, cluster_board
 
-        head = [cluster_line(found["workers"], found["services"]), ""] if "workers" in found else []
-        return Group(*head, campaign_board(found["campaigns"]))  # type: ignore[arg-type]
+        head = (
+            [cluster_board(found["workers"], found["services"], found["troubles"])]
+            if "workers" in found
+            else []
+        )
+        return Group(*head, campaign_board(found["campaigns"]))
 
     _show(look, None if as_json else draw, watch)
 
@@ -63,12 +69,19 @@ def workers(watch: bool, as_json: bool, cluster_file: Path | None, store: Path |
     """List the workers: their class, slots, speed, health and current cells."""
     from solverbench.cli.boards import worker_board
 
-    opened = options.open_store(cluster_file, store)
+    opened = _open(cluster_file, store)
     _show(
         lambda: {"workers": opened.workers()},
         None if as_json else lambda found: worker_board(found["workers"]),
         watch,
     )
+
+
+def _open(cluster_file: Path | None, store: Path | None) -> "Store":
+    from solverbench.api.monitoring import diagnosing
+
+    with diagnosing(on_cluster=bool(options.location(cluster_file, store)["cluster"])):
+        return options.open_store(cluster_file, store)
 
 
 def _show(
@@ -120,7 +133,7 @@ def _repeat(
     with suppress(KeyboardInterrupt):
         for found in repeatedly(look):
             if isinstance(found, SolverbenchError):
-                complain(f"{found}; trying again")
+                complain(f"{found}\nTrying again.")
             else:
                 show(found)
 

@@ -1,16 +1,17 @@
 """The workers and what they are doing, as plain data."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from solverbench.monitor.lookup import instance_name
-from solverbench.monitor.progress import SERVICES
-from solverbench.store import aside, campaigns, counts, workers
+from solverbench.store import aside, campaigns, counts, signs, workers
 from solverbench.store.database import Database
 from solverbench.store.leaders import current_leaders
-from solverbench.store.records import SteppedAside, WorkerRecord, WorkerState
+from solverbench.store.records import RunningCellRecord, SteppedAside, WorkerRecord, WorkerState
 from solverbench_worker.machine.hardware import outliers
 
+SERVICES = ("coordinator", "referee")
 FORGOTTEN = 86_400  # seconds of silence after which a worker is no longer listed
 
 
@@ -54,20 +55,12 @@ def fleet(db: Database) -> list[Worker]:
                     cell.id, campaign.name, cell.name, instance, cell.seed, cell.attempts, cell.seconds
                 )
             )
-    present, stepped = workers.present(db), aside.in_force(db)
+    present, stepped = listed(db, running), aside.in_force(db)
     speeds: dict[str, dict[str, float]] = defaultdict(dict)
-    newest = {}
     for row in present:
         if _health(row) != "silent":
             speeds[row.hardware_class][str(row.id)] = row.speed
-            newest[row.name] = row.id
     odd = {key for one_class in speeds.values() for key in outliers(one_class)}
-
-    def gone(row: WorkerRecord) -> bool:
-        """Killed, and long since or started again under its name."""
-        replaced = newest.get(row.name, 0) > row.id
-        return _health(row) == "silent" and not cells[row.id] and (replaced or row.silent > FORGOTTEN)
-
     return [
         Worker(
             id=row.id,
@@ -85,8 +78,17 @@ def fleet(db: Database) -> list[Worker]:
             stepped_aside=[one for one in stepped if one.worker_id == row.id],
         )
         for row in present
-        if not gone(row)
     ]
+
+
+def listed(db: Database, running: Sequence[RunningCellRecord]) -> list[WorkerRecord]:
+    """The workers that have not left, but for those that were killed long since or have been started again."""
+    present, busy = workers.present(db), {cell.worker_id for cell in running}
+    silent = [row for row in present if _health(row) == "silent" and row.id not in busy]
+    gone = {row.id for row in silent if row.silent > FORGOTTEN}
+    if recent := [row.id for row in silent if row.id not in gone]:
+        gone |= signs.replaced_workers(db, recent)
+    return [row for row in present if row.id not in gone]
 
 
 def services(db: Database) -> dict[str, bool]:

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from solverbench.errors import InputError, argument
-from solverbench.store import cells, plans, runs
+from solverbench.monitor.lookup import instance_name
+from solverbench.store import cells, plans, runs, signs
 from solverbench.store.database import Database
-from solverbench.store.records import CampaignRecord, Phase
+from solverbench.store.records import CampaignRecord, EndedCell, Phase
+from solverbench_analysis.study.statuses import STOPPED, RunStatus
 from solverbench_analysis.wording import suggestion
 from solverbench_worker.records.execution import Execution
 
@@ -22,6 +24,11 @@ class Log:
     status: str
     objective: float | None
     detail: str
+
+    @property
+    def is_test_result(self) -> bool:
+        """Whether seeing it is a look at the results. A failure or a tuning run is none."""
+        return self.phase == Phase.TEST and self.status in (RunStatus.OK, *STOPPED)
 
     def execution(self, db: Database) -> Execution | None:
         return runs.execution(db, self.run) if self.run else None
@@ -64,16 +71,23 @@ def find_logs(
         seed=None if seed is None else [seed],
         status=statuses if status else None,
     )
-    return [
-        Log(
-            one.run_id,
-            one.name,
-            plan.instances[one.instance].name,
-            one.seed,
-            one.phase,
-            one.status,
-            one.objective,
-            one.detail or "",
-        )
-        for one in runs.search(db, campaign.id, most, wanted)
-    ]
+    return [_log(db, campaign, cell) for cell in runs.search(db, campaign.id, most, wanted)]
+
+
+def uncounted_logs(db: Database, campaign: CampaignRecord, most: int, run: int | None = None) -> list[Log]:
+    """Of the failures that are held, or that were set aside when the campaign stopped."""
+    return [_log(db, campaign, cell) for cell in signs.uncounted_failures(db, campaign.id, most, run)]
+
+
+def _log(db: Database, campaign: CampaignRecord, cell: EndedCell) -> Log:
+    instance = instance_name(db, campaign, cell.instance)
+    return Log(
+        cell.run_id,
+        cell.name,
+        instance,
+        cell.seed,
+        cell.phase,
+        cell.status,
+        cell.objective,
+        cell.detail or "",
+    )

@@ -1,14 +1,26 @@
-"""Looking up the campaigns that a user means, and the names of their instances."""
+"""Looking up the campaigns that a user means, and the names and time limits of their instances."""
 
 import functools
 import json
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from solverbench.errors import InputError
 from solverbench.store import campaigns
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord
 from solverbench_analysis.wording import suggestion
+
+
+class TimeAllowed(NamedTuple):
+    limit: float
+    most: float  # with the grace period
+    is_cpu_time: bool  # and then nothing bounds the wall time
+
+
+class _Instance(NamedTuple):
+    name: str
+    time: TimeAllowed | None
 
 
 def find(db: Database, name: str | None) -> CampaignRecord:
@@ -35,12 +47,28 @@ def current(db: Database, every: bool) -> Sequence[CampaignRecord]:
 
 
 def instance_name(db: Database, campaign: CampaignRecord, index: int) -> str:
-    names = _names(db, campaign.id, campaign.revision)
-    return names[index] if names else "?"  # the campaign has just been deleted
+    instances = _instances(db, campaign.id, campaign.revision)
+    return instances[index].name if instances else "?"  # the campaign has just been deleted
+
+
+def time_allowed(db: Database, campaign: CampaignRecord, index: int) -> TimeAllowed | None:
+    """For a run on this instance. None if it has no limit on time."""
+    instances = _instances(db, campaign.id, campaign.revision)
+    return instances[index].time if instances else None
 
 
 @functools.lru_cache(maxsize=32)
-def _names(db: Database, campaign_id: int, _revision: int) -> list[str]:
+def _instances(db: Database, campaign_id: int, _revision: int) -> list[_Instance]:
     """Read as plain JSON, since loading pydantic would double the time that `status` takes."""
-    plan = campaigns.document(db, campaign_id, "plan")
-    return [instance["name"] for instance in json.loads(plan)["instances"]] if plan else []
+    if (text := campaigns.document(db, campaign_id, "plan")) is None:
+        return []
+    plan = json.loads(text)
+    return [
+        _Instance(one["name"], _time_allowed(plan["limits"] | (one.get("limits") or {})))
+        for one in plan["instances"]
+    ]
+
+
+def _time_allowed(limits: dict[str, Any]) -> TimeAllowed | None:
+    limit = limits["time"] or limits["cpu_time"]
+    return TimeAllowed(limit, limit + limits["grace"], not limits["time"]) if limit else None

@@ -2,24 +2,25 @@
 
 from dataclasses import dataclass
 
+from solverbench.monitor.diagnosis.campaign import of_campaign
+from solverbench.monitor.diagnosis.case import Case
+from solverbench.monitor.diagnosis.scene import Scene
+from solverbench.monitor.diagnosis.trouble import Trouble
 from solverbench.monitor.lookup import instance_name
 from solverbench.monitor.race_standing import RaceStanding
-from solverbench.store import aside, campaigns, counts, workers
+from solverbench.store import aside, campaigns, counts, signs
 from solverbench.store.database import Database
-from solverbench.store.leaders import current_leaders
 from solverbench.store.records import (
     CampaignRecord,
     CampaignState,
     EndedCell,
     Phase,
     SteppedAside,
-    WorkerState,
 )
 from solverbench_analysis.study.statuses import BROKEN
 
 FAILURES = (*BROKEN, "memout", "lost")  # running out of time is an ordinary end
 MOST_FAILURES = 5
-SERVICES = ("coordinator", "referee")
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Progress:
     exploratory: list[str]
     error: str | None
     verdict: str | None  # only once the grid is complete
+    troubles: list[Trouble]  # its own and, while it is active, the cluster's
 
     @property
     def failed(self) -> int:
@@ -75,15 +77,22 @@ class Progress:
         return "testing" if self.done < self.total else "analysing"
 
 
-def progress(db: Database, campaign: CampaignRecord, on_cluster: bool) -> Progress:
-    states, statuses = counts.tally(db, campaign.id)
+def progress(
+    db: Database, campaign: CampaignRecord, on_cluster: bool, scene: Scene | None = None
+) -> Progress:
+    """Several campaigns can share a `scene`."""
+    states, statuses = tally = counts.tally(db, campaign.id)
+    stepped_aside = aside.of_campaign(db, campaign.id)
+    case = Case(db, scene or Scene.of(db, on_cluster), campaign, tally, stepped_aside)
+    troubles = of_campaign(case)
     left = states["pending"] + states["queued"] + states["running"] + states["held"] + campaign.cells_to_come
-    active = campaign.state == CampaignState.ACTIVE
-    online = workers.classes_online(db) if active else ()
-    slots = sum(one.slots for one in online if one.hardware_class == campaign.hardware_class)
-    waiting_for = _waiting_for(db, campaign, states, slots, on_cluster) if active else None
+    slots = sum(one.slots for one in case.workers) if campaign.state == CampaignState.ACTIVE else 0
+    waiting_for = next((one.waiting_for for one in troubles if one.waiting_for), None)
     rate = _rate(db, campaign, slots) if slots and not waiting_for else None
-    failed = [status for status in FAILURES if status in statuses]
+    failed = counts.latest(db, campaign.id, [one for one in FAILURES if one in statuses], MOST_FAILURES)
+    if states["held"] or campaign.state == CampaignState.FAILED:
+        uncounted = signs.uncounted_failures(db, campaign.id, MOST_FAILURES)
+        failed = list(dict.fromkeys(uncounted + failed))[:MOST_FAILURES]
     return Progress(
         id=campaign.id,
         name=campaign.name,
@@ -103,13 +112,12 @@ def progress(db: Database, campaign: CampaignRecord, on_cluster: bool) -> Progre
         seconds_left=left / rate if rate else None,
         waiting_for=waiting_for,
         races={name: RaceStanding.of(race) for name, race in campaigns.races_of(db, campaign.id).items()},
-        failures=[
-            _failure(db, campaign, cell) for cell in counts.latest(db, campaign.id, failed, MOST_FAILURES)
-        ],
-        stepped_aside=aside.of_campaign(db, campaign.id),
+        failures=[_failure(db, campaign, cell) for cell in failed],
+        stepped_aside=stepped_aside,
         exploratory=campaign.changes,
         error=campaign.error,
         verdict=campaign.verdict if campaign.state == CampaignState.DONE else None,
+        troubles=troubles,
     )
 
 
@@ -128,34 +136,3 @@ def _rate(db: Database, campaign: CampaignRecord, slots: int) -> float | None:
         return recent.runs / (until - recent.first)
     mean_time = counts.pace(db, campaign.id, most).mean_time
     return slots / (mean_time + 0.005) if mean_time else None
-
-
-def _waiting_for(
-    db: Database, campaign: CampaignRecord, states: dict[str, int], slots: int, on_cluster: bool
-) -> str | None:
-    if not on_cluster:
-        return None if workers.classes_online(db) else "`solverbench run` to be started again"
-    leaders = current_leaders(db)
-    for service in SERVICES:
-        if service not in leaders or not leaders[service].alive:
-            return f"the {service}, which is not running"
-        if leaders[service].trouble:
-            return leaders[service].trouble
-    if campaign.hardware_class is None:
-        return f"a worker with {campaign.threads} thread{'s' * (campaign.threads > 1)} a slot to join"
-    if states["running"] or not (states["pending"] or states["queued"]):
-        return None
-    if not slots:
-        for one in workers.present(db):
-            is_full = one.state == WorkerState.FULL and one.silent < workers.SILENCE
-            if is_full and one.hardware_class == campaign.hardware_class:
-                return f"disk space on {one.name}, whose log says where"
-        return f"a worker of class {campaign.hardware_class}"
-    ahead = [
-        other.name
-        for other in campaigns.active(db)
-        if other.hardware_class == campaign.hardware_class and other.priority > campaign.priority
-    ]
-    if ahead and not states["queued"]:
-        return f"a slot that {ahead[0]}, with its higher priority, does not need"
-    return None

@@ -15,6 +15,7 @@ from contextlib import closing
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+import solverbench
 from solverbench.api.local import MemoryQueue
 from solverbench.campaign.file.load import load_campaign
 from solverbench.dispatch.cache import FileCache
@@ -127,9 +128,8 @@ def test_status_gives_each_campaigns_progress(lab):
     assert found["services"] == {"coordinator": True, "referee": True}
 
     text = lab.ask(lab.project, "status").stdout
-    assert text.startswith("3 workers, 1 of 3 slots busy; 1 silent\n") and re.search(
-        r"half +testing +30/40", text
-    )
+    assert text.startswith("3 workers, 1 of 3 slots busy; 1 silent\n") and "unplugged is lost" in text
+    assert re.search(r"half +testing +30/40", text)
     assert f"{MARKUP} on i1, seed 1: crash" in text and "a: 2 of 3 left" in text and "\033" not in text
 
 
@@ -174,6 +174,19 @@ def test_no_p_value_is_shown_before_the_grid_is_complete(lab):
     assert all(map(P_VALUE.search, views(DONE))) and not any(map(P_VALUE.search, views(HALF)))
 
 
+def test_the_page_gives_no_look_at_an_unfinished_grid(lab):
+    run = next(one.run_id for one in lab.cells(HALF) if one.status == "ok")
+    objectives = re.compile(r'"objective">\d')
+    assert objectives.search(get(lab, f"/campaigns/{DONE}/runs")[1])
+    assert objectives.search(get(lab, f"/campaigns/{RACING}/runs")[1])
+    assert not objectives.search(get(lab, f"/campaigns/{HALF}/runs")[1])
+    status, text = get(lab, f"/campaigns/{HALF}/runs/{run}")
+    assert status == 200 and "solver.sh" in text and "Objective" not in text and "<h2>Output" not in text
+    for name in ("files", "report", "bundle.zip", "runs.csv", "report.json", "tables/summary.tex"):
+        assert get(lab, f"/campaigns/{HALF}/{name}")[0] == 404
+    assert lab.campaign(HALF).changes == []
+
+
 def test_metrics_parse(lab):
     families = text_string_to_metric_families(get(lab, "/metrics")[1])
     values = {(one.name, *sorted(one.labels.values())): one.value for f in families for one in f.samples}
@@ -181,6 +194,7 @@ def test_metrics_parse(lab):
     assert values["solverbench_runs", "1", "crash", "done"] == 1
     assert values["solverbench_worker_slots", "3", MARKUP, CLASS] == 1
     assert values["solverbench_workers", "silent"] == values["solverbench_service_up", "referee"] == 1
+    assert values["solverbench_troubles", "", "fault", "lost_worker"] == 1
 
 
 def test_the_page_is_for_its_own_user_or_the_token(lab):
@@ -240,14 +254,27 @@ def test_the_page_in_a_browser(lab, page):
     page.click("text=1 crash")
     page.click("tbody a")
     page.wait_for_selector("pre")
-    assert page.inner_text("h1") == f"{MARKUP} on i1" and page.locator("pre").last.inner_text().startswith(
+    assert page.inner_text("h1") == f"{MARKUP} on i1" and page.locator("pre").nth(1).inner_text().startswith(
         MARKUP
     )
 
     page.set_viewport_size({"width": 380, "height": 700})
     page.goto(origin)
     assert page.evaluate("document.documentElement.scrollWidth") <= 380
-    page.click("text=Report")
+    page.click("text=Files")
+    page.wait_for_selector(".figures img")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 380
+    with page.expect_download() as download:
+        page.click("a:text('Bundle')")
+    assert download.value.suggested_filename == "done-bundle.zip"
+    assert (
+        solverbench.report(download.value.path(), out=None).analysis.verdict.text
+        == lab.campaign(DONE).verdict
+    )
+    assert get(lab, f"/campaigns/{DONE}/runs.csv")[1].count("\n") == 1 + 14
+    assert get(lab, f"/campaigns/{DONE}/runs.csv", Sec_Fetch_Site="cross-site")[0] == 403
+
+    page.click("a:text-is('Report')")
     assert f"a is better than {MARKUP}" in page.inner_text("#verdict")
     page.wait_for_selector("#scatter circle")  # its script runs in the sandbox
     for name, start in (("tables/summary.tex", b"% Needs"), ("figures/scatter.pdf", b"%PDF")):
@@ -255,5 +282,8 @@ def test_the_page_in_a_browser(lab, page):
             page.click(f"a[href='{name}']:visible")
         assert download.value.suggested_filename == name.partition("/")[2]
         assert download.value.path().read_bytes().startswith(start)
-    assert get(lab, f"/campaigns/{HALF}/tables/summary.tex")[0] == 404
+    assert page.evaluate("origin") == "null"  # so the key that steers is out of its reach
+    assert (
+        page.evaluate("() => { try { localStorage } catch (error) { return error.name } }") == "SecurityError"
+    )
     assert not page.faults and all(url.startswith((origin, "data:")) for url in page.requested)

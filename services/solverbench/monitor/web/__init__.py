@@ -1,1 +1,1 @@
-"""The read-only web page."""
+"""The web page."""

@@ -35,6 +35,14 @@ class Access:
         )
 
 
+def is_from_elsewhere(request: Request) -> bool:
+    """Whether a browser says that another origin made the request: a site, a port of this host, or a report."""
+    if site := request.headers.get("sec-fetch-site"):
+        return site not in ("same-origin", "none")
+    origin = request.headers.get("origin")
+    return origin is not None and origin.partition("://")[2] != request.headers.get("host")
+
+
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback

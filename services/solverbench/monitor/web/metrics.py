@@ -7,7 +7,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from solverbench.monitor.web.snapshot import Snapshot
+from solverbench.monitor.snapshot import Snapshot
 
 CAMPAIGN, WORKER = ("campaign", "id"), ("worker", "id", "class")
 CELL_STATES = ("pending", "queued", "running", "held", "done")
@@ -25,6 +25,9 @@ class _Gauges(Collector):
         yield _gauge(
             "service_up", "Whether a copy is in charge.", ["service"], self.snapshot.services.items()
         )
+        troubles = Counter((one.cause, one.severity, one.campaign or "") for one in self.snapshot.troubles)
+        counts = ((*key, number) for key, number in troubles.items())
+        yield _gauge("troubles", "What is wrong now.", ["cause", "severity", "id"], counts)
         yield from self._campaigns()
         yield from self._workers()
 

@@ -12,13 +12,19 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
 from solverbench.errors import InputError, SolverbenchError
+from solverbench.monitor.diagnosis.cluster import of_outage
+from solverbench.monitor.web import runs
 from solverbench.monitor.web.access import Access
-from solverbench.monitor.web.pages import Pages, render
+from solverbench.monitor.web.files import Files, WriteDownload
+from solverbench.monitor.web.link import Link
+from solverbench.monitor.web.pages import Pages
+from solverbench.monitor.web.rendering import render
+from solverbench.monitor.web.steering import Steering
 from solverbench.store.database import Database, Outage
 
 HEADERS = {
@@ -26,6 +32,7 @@ HEADERS = {
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-store",
 }
@@ -40,10 +47,16 @@ class Address:
     key: Path | None = None
 
 
-def serve_page(db: Database, address: Address, access: Access, announce: Callable[[int], None]) -> None:
+def serve_page(
+    db: Database,
+    address: Address,
+    access: Access,
+    write_download: WriteDownload,
+    announce: Callable[[int], None],
+) -> None:
     """Until SIGINT or SIGTERM. `announce` is given the port once it listens."""
     config = uvicorn.Config(
-        make_app(db, access),
+        make_app(db, access, write_download),
         ssl_certfile=address.certificate,
         ssl_keyfile=address.key,
         log_config=None,
@@ -65,7 +78,7 @@ def serve_page(db: Database, address: Address, access: Access, announce: Callabl
         uvicorn.Server(config).run([listener])
 
 
-def make_app(db: Database, access: Access) -> Starlette:
+def make_app(db: Database, access: Access, write_download: WriteDownload) -> Starlette:
     async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
         response: Response
         if not access.host_is_ours(request):
@@ -78,22 +91,40 @@ def make_app(db: Database, access: Access) -> Starlette:
             response.headers.setdefault(name, value)
         return response
 
+    link = Link(db)
     return Starlette(
         routes=[
-            *Pages(db).routes(),
+            *Pages(link).routes(),
+            *runs.routes(link),
+            *Files(link, write_download).routes(),
+            *Steering(link).routes(),
             Mount("/static", StaticFiles(directory=Path(__file__).parent / "static")),
         ],
         middleware=[Middleware(BaseHTTPMiddleware, dispatch=guard)],
-        exception_handlers=dict.fromkeys((HTTPException, InputError, Outage), _trouble),
+        exception_handlers=dict.fromkeys((HTTPException, SolverbenchError), _refusal),
     )
 
 
-def _trouble(request: Request, error: Exception) -> Response:
+def _refusal(request: Request, error: Exception) -> Response:
+    is_posted = request.method == "POST"
     if isinstance(error, HTTPException):
-        return render(request, "trouble", error.status_code, message=error.detail)
-    if isinstance(error, Outage):  # /healthz is open to all, so no address is named
-        return render(request, "trouble", 503, message="The database is not answering.")
-    return render(request, "trouble", 404, message=str(error).removeprefix("--"))
+        status, message = error.status_code, error.detail
+    elif isinstance(error, InputError):
+        status, message = 409 if is_posted else 404, str(error)
+    elif not isinstance(error, Outage):
+        status, message = 500, str(error)
+    elif request.scope["path"] == "/healthz":  # which is open to all, so no address is named
+        return PlainTextResponse("The database is not answering.\n", 503)
+    elif is_posted:
+        status, message = (
+            503,
+            "Postgres did not answer, so this may not have been done. Look once it is back.",
+        )
+    else:
+        return render(request, "outage", 503, troubles=[of_outage(error)])
+    if is_posted:
+        return JSONResponse({"message": message}, status)
+    return render(request, "refusal", status, message=message)
 
 
 def _listen(address: Address) -> socket.socket:

@@ -1,0 +1,143 @@
+"""Each cause of trouble, as `status` tells it. The store is real, and its times are moved in place of waiting."""
+
+import json
+
+import pytest
+
+from solverbench.lifecycle import states
+from solverbench.store import aside, cells, leaders, queue, schema, workers
+from support.cluster import make_lab as make_lab
+from support.page import CLASS, join, lose_cell, shift, start_cell, submit, with_services
+
+
+@pytest.fixture
+def lab(make_lab):
+    """One worker with two slots, and one campaign that has just been submitted."""
+    lab = with_services(make_lab())
+    join(lab, slots=2)
+    submit(lab)
+    assert causes(lab) == []
+    return lab
+
+
+def troubles(lab):
+    return json.loads(lab.ask(lab.project, "status", "--json").stdout)["troubles"]
+
+
+def causes(lab):
+    return [one["cause"] for one in troubles(lab)]
+
+
+def told(lab, cause):
+    """The one trouble, as the terminal has it."""
+    (found,) = troubles(lab)
+    text = lab.ask(lab.project, "status").stdout
+    assert found["cause"] == cause and found["what"] in text and found["remedy"] in text
+    return text
+
+
+def let_pass(lab, seconds):
+    shift(lab, "campaigns", touched_at=-seconds)
+    shift(lab, "workers", joined_at=-seconds)
+    shift(lab, "cells", queued_at=-seconds, claimed_at=-seconds)
+
+
+def test_a_service_that_is_gone(lab):
+    for service in ("coordinator", "referee"):
+        leaders.resign(lab.db, service, 1)
+        assert f"`solverbench {service}`" in told(lab, f"no_{service}")
+        with_services(lab)
+
+
+def test_a_lost_worker_but_not_one_that_left_or_came_back(lab):
+    left, lost, _ = join(lab, "left"), join(lab, "node2"), join(lab, "node2")
+    start_cell(lab, 1, lost)
+    shift(lab, "workers", joined_at=-100)
+    for worker_id in (left, lost):
+        shift(lab, "workers", worker_id, seen_at=-3620)
+    workers.set_state(lab.db, left, "left")
+    text = told(lab, "lost_worker")
+    assert "Worker node2 is lost" in text and "1 cell will run again" in text and f"drain {lost}`" in text
+
+    cells.recall(lab.db, 1, cells.UNDER_WAY)
+    assert "lost_worker" in causes(lab)  # its namesake was there all along
+    workers.set_state(lab.db, join(lab, "node2"), "left")
+    assert "lost_worker" not in causes(lab)
+
+
+def test_no_worker_for_each_reason(lab):
+    workers.set_full(lab.db, 1, True)
+    assert causes(lab) == ["full_disk", "no_worker"]
+    workers.set_state(lab.db, 1, "draining")
+    assert "the last (node1) is being drained" in told(lab, "no_worker")
+    workers.set_state(lab.db, 1, "left")
+    assert "no worker is online" in told(lab, "no_worker")
+    other = join(lab, "old", "class-b")
+    assert f"a worker of class {CLASS}, and those online are of class class-b" in told(lab, "no_worker")
+    workers.set_state(lab.db, other, "left")
+    states.cancel(lab.db, 1)
+    submit(lab, "wide", limits={"threads": 4})
+    assert "`solverbench worker --threads 4`" in told(lab, "no_worker")
+
+
+def test_stepping_aside_is_a_fault_once_no_worker_is_left(lab):
+    second = join(lab, "node2")
+    aside.step_aside(lab.db, 1, 1, "a", "gurobi is missing\nits output")
+    assert "node1 has stepped aside for a in small: gurobi is missing. The others" in told(
+        lab, "stepped_aside"
+    )
+    aside.step_aside(lab.db, 1, second, None, "its cache cannot be written")
+    assert [(one["subject"], one["severity"]) for one in troubles(lab)] == [("a", "fault"), ("", "notice")]
+    lab.ask(lab.project, "resume", 1)  # as it advises
+    assert causes(lab) == []
+
+
+def test_a_campaign_at_rest(lab):
+    states.pause(lab.db, 1)
+    assert "`solverbench resume 1`" in told(lab, "paused")
+    states.fail(lab.db, 1, "the validator raised \033[2J")
+    assert told(lab, "stopped").count("the validator raised \\x1b[2J") == 1
+    states.cancel(lab.db, 1)
+    assert causes(lab) == []
+
+
+def test_waiting_for_other_campaigns_is_no_fault(lab):
+    urgent = submit(lab, "urgent", "--priority", 3)
+    start_cell(lab, urgent, 1)
+    assert "`solverbench priority 1 3`" in told(lab, "no_slot")
+    lab.ask(lab.project, "priority", "urgent", -3)
+    assert causes(lab) == []
+    let_pass(lab, 40)
+    assert "while other campaigns have 1 cell running" in told(lab, "no_slot")
+    assert troubles(lab)[0]["severity"] == "notice"
+
+
+def test_work_that_stands_still_names_who_has_it(lab):
+    let_pass(lab, 40)
+    assert "The coordinator queues none, with 2 idle slots" in told(lab, "stalled")
+    queue.take(lab.db, 1, CLASS, 2)
+    assert "none of 2 idle slots takes one" in told(lab, "stalled")
+    start_cell(lab, 1, join(lab, "node2"))
+    assert causes(lab) == []
+    let_pass(lab, 10)
+    assert "nothing has run on node1 for over 30 s" in told(lab, "idle_worker")
+
+    lab.db.write(schema.cells.update().values(state="done", status="ok"))
+    assert causes(lab) == []
+    let_pass(lab, 40)
+    assert "The referee has yet to analyse it" in told(lab, "stalled")
+
+
+def test_a_cell_is_overdue_only_beyond_its_limit(lab):
+    start_cell(lab, 1, 1)
+    let_pass(lab, 60)
+    assert causes(lab) == []
+    let_pass(lab, 40)
+    assert "under a limit of 60 s" in told(lab, "overdue")
+
+
+def test_lost_cells_until_they_are_retried(lab):
+    lose_cell(lab, 1, 1)
+    assert "small has lost 1 test cell" in told(lab, "lost_cells")
+    lab.ask(lab.project, "retry", 1)
+    assert causes(lab) == []
