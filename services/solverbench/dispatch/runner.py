@@ -30,6 +30,7 @@ from solverbench_worker.machine.scratch import disk_is_full
 from solverbench_worker.reading.reader import is_outdated
 from solverbench_worker.reading.result import Result
 from solverbench_worker.records.job import Job
+from solverbench_worker.slot.cancel import Cancel
 from solverbench_worker.slot.slot import Slot
 
 log = logging.getLogger(__name__)
@@ -62,7 +63,7 @@ class SlotTerms:
 class CellAttempt:
     cell: int
     token: int
-    cancel: threading.Event = field(default_factory=threading.Event)
+    cancel: threading.Event = field(default_factory=Cancel)
     algorithm: str | None = None  # whose set-up is in use; None while the validator's is
     unread: NewRun | None = None  # its run, should the reading fail
 

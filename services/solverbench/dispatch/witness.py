@@ -142,6 +142,8 @@ class Witness:
         return ReadSet(tuple(sorted(kept)), read_set.modules, read_set.unobserved)
 
     def _accept(self, reads: Reads, binding: bool) -> None:
+        if self._is_accepted(reads, binding):
+            return
         with self.db.transaction():
             read_sets.lock(self.db)
             self._refuse_if_outdated(reads)
@@ -152,6 +154,14 @@ class Witness:
                 read_sets.accept(self.db, self.campaign_id, [Accepted(reads.id, binding)])
                 if binding and not self.alone:
                     self._offer_to_others(reads)
+
+    def _is_accepted(self, reads: Reads, binding: bool) -> bool:
+        """Without the lock, for which every slot of the cluster would queue at a campaign's start."""
+        self.agreement.catch_up()
+        known = self.agreement.accepted.get(reads.id)
+        if known is None or (binding and not known.binding) or self.agreement.conflicts(reads):
+            return False
+        return campaigns.get(self.db, self.campaign_id).revision == self.revision
 
     def _refuse_if_outdated(self, reads: Reads) -> None:
         resubmitted = campaigns.get(self.db, self.campaign_id).revision != self.revision

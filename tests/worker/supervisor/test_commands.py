@@ -305,3 +305,14 @@ def test_a_stopped_process_stays_stopped_until_it_is_continued(bench):
 def test_the_memory_of_a_brief_small_child_counts(bench):
     execution, _ = bench.run(bench.shell("dd if=/dev/zero of=/dev/null bs=8M count=1; true"))
     assert 8e6 < execution.peak_memory < 12e6
+
+
+def test_a_tree_that_slept_is_held_to_the_memory_limit_once_it_wakes(bench):
+    script = 'sleep 1.2; "$@" & "$@"; wait'
+    execution, result = bench.run(bench.shell(script, *python(HOLD.format(60 * 10**6, 600))), memory=10**8)
+    assert result.status == "memout" and execution.wall_time < 30
+
+
+def test_a_tree_that_sleeps_is_stopped_at_its_limit(bench):
+    execution, result = bench.run(bench.command("sleep", "600"), time=1.1)
+    assert result.status == "timeout" and 1.1 <= execution.stopped_at < 20

@@ -20,6 +20,7 @@ from solverbench_worker.machine.instance_copy import InstanceCopy
 from solverbench_worker.records import wire
 from solverbench_worker.records.accesses import Seen
 from solverbench_worker.records.job import Program
+from solverbench_worker.slot.cancel import Cancel
 from solverbench_worker.slot.observing.observer import Observer
 from solverbench_worker.slot.observing.places import Places
 from solverbench_worker.slot.observing.usage import Scene
@@ -132,9 +133,12 @@ class Connection:
     def run(self, request: dict[str, Any], cancel: threading.Event | None) -> dict[str, Any]:
         try:
             wire.send(self._socket.fileno(), request)
+            if isinstance(cancel, Cancel):
+                with cancel.calling(self._cancel):
+                    return self._answer()
             while cancel is not None and not self._poll.poll(_CANCEL_POLL_MS):
                 if cancel.is_set():
-                    wire.send(self._socket.fileno(), wire.CANCEL)
+                    self._cancel()
                     break
             return self._answer()
         except (EOFError, ConnectionError):
@@ -162,6 +166,10 @@ class Connection:
             self._kill_strays()
         self._socket.close()
         private_copy.remove(self.folder)
+
+    def _cancel(self) -> None:
+        with contextlib.suppress(OSError):  # whoever waits for the answer finds that it has gone
+            wire.send(self._socket.fileno(), wire.CANCEL)
 
     def _greet(self, greeting: dict[str, Any]) -> None:
         if greeting["refusal"] and not self.observer.unobserved:

@@ -16,6 +16,7 @@ from solverbench_worker.supervisor.tree import Tree
 SAMPLE_SECONDS = (0.01, 0.05)  # at first, and later on
 SAMPLING_SHARE = 0.01  # of one core; a large tree is sampled less often
 IDLE_SHARE, IDLE_SECONDS = 0.1, 0.25  # a tree that hardly runs cannot grow fast, and is sampled less often
+LONGEST_UNSAMPLED = 30.0  # for a tree that sleeps, in case the kernel's list of children missed one
 
 
 class Started:
@@ -65,6 +66,7 @@ class Attempt:
         self.stopped_at: float | None = None
         self.interrupt_at = self.kill_at = math.inf
         self.baseline: tuple[float, float, float] | None = None
+        self._is_idle = False
         self.tracer = tracer
         if tracer:
             tracer.share_cores(self.cpus)
@@ -93,7 +95,7 @@ class Attempt:
                 poll.register(descriptor, select.POLLIN)
         while True:
             due = min(self.sample_at, self.interrupt_at, self.kill_at, self._deadline())
-            ready = poll.poll(max(0.0, due - clock.now()) * 1000)
+            ready = poll.poll(max(0.0, due - clock.now()) * 1000) or self._wait_while_asleep(poll)
             now = clock.now()
             for descriptor, _ in ready:
                 if descriptor in (self.wakeup, link):
@@ -115,6 +117,16 @@ class Attempt:
             self._enforce(now)
             if now >= self.kill_at:
                 return now
+
+    def _wait_while_asleep(self, poll: Any) -> list[tuple[int, int]]:
+        """Look at the tree's CPU clocks in place of sampling it. Returns what is ready, if that ends the wait."""
+        if not self._is_idle:
+            return []
+        limit = min(self.interrupt_at, self.kill_at, self._deadline(), clock.now() + LONGEST_UNSAMPLED)
+        while self.tree.is_asleep() and clock.now() + IDLE_SECONDS < limit:
+            if ready := poll.poll(IDLE_SECONDS * 1000):
+                return ready
+        return []
 
     def _deadline(self) -> float:
         if self.ended or self.limits["time"] is None:
@@ -145,7 +157,8 @@ class Attempt:
         pause = min(max(SAMPLE_SECONDS[0], (now - self.program.start) / 10), SAMPLE_SECONDS[1])
         pause = max(pause, min(0.5, cost / SAMPLING_SHARE))
         elapsed = now - self.program.start
-        if self.tree.cpu_time - self.program.cpu_before < IDLE_SHARE * elapsed and elapsed > 0.05:
+        hardly_runs = self.tree.cpu_time - self.program.cpu_before < IDLE_SHARE * elapsed
+        if hardly_runs and elapsed > 0.05:
             pause = max(pause, min(elapsed, IDLE_SECONDS))
         if (memory := self.limits["memory"]) is not None and self.tree.memory.peak > memory:
             self._abort("memory", now)
@@ -154,6 +167,7 @@ class Attempt:
             if left <= 0:
                 self._stop(self.limits["cpu_time_ends"], now)
             pause = min(pause, max(0.005, left / len(self.cpus)))
+        self._is_idle = hardly_runs and pause >= IDLE_SECONDS
         self.sample_at = now + pause
 
     def _stop(self, reason: str, now: float) -> None:

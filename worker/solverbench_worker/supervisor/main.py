@@ -21,6 +21,7 @@ from solverbench_worker.supervisor.commands import CommandLauncher
 from solverbench_worker.supervisor.tracing.handle import Tracer
 
 _PR_SET_CHILD_SUBREAPER = 36
+_LOOK_AT_OWNER_MS = 500
 
 
 def main(folder: str, cpus: str, observe: str) -> NoReturn:
@@ -91,9 +92,10 @@ def _guard(slot: int, owner: int, folder: str, children: tuple[int, ...]) -> NoR
     poll.register(slot, select.POLLRDHUP)
     poll.register(wakeup, select.POLLIN)
     # A fork of the worker may hold the slot's end open after the worker's death, so look at our parent too.
+    patience = None if _watch_for_end(owner, poll) else _LOOK_AT_OWNER_MS
     while os.getppid() == owner and not any(os.waitpid(child, os.WNOHANG)[0] for child in children):
-        ready = dict(poll.poll(500))
-        if slot in ready or (ready and set(os.read(wakeup, 4096)) != {signal.SIGCHLD}):
+        ready = dict(poll.poll(patience))
+        if ready.keys() - {wakeup} or (ready and set(os.read(wakeup, 4096)) != {signal.SIGCHLD}):
             break
     tree.Tree().kill()
     # A slot that is still there reads the log, and then removes the folder itself.
@@ -102,6 +104,15 @@ def _guard(slot: int, owner: int, folder: str, children: tuple[int, ...]) -> NoR
 
         private_copy.remove(folder)
     os._exit(0)
+
+
+def _watch_for_end(pid: int, poll: Any) -> bool:
+    """Have `poll` wake when the process ends. Linux before 5.3 cannot, and nor can some builds of Python."""
+    try:
+        poll.register(os.pidfd_open(pid), select.POLLIN)
+    except (AttributeError, OSError):
+        return False
+    return True
 
 
 def _adopt_orphans() -> None:

@@ -14,11 +14,13 @@ class Memory:
 
     def __init__(self) -> None:
         self.peak = 0
+        self.is_settled = True  # False while an exact reading is owed
         self._read_at = self._reading_cost = 0.0
         self._headroom = 0  # the sum of resident sizes less the exact size, at the last reading
 
     def sample(self, processes: list[proc.Process], limit: float | None) -> float:
         """Return the CPU time spent on an exact reading, if one was made."""
+        self.is_settled = True
         at_most = sum(process.resident for process in processes)
         if at_most <= self.peak:
             return 0.0
@@ -27,6 +29,7 @@ class Memory:
             return 0.0
         near = limit is not None and at_most - self._headroom > limit
         if monotonic() < self._read_at + self._reading_cost / (_SHARE_NEAR_THE_LIMIT if near else _SHARE):
+            self.is_settled = False
             return 0.0
         before = process_time()
         if exact := _exactly(processes):

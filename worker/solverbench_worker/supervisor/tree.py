@@ -59,6 +59,8 @@ class Tree:
         self.awaited = parent  # until it has told us of the cell's end
         self._swap: bool | None = None
         self._spawned = spawned
+        self._sampled: list[int] = []
+        self._clocks: list[int] | None = None  # of those processes, just before they were sampled
 
     def roots(self) -> list[int]:
         pids = proc.children(os.getpid(), [os.getpid(), *OTHER_THREADS])
@@ -78,7 +80,9 @@ class Tree:
     def sample(self, memory_limit: float | None) -> float:
         """Return the CPU time that it took, less the part that keeps a schedule of its own."""
         before = time.process_time()
-        processes = self.processes()
+        clocks, processes = proc.cpu_clocks(self._sampled), self.processes()
+        pids = [process.pid for process in processes]
+        self._sampled, self._clocks = pids, clocks if pids == self._sampled else None
         if self._swap is None:
             self._swap = proc.has_swap()
         for process in processes:
@@ -92,6 +96,12 @@ class Tree:
         self.cpu_time = max(self.cpu_time, self.reaped_cpu + live, sum(self._own_cpu.values()))
         apart = self.memory.sample(processes, memory_limit)
         return time.process_time() - before - apart
+
+    def is_asleep(self) -> bool:
+        """Whether no process has run since the last sample, so that none can have grown or started another."""
+        return (
+            bool(self._clocks) and proc.cpu_clocks(self._sampled) == self._clocks and self.memory.is_settled
+        )
 
     def reap(self) -> bool:
         """Collect the processes that have ended, and say whether any other is left."""

@@ -4,7 +4,6 @@ The threads mostly wait. Solvers are started, timed and stopped by each slot's o
 """
 
 import functools
-import gc
 import logging
 import mmap
 import os
@@ -132,7 +131,6 @@ def _consume(terms: PoolTerms, number: int, runners: list[Runner]) -> None:
     signals.setup_logging.connect(lambda **_: None, weak=False)  # keeps the node's own logging
     for handler in logging.root.handlers:
         handler.addFilter(_without_needless_traceback)
-    gc.freeze()  # or the collector would copy the pages that the pools share
     app.Worker(
         hostname=f"worker{terms.slot.worker_id}.{number}@solverbench",
         pool_cls=WakingThreads,

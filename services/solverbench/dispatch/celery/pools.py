@@ -1,5 +1,7 @@
 """A node's pool processes: how its slots are dealt out to them, starting them, and ending them."""
 
+import gc
+import importlib
 import multiprocessing
 import multiprocessing.connection
 import time
@@ -14,6 +16,8 @@ from solverbench.store.leases import MOST_GROUPS
 
 SLOTS_A_POOL = 16  # at least; what is left over is spread among the pools
 EXIT_PATIENCE = 5.0
+# Celery loads these as it starts. Loaded before the fork, they take memory once, and not in each pool.
+SHARED_MODULES = ("celery.apps.worker", "celery.app.amqp", "celery.worker.consumer", "kombu.transport.redis")
 
 
 def pool_count(slots: int, connections: int | None = None) -> int:
@@ -25,6 +29,8 @@ class Pools:
     def __init__(self, terms: PoolTerms, slots: Sequence[tuple[int, ...]], count: int) -> None:
         self.terms, self.slots, self.count = terms, slots, count
         self.running: dict[int, BaseProcess] = {}
+        for module in SHARED_MODULES:
+            importlib.import_module(module)
 
     def start(self, number: int) -> None:
         """Close the node's connection first, since a forked process must not share it."""
@@ -33,6 +39,7 @@ class Pools:
             target=serve_slots, args=(self.terms, number, its_slots)
         )
         self.running[number] = pool
+        gc.freeze()  # or each pool's collector would copy the pages that they share
         pool.start()
 
     def ended(self, patience: float) -> dict[int, int | None]:
