@@ -10,9 +10,11 @@ from solverbench_analysis.analysis import (
     comparisons,
     confounding,
     flags,
+    hardware,
     looks,
     missing_runs,
     overtime,
+    pairing,
     withholding,
 )
 from solverbench_analysis.analysis.design import choose, omnibus_test
@@ -103,11 +105,15 @@ def _analyze_fixed(given: Study) -> Analysis:
     gate = omnibus is None or omnibus.p_value <= protocol.alpha
     tests = comparisons.decide(family, names, standings, gate, protocol, metric)
     tests = confounding.recheck(tests, scored, protocol, metric)
-    doubts = tuple(withholding.doubts(study, metric, answers))
-    tests = withholding.withhold(tests, doubts)
 
     quoted = list(dict.fromkeys(protocol.quoted))
     scores = scored.scores_of(algorithms + quoted)
+    ranked = pd.DataFrame(ranks[:, order], scores.matrix.index, pd.Index(algorithms, name="algorithm"))
+    ordered = scored.standings.select(grid.complete, tested[order])
+    classes = hardware.by_class(scores, ranked, ordered, tests, protocol.alpha, metric)
+    unlike_machines, mixing_flags = pairing.check(given)
+    doubts = (*unlike_machines, *withholding.doubts(study, metric, answers), *hardware.doubts(classes))
+    tests = withholding.withhold(tests, doubts)
     past_limit = overtime.by_algorithm(scores.runs, study)
     tests = overtime.recheck(tests, past_limit, study, metric)
     return Analysis(
@@ -118,7 +124,7 @@ def _analyze_fixed(given: Study) -> Analysis:
         quoted=tuple(quoted),
         instances=tuple(scores.matrix.index),
         scores=scores,
-        ranks=pd.DataFrame(ranks[:, order], scores.matrix.index, pd.Index(algorithms, name="algorithm")),
+        ranks=ranked,
         choice=design,
         friedman=friedman(ranks) if across else None,
         iman_davenport=iman_davenport(ranks) if across else None,
@@ -129,13 +135,16 @@ def _analyze_fixed(given: Study) -> Analysis:
         provisional=missing_runs.worst_case(scored, tests, protocol, metric),
         left_out=grid.left_out,
         flags=(
+            *mixing_flags,
+            *hardware.flags(classes, study),
             *flags.of_answers(study, metric, answers),
             *flags.inspect(study, metric, scored),
             *confounding.left_out_flag(tests, scored, study),
             *overtime.flag(tests, study),
         ),
         overtime=past_limit,
+        hardware=classes,
         _doubts=doubts,
         _scored=scored,
-        _standings=scored.standings.select(grid.complete, tested[order]),
+        _standings=ordered,
     )

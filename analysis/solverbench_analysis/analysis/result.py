@@ -11,6 +11,7 @@ import pandas as pd
 from solverbench_analysis.analysis import features, sample_size, summaries, verdict
 from solverbench_analysis.analysis.best_known import NewBest, new_best_known
 from solverbench_analysis.analysis.comparisons import doubt
+from solverbench_analysis.analysis.hardware import HardwareClasses
 from solverbench_analysis.analysis.measures import Measures, describe
 from solverbench_analysis.analysis.overtime import advantage
 from solverbench_analysis.analysis.pairs import turned
@@ -57,6 +58,7 @@ class Analysis:
     left_out: LeftOut
     flags: tuple[Flag, ...]
     overtime: pd.DataFrame  # by algorithm: see `overtime.by_algorithm`
+    hardware: HardwareClasses | None  # None unless the instances ran on several
     # What was scored in place of `study`, where the metric pools a function's instances.
     pooled: Study | None = field(default=None, kw_only=True)
     _doubts: tuple[Doubt, ...] = field(kw_only=True)

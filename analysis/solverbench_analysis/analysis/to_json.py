@@ -35,6 +35,7 @@ def report_json(analysis: "Analysis") -> dict[str, Any]:
             **({"frozen": analysis.frozen} if analysis.frozen else {}),
             "provisional": analysis.provisional,
             **({"stop": protocol.stop} if protocol.stop else {}),
+            **({"hardware": analysis.hardware.to_json()} if analysis.hardware else {}),
             "flags": analysis.flags,
             "protocol": {name: getattr(protocol, name) for name in settings},
             "choice": analysis.choice,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from solverbench_analysis.analysis import hardware
 from solverbench_analysis.analysis.parts import Comparison, Verdict
 from solverbench_analysis.analysis.phrases import Phrases
 from solverbench_analysis.analysis.withholding import CONTRADICTED
@@ -24,7 +25,8 @@ def judge(analysis: "Analysis") -> Verdict:
         text = f"Every run of {say.names(analysis.algorithms)} failed on {say.instances}"
         return Verdict(f"{text}, so nothing can be compared{_missing(analysis)}.", no_claim, "all_failed")
     if not tests:
-        return Verdict(_quick_look(analysis, say) + _missing(analysis) + ".", no_claim, "quick_look")
+        text = _quick_look(analysis, say) + hardware.clause(analysis.hardware)
+        return Verdict(text + _missing(analysis) + ".", no_claim, "quick_look")
 
     outcomes = {test.outcome for test in tests}
     if analysis.choice.design == "one_instance":
@@ -39,7 +41,7 @@ def judge(analysis: "Analysis") -> Verdict:
         text = f"{say.opening}, {(_partial_order if control is None else _against_rivals)(analysis, say)}"
     if outcomes != {"conflicting"}:
         text += _best_aggregate(analysis, say)
-    text += _caveats(analysis)
+    text += _caveats(analysis) + hardware.clause(analysis.hardware)
     if (stop := analysis.protocol.stop) and stop.is_early:
         text += (
             f"; the test stopped at a planned look, after {stop.instances:,} of {stop.looks[-1]:,} instances"

@@ -115,10 +115,15 @@ def _recorded(view: View, provenance: Provenance) -> Iterator[Item]:
     else:
         yield Item("Tuning", False, "Nothing was tuned here. State how the parameters were chosen.")
     kinds = machines(view)
-    slots = {worker.slots for worker in provenance.workers}
+    by_class: dict[str | None, set[int]] = {}
+    for worker in provenance.workers:
+        by_class.setdefault(worker.hardware_class, set()).add(worker.slots)
+    slots = max(by_class.values(), key=len, default=set())
     yield _item(
         "Hardware",
         (not kinds and "No machine was recorded.")
+        or flags.get("mixed_hardware")
+        or flags.get("classes_disagree")
         or (
             len(slots) > 1
             and f"Workers ran different numbers of slots ({listing([str(n) for n in sorted(slots)])})."

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.report.extension import extension_text
+from solverbench_analysis.report.hardware import fairness_text, interaction_text, placement_text
 from solverbench_analysis.report.reads import reads_text
 from solverbench_analysis.report.references import cite
 from solverbench_analysis.report.revisions import build_text
@@ -51,6 +52,7 @@ def topics(view: View) -> Iterator[Topic]:
         ],
         "Limits": [limits_text(view)],
         "Machine": [*machines(view), *_workers(view)],
+        "Hardware classes": [placement_text(analysis), fairness_text(analysis), interaction_text(analysis)],
         "Tuning": [tuning_text(view)],
         "Scoring": [scoring_text(view)],
         "Analysis": [tests_text(view) or analysis.choice.reason],
@@ -187,7 +189,8 @@ def machines(view: View) -> list[str]:
             own.get("os"),
         )
         if own.get("cpu_model"):
-            found.append(", ".join(filter(None, (own["cpu_model"], *parts))))
+            name = worker.hardware_class and f"class {worker.hardware_class}"
+            found.append(", ".join(filter(None, (own["cpu_model"], *parts, name))))
     return list(dict.fromkeys(found))
 
 
@@ -195,6 +198,7 @@ def _workers(view: View) -> Iterator[str]:
     for worker in view.study.record.workers if view.study.record else ():
         own = worker.hardware
         parts = (
+            worker.hardware_class,
             f"{count(worker.slots, 'slot')} of {count(worker.threads, 'thread')}",
             own.get("governor") and f"{own['governor']} governor",
             {True: "turbo on", False: "turbo off", None: ""}[own.get("turbo")],
@@ -300,9 +304,12 @@ def methods(view: View) -> str:
         provenance and seeds_text(view),
         limits_text(view),
         kinds and f"Runs were made on: {'; '.join(kinds)}.",
+        placement_text(analysis),
+        fairness_text(analysis),
         tuning_text(view),
         scoring_text(view),
         tests_text(view),
+        interaction_text(analysis),
         stopping_text(view.study.protocol),
         standing,
         analysis.left_out.instances

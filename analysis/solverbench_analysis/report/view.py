@@ -13,6 +13,7 @@ from solverbench_analysis.analysis.result import Analysis
 from solverbench_analysis.analysis.runtimes import Suite, by_suite
 from solverbench_analysis.errors import InputError
 from solverbench_analysis.metrics.outcomes import has_status
+from solverbench_analysis.report.hardware import fairness_text
 from solverbench_analysis.study.statuses import BROKEN, STOPPED
 from solverbench_analysis.study.study import Study
 from solverbench_analysis.wording import count, listing
@@ -215,6 +216,8 @@ class View:
             for reason in list(dict.fromkeys(names.values()))[:5]:
                 found.append(("Left out", f"{listing([n for n in names if names[n] == reason])}: {reason}"))
         found += [("Check", flag.text) for flag in analysis.flags]
+        if fairness := fairness_text(analysis):
+            found.append(("Hardware", fairness))
         if len(broken := self.tuning_failures):
             tally = listing(
                 [f"{n:,} of {self.name(str(a))}" for a, n in broken["owner"].value_counts().items()]

@@ -163,7 +163,8 @@ class MachineRecord:
     speed: float | None = None
     hardware: Mapping[str, Any] = field(default_factory=dict)  # see solverbench_worker.machine.hardware
     name: str
-    outlier: bool = False  # its speed is far from that of the others
+    outlier: bool = False  # its speed is far from that of the others of its class
+    hardware_class: str | None = field(default=None, metadata=OPTIONAL)  # in a campaign of several
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -184,8 +185,11 @@ class Provenance:
     instances: Sequence[InstanceRecord]
     race: RaceSettingsRecord | None
     races: Mapping[str, RaceRecord]  # by the race's name
-    hardware_class: str | None
+    hardware_class: str | None  # "mixed" for several
     workers: Sequence[MachineRecord]
+    lost_classes: Sequence[str] | None = field(
+        default=None, metadata=OPTIONAL
+    )  # the races were replayed without
     seeds_by_instance: bool | None = field(default=None, metadata=OPTIONAL)  # else all had the same seeds
     frozen: FrozenVerdict | None = field(default=None, metadata=OPTIONAL)  # of a plan that this only extends
 

@@ -1,12 +1,13 @@
 """Running a bundle's cells again on this machine, and setting what comes out beside what it records."""
 
+import itertools
 import math
 import os
 import statistics
 import tempfile
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from solverbench.api import databases, differing_files
 from solverbench.api.arguments import PathLike, own_errors, path_of, reserve_cores, whole_number
 from solverbench.api.local import run_here
 from solverbench.api.progress import Listener, following
-from solverbench.api.reproduction import Difference, Reproduction
+from solverbench.api.reproduction import Difference, OfClass, Reproduction
 from solverbench.campaign import digests
 from solverbench.campaign.instance_file import InstanceFile
 from solverbench.campaign.plan import Plan
@@ -44,6 +45,14 @@ MACHINE = (
 )
 MAX_SEARCHED = 500_000
 CELL = ["algorithm", "instance", "seed"]
+
+
+class Repeat(NamedTuple):
+    """One run, made again."""
+
+    hardware_class: str  # of the recorded run
+    same: bool
+    time_ratio: float | None
 
 
 @own_errors()
@@ -94,7 +103,8 @@ def _reproduce(
         again = _run(db, Path(name), bundle, plan, chosen, found, claim, progress)
     is_whole = len(chosen) == len(recorded)
     programs |= differing_files.among_reads(bundle.study.record, again.study.record, is_whole, programs)
-    results, by_the_clock, ratios = [], 0, []
+    results, by_the_clock = [], 0
+    repeats: list[Repeat] = []
     compared = list(dict.fromkeys(["status", "objective", "answer", *plan.required]))
     if plan.has_tasks and plan.analysis.metric in INDICATORS:
         compared.append(indicator_column(plan.protocol()))
@@ -109,21 +119,34 @@ def _reproduce(
             )
             limit = old.get("time_limit") or plan.limits.time or plan.limits.cpu_time or math.inf
             by_the_clock += max(old["wall_time"], new["wall_time"]) > 0.8 * limit
-        if old["status"] == new["status"] == "ok" and old["wall_time"] > 0:
-            ratios.append(new["wall_time"] / old["wall_time"])
+        timed = old["status"] == new["status"] == "ok" and old["wall_time"] > 0
+        repeats.append(
+            Repeat(old["hardware"], not differing, new["wall_time"] / old["wall_time"] if timed else None)
+        )
+    classes = sorted({one.hardware_class for one in repeats}) if recorded["hardware"].nunique() > 1 else []
     return Reproduction(
         runs=len(chosen),
         of=len(recorded),
         same=len(chosen) - len(results),
         results=results,
         by_the_clock=by_the_clock,
-        time_ratio=statistics.median(ratios) if ratios else None,
+        time_ratio=_summed_up(repeats).time_ratio,
+        by_class={
+            name: _summed_up([one for one in repeats if one.hardware_class == name]) for name in classes
+        },
         programs=list(programs.values()),
         hardware=_hardware_differences(bundle),
         recorded_verdict=bundle.verdict,
         verdict=again.verdict.text if is_whole else None,
         verdict_differs=is_whole
         and _conclusion(again.to_json()) != _conclusion(bundle.reader.json("report.json")),
+    )
+
+
+def _summed_up(repeats: list[Repeat]) -> OfClass:
+    ratios = [one.time_ratio for one in repeats if one.time_ratio is not None]
+    return OfClass(
+        len(repeats), sum(one.same for one in repeats), statistics.median(ratios) if ratios else None
     )
 
 
@@ -230,17 +253,13 @@ def _recorded_tasks(bundle: Bundle, instance: Instance) -> tuple[PlannedTask, ..
 
 
 def _hardware_differences(bundle: Bundle) -> list[Difference]:
-    here, machines = (
-        hardware.describe(),
-        [one.hardware for one in bundle.study.record.workers] if bundle.study.record else [],
-    )
+    """From each class apart, where the campaign used several."""
+    here, workers = hardware.describe(), bundle.study.record.workers if bundle.study.record else ()
     differences = []
-    for key in MACHINE:
-        recorded = [machine.get(key) for machine in machines]
-        if recorded and not any(
-            _same(one, here.get(key), 0.05 if key == "memory" else 0) for one in recorded
-        ):
-            differences.append(Difference(key, recorded[0], here.get(key)))
+    for name, key in itertools.product(dict.fromkeys(one.hardware_class for one in workers), MACHINE):
+        recorded = [one.hardware.get(key) for one in workers if one.hardware_class == name]
+        if not any(_same(one, here.get(key), 0.05 if key == "memory" else 0) for one in recorded):
+            differences.append(Difference(f"{key} of {name}" if name else key, recorded[0], here.get(key)))
     return differences
 
 

@@ -1,6 +1,6 @@
 """What `reproduce` found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from solverbench.api import notebook
@@ -13,6 +13,15 @@ class Difference:
     what: str
     recorded: Any
     here: Any
+
+
+@dataclass(frozen=True)
+class OfClass:
+    """The runs that one hardware class had made, and that were made again here."""
+
+    runs: int
+    same: int
+    time_ratio: float | None
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,7 @@ class Reproduction:
     recorded_verdict: str
     verdict: str | None  # when every run was made again
     verdict_differs: bool = False  # in what it concludes, whatever its figures
+    by_class: dict[str, OfClass] = field(default_factory=dict)  # where the recorded runs are of several
 
     @property
     def differs(self) -> list[str]:
@@ -70,7 +80,10 @@ def _worded(found: Reproduction, where_all_are: str) -> str:
         lines.append(
             f"{found.by_the_clock} of the differing runs went to the time limit, where speed decides the result."
         )
-    if found.time_ratio:
+    for name, part in found.by_class.items():
+        speed = f", in a median {part.time_ratio:.2f} times the wall time" if part.time_ratio else ""
+        lines.append(f"Of {part.runs} recorded on {name}, {part.same} gave the same result here{speed}.")
+    if found.time_ratio and not found.by_class:
         lines.append(
             f"Wall time here is {found.time_ratio:.2f} times the recorded (median over finished runs)."
         )

@@ -16,7 +16,7 @@ from solverbench.results.frozen import with_frozen_verdict
 from solverbench.results.problems import fronts
 from solverbench.results.reads import CampaignReads
 from solverbench.results.run_table import TAKEN, limit_columns, named, whole_table
-from solverbench.store import campaigns, cells, runs, workers
+from solverbench.store import campaigns, cells, classes, runs, workers
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, Phase, WorkerRecord
 from solverbench_analysis.study.provenance import (
@@ -98,7 +98,10 @@ def worker_name(machine: WorkerRecord) -> str:
 def _provenance(
     db: Database, row: CampaignRecord, plan: Plan, machines: Sequence[WorkerRecord], finished_at: float | None
 ) -> Provenance:
-    odd = outliers({worker_name(machine): machine.speed for machine in machines})
+    speeds: dict[str, dict[str, float]] = {}
+    for machine in machines:
+        speeds.setdefault(machine.hardware_class, {})[worker_name(machine)] = machine.speed
+    odd = {name for of_class in speeds.values() for name in outliers(of_class)}
     reads, race = CampaignReads(db, row.id, plan), None
     if plan.race:
         settings = entrants.race_settings(plan, plan.race.scope == "all")
@@ -123,7 +126,8 @@ def _provenance(
         races=campaigns.races_of(db, row.id),
         hardware_class=row.hardware_class,
         seeds_by_instance=plan.seeds_by_instance,
-        workers=[_machine(machine, worker_name(machine) in odd) for machine in machines],
+        workers=[_machine(machine, worker_name(machine) in odd, row.is_mixed) for machine in machines],
+        lost_classes=classes.given_up(db, row.id) or None,
     )
 
 
@@ -180,7 +184,7 @@ def _instance(instance: Instance) -> InstanceRecord:
     )
 
 
-def _machine(machine: WorkerRecord, outlier: bool) -> MachineRecord:
+def _machine(machine: WorkerRecord, outlier: bool, mixed: bool) -> MachineRecord:
     return MachineRecord(
         name=worker_name(machine),
         slots=machine.slots,
@@ -189,6 +193,7 @@ def _machine(machine: WorkerRecord, outlier: bool) -> MachineRecord:
         speed=machine.speed,
         hardware=machine.hardware,
         outlier=outlier,
+        hardware_class=machine.hardware_class if mixed else None,
     )
 
 

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from solverbench_analysis.report.tables.best_known_table import new_best_table
 from solverbench_analysis.report.tables.comparison_tables import declared_table, further_tables
 from solverbench_analysis.report.tables.failure_table import failure_table
+from solverbench_analysis.report.tables.hardware_tables import hardware_tables
 from solverbench_analysis.report.tables.measure_tables import detailed_measures, overall_measures
 from solverbench_analysis.report.tables.problem_tables import reference_table
 from solverbench_analysis.report.tables.race_tables import race_tables
@@ -36,6 +37,7 @@ def report_tables(view: View) -> list[PlacedTable]:
         "results": [
             summary_table(view),
             declared_table(view),
+            *hardware_tables(view),
             overall_measures(view),
             new_best_table(view),
             *thread_tables(view),
