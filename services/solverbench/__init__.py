@@ -21,6 +21,8 @@ _HOMES = {
     "export": "api.export",
     "reproduce": "api.reproduce",
     "compare": "api.revisions.compare",
+    "ablate": "api.ablate",
+    "Ablation": "api.ablation",
     "RevisionComparison": "results.revision_comparison",
     "BuildError": "errors",
     "Results": "api.results",
@@ -35,6 +37,8 @@ _HOMES = {
 __all__ = [name for name in _HOMES if name != "open"]  # `import *` must leave Python's own open alone
 
 if TYPE_CHECKING:
+    from solverbench.api.ablate import ablate as ablate
+    from solverbench.api.ablation import Ablation as Ablation
     from solverbench.api.check import Check as Check
     from solverbench.api.check import check as check
     from solverbench.api.export import export as export

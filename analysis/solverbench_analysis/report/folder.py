@@ -29,13 +29,16 @@ class Folder:
         """Remove the last report's page, tables and figures, except those that were edited since."""
         if not self.listed:
             return
-        # Only these can go, whatever the listing says.
-        files = [self.path / "report.html", *(f for sub in SUBFOLDERS for f in self.path.glob(f"{sub}/*"))]
+        self.remove(["report.html", *(f"{sub}/*" for sub in SUBFOLDERS)])
         with _refusing():
-            for file in files:
+            (self.path / LISTING).unlink(missing_ok=True)
+
+    def remove(self, patterns: Iterable[str]) -> None:
+        """Only files that match can go, whatever the listing says, and only those that are ours."""
+        with _refusing():
+            for file in [file for pattern in patterns for file in self.path.glob(pattern)]:
                 if file.is_file() and self._is_ours(file):
                     file.unlink()
-            (self.path / LISTING).unlink(missing_ok=True)
 
     def write(self, name: str, content: str | bytes | Iterable[str]) -> None:
         """Someone else's file of that name is kept as NAME.1.bak. A large text may come in parts."""

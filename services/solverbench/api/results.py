@@ -10,7 +10,7 @@ import pandas as pd
 
 from solverbench.api import looks, notebook
 from solverbench.api.arguments import PathLike, own_errors, report_folder
-from solverbench.errors import SolverbenchError
+from solverbench.errors import InputError, SolverbenchError
 from solverbench.lifecycle.confirmatory import look_early
 from solverbench.lifecycle.rereading import read_by_older_presets
 from solverbench.lifecycle.reruns import Rerun, announced
@@ -95,6 +95,8 @@ class Results:
 
 
 def of_campaign(db: Database, campaign: CampaignRecord, provisional: bool) -> Results:
+    if campaign.origin.startswith(campaigns.ABLATION):
+        raise InputError(f"{campaign.name} has no test results; `solverbench ablate` writes what it found")
     plan = looks.allow(db, campaign, provisional)
     if names := read_by_older_presets(plan):
         log.warning(
@@ -144,8 +146,12 @@ def at_the_end(
         # Only the failures, since nothing remembers this look.
         failed = runs["run"].isin(cells.void_runs(db, campaign.id))
         Folder(out).write("runs.csv", runs_csv(runs[failed]))
+    raise why_it_stopped(campaign)
+
+
+def why_it_stopped(campaign: CampaignRecord) -> SolverbenchError:
     if campaign.state == CampaignState.SUPERSEDED:
-        raise SolverbenchError(f"{campaign.name} was replaced by a later submission of the same file")
+        return SolverbenchError(f"{campaign.name} was replaced by a later submission of the same file")
     if campaign.error:
-        raise SolverbenchError(f"{campaign.name}: {campaign.error}")
-    raise SolverbenchError(f"{campaign.name} was {campaign.state}")
+        return SolverbenchError(f"{campaign.name}: {campaign.error}")
+    return SolverbenchError(f"{campaign.name} was {campaign.state}")

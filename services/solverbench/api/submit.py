@@ -52,14 +52,7 @@ class Submission:
         """
         folder = report_folder(out, self.name)
         with databases.of_cluster(self._cluster) as db:
-            with following(db, progress) as follower:
-                attendant = Attendant(db, self.id)
-                try:
-                    _wait(db, self.id, follower, attendant)
-                finally:
-                    with suppress(Outage), watched(db):
-                        attendant.leave()
-                follower.finish(self.id)
+            wait_for_the_end(db, self.id, progress)
             from solverbench.api.results import at_the_end
 
             return at_the_end(db, self.id, folder, figures)
@@ -123,6 +116,17 @@ def send(
         )
         announced = tuple(reruns.announced(db, campaign_id))
     return Submission(campaign_id, plan.name, plan.hash, chosen, cluster, announced)
+
+
+def wait_for_the_end(db: Database, campaign_id: int, progress: bool | Listener) -> None:
+    with following(db, progress) as follower:
+        attendant = Attendant(db, campaign_id)
+        try:
+            _wait(db, campaign_id, follower, attendant)
+        finally:
+            with suppress(Outage), watched(db):
+                attendant.leave()
+        follower.finish(campaign_id)
 
 
 def _wait(db: Database, campaign_id: int, follower: Follower, attendant: Attendant) -> None:

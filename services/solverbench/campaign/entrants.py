@@ -76,6 +76,8 @@ def _finalists_alone(plan: Plan) -> int:
 
 def confirmation_entrants(plan: Plan, finalists: Mapping[str, Sequence[Variant]]) -> dict[str, Variant]:
     """The confirmation's entrants by name, given each race's finalists, best first."""
+    if plan.ablation:
+        return {}
     entries = races(plan)
     raced = {algorithm for entry in entries for algorithm in entry.algorithms}
     entrants = {}
@@ -112,6 +114,8 @@ def n_blocks(plan: Plan, entry: RaceEntry) -> int:
 
 def most_cells(plan: Plan) -> tuple[int, int]:
     """The most tuning cells that decisions can use, and the most test cells."""
+    if plan.ablation:
+        return sum(path.budget for path in plan.ablation.paths.values()), 0
     tuning, entrants = 0, len(confirmation_entrants(plan, {}))
     for entry in races(plan):
         settings = race_settings(plan, entry.across)

@@ -45,6 +45,7 @@ ALGORITHM = (
 INSTANCE = ("phase", "sha256", "best_known", "target", "features", "limits")
 TASK = ("name", "senses", "constraints", "optimum", "front", "ideal", "nadir", "reference_point")
 LIMITS = ("time", "cpu_time", "evaluations", "pooled", "memory", "threads", "grace", "stop_at_target")
+ABLATION = ("start", "winner", "budget", "unused_from")
 POPULATIONS = ("frames", "points")
 READING = ("sense", "parse", "ok_exit_codes", "preset", "required", "tasks", "answers", "rejects")
 PLAN = (
@@ -144,6 +145,8 @@ def of_plan(plan: "Plan") -> str:
         "race": _fields(plan.race, RACE),
         "analysis": _fields(plan.analysis, ANALYSIS),
     }
+    if plan.ablation:
+        parts["ablation"] = {name: _fields(path, ABLATION) for name, path in plan.ablation.paths.items()}
     return digests.of_value([_fields(plan, PLAN), parts])
 
 

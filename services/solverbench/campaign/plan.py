@@ -10,6 +10,7 @@ from typing import Any, Literal
 from solverbench.campaign import digests, identity
 from solverbench.campaign.file import spec
 from solverbench.campaign.frozen import Frozen
+from solverbench.campaign.planned_ablation import PlannedAblation
 from solverbench.campaign.planned_code import Code, ShippedFile
 from solverbench.campaign.planned_instance import (
     Instance,
@@ -78,6 +79,7 @@ class Plan(Frozen):
     populations: spec.PopulationsSection | None = None
     classes: tuple[str, ...] | None = None  # of hardware, where it may use several; none for any
     class_wait: float | None = None
+    ablation: PlannedAblation | None = None  # then it only explains the winners of another campaign
 
     @property
     def hash(self) -> str:

@@ -15,6 +15,7 @@ COMMANDS = {
     "check": ("check", "Try a campaign briefly before running it."),
     "run": ("run", "Run a campaign on this machine."),
     "compare": ("compare", "Say whether a change to a solver is better."),
+    "ablate": ("ablate", "Say which changes make a tuned winner win."),
     "serve": ("serve", "Start a cluster's servers and services."),
     "worker": ("worker", "Join a cluster."),
     "submit": ("submit", "Send a campaign to a cluster."),

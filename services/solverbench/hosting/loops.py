@@ -128,6 +128,7 @@ def _conclude(db: Database, campaign_id: int) -> None:
 
 
 def _draw_page(db: Database, campaign_id: int) -> None:
+    from solverbench.referee import ablations
     from solverbench.results.study import load_study
     from solverbench.store import plans
     from solverbench_analysis.analysis.pipeline import analyze
@@ -138,8 +139,11 @@ def _draw_page(db: Database, campaign_id: int) -> None:
         return
     unchanged = campaigns.Expected(state=CampaignState.DONE, finished_at=campaign.finished_at)
     try:
-        study = load_study(db, campaign, plans.load(db, campaign_id))
-        files = dict(report_files(study, analyze(study)))
+        if (plan := plans.load(db, campaign_id)).ablation:
+            files = ablations.page(db, campaign_id, plan)
+        else:
+            study = load_study(db, campaign, plan)
+            files = dict(report_files(study, analyze(study)))
     except Outage:
         raise
     except Exception as error:

@@ -11,7 +11,7 @@ from solverbench.campaign.identity import CellKeys
 from solverbench.campaign.plan import Plan
 from solverbench.campaign.problems.checks import check_scales
 from solverbench.errors import InputError, argument
-from solverbench.lifecycle import asking, confirmatory, rereading, reruns, reuse, states
+from solverbench.lifecycle import ablations, asking, confirmatory, rereading, reruns, reuse, states
 from solverbench.lifecycle.recognition import recognise
 from solverbench.lifecycle.reuse import KEEP_NOTHING, Keep, Review
 from solverbench.store import campaigns, cells, deletion, files, placement, plans, read_counts, workers
@@ -78,6 +78,8 @@ def submit(
     else:
         evidence = reuse.look_here(db, plan, campaign.sources)
     origin = digests.of_value([socket.gethostname(), str(campaign.path)])[:16]
+    if plan.ablation:  # it replaces only another of the same algorithms
+        origin = f"{campaigns.ABLATION}{origin} {digests.of_value(sorted(plan.algorithms))[:16]}"
     with db.transaction():
         campaigns.lock_name(db, plan.name)
         same = same_plan(db, plan, hardware_class)
@@ -136,6 +138,8 @@ def conclude_review(db: Database, campaign_id: int, plan: Plan, verdict: Review)
     if any(one.despite for one in verdict.accepted.values()):
         campaigns.discard_report(db, campaign_id)  # which must now say so
     confirmatory.judge_files(db, campaign_id, plan, verdict)
+    if plan.ablation:
+        ablations.note_changes(db, campaign_id, plan, verdict)
     earlier = [other for other in campaigns.named(db, plan.name) if other.id != campaign_id]
     reruns.announce(db, row, plan, verdict, earlier if row.state != CampaignState.DONE else [])
 

@@ -24,15 +24,19 @@ class _Instance(NamedTuple):
 
 
 def find(db: Database, name: str | None) -> CampaignRecord:
-    """A campaign by name or id. A name stands for its latest submission, and none for the only name."""
+    """A campaign by name or id. A name stands for its latest submission, and none for the only name.
+
+    An ablation must be named, so that running one changes no other command.
+    """
     every = campaigns.every(db)
     names = sorted({row.name for row in every})
     if not every:
         raise InputError(f"{db.name} holds no campaign")
     if name is None:
-        if len(names) > 1:
+        own = [row for row in every if not row.origin.startswith(campaigns.ABLATION)] or every
+        if len({row.name for row in own}) > 1:
             raise InputError(f"name the campaign: {', '.join(names)}")
-        return every[-1]
+        return own[-1]
     found = [row for row in every if row.name == name] or [row for row in every if str(row.id) == name]
     if not found:
         raise InputError(f'there is no campaign "{name}"; {suggestion(name, names)}')

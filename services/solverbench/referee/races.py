@@ -236,6 +236,10 @@ def _mark(screening: Screening) -> tuple[int, bool]:
 
 
 def _screening(plan: Plan, entry: RaceEntry) -> Screening:
+    if plan.ablation:
+        from solverbench.referee import ablations
+
+        return ablations.race(plan, entry.name)
     settings, n_blocks = entrants.race_settings(plan, entry.across), entrants.n_blocks(plan, entry)
     if entry.space is None:
         return Race(entry.variants, n_blocks, settings, entry.protected)

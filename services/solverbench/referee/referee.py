@@ -107,7 +107,7 @@ class Referee:
                 runs.void(self.db, campaign_id, algorithm)
 
     def conclude(self, campaign_id: int) -> "Analysis | None":
-        """Make the declared tests and store the verdict. None if the campaign was steered meanwhile."""
+        """Make the declared tests and store the verdict. None for an ablation, or if steered meanwhile."""
         from solverbench.results.frozen import keep_verdict
         from solverbench.results.study import load_study
         from solverbench_analysis.analysis.pipeline import analyze
@@ -116,6 +116,11 @@ class Referee:
         if cells.any_open(self.db, campaign_id):
             return None
         plan = plans.load(self.db, campaign_id)
+        if plan.ablation:
+            from solverbench.referee import ablations
+
+            ablations.conclude(self.db, campaign, plan, finished_at)
+            return None
         analysis = analyze(load_study(self.db, campaign, plan, finished_at))
         verdict = analysis.verdict.text
         with self.db.transaction():

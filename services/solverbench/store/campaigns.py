@@ -13,6 +13,7 @@ from solverbench.store.schema import campaigns, documents, races
 from solverbench_analysis.study.race_record import RaceRecord
 
 c = campaigns.c
+ABLATION = "ablation "  # begins the origin of one, so that it is known without its plan
 OF_THE_STORE = 0  # in place of a campaign, for documents that outlive them all
 ACTIVE = sa.select(campaigns).where(c.state == CampaignState.ACTIVE).order_by(c.id)
 BY_ID = sa.select(campaigns).where(c.id == sa.bindparam("id"))

@@ -80,7 +80,7 @@ def _embedded(data: object) -> Markup:
 
 
 @cache
-def _template() -> jinja2.Template:
+def template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -99,7 +99,7 @@ def _template() -> jinja2.Template:
         "verbatim": _verbatim,
         "embedded": _embedded,
     }
-    return environment.get_template("report.html")
+    return environment.get_template(name)
 
 
 def page(view: View, figures: Sequence[EmbeddedFigure], tables: Sequence[PlacedTable] | None = None) -> str:
@@ -111,7 +111,7 @@ def page(view: View, figures: Sequence[EmbeddedFigure], tables: Sequence[PlacedT
     for table, section in report_tables(view) if tables is None else tables:
         sections.setdefault(section, []).append(PageTable(table))
     labels = {line_style.label: view.name(a) for a, line_style in context.looks.items()}
-    return _template().render(
+    return template("report.html").render(
         view=view,
         analysis=view.analysis,
         record=view.study.record,

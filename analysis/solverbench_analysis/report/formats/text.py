@@ -23,14 +23,14 @@ def summary(study: Study, analysis: Analysis) -> str:
     table = summary_table(view, intervals=False)
     parts = [f"{analysis.metric.axis_label} on {count(analysis.n_instances, 'instance')}; {view.better}"]
     extras = {"IQR", "SGM"} - {analysis.metric.aggregate_heading}
-    parts.append(_aligned(table, [title for title in table.header if title not in extras]))
+    parts.append(aligned(table, [title for title in table.header if title not in extras]))
     if not analysis.instances:
         parts.clear()
     elif any(cell.aside for row in table.rows for cell in row):
         parts[-1] += f"\n† leaves out {analysis.metric.unscored}, which rank last"
     tests = declared_table(view)
     if tests and 1 < len(tests.rows) <= MOST_TESTS:
-        parts.append(_aligned(tests, [title for title in tests.header if title not in ("r", "A12", "p")]))
+        parts.append(aligned(tests, [title for title in tests.header if title not in ("r", "A12", "p")]))
     chosen = [f"Tuned {name}: {parameters_text(params)}" for name, params in tuned(view).items()]
     for lines in (chosen, [f"{kind}: {text}" for kind, text in view.cautions]):
         parts.append("\n".join(textwrap.fill(line, WIDTH, subsequent_indent="  ") for line in lines))
@@ -41,19 +41,21 @@ def summary(study: Study, analysis: Analysis) -> str:
         parts.append(f"Extended, exploratory ({extensions_text(frozen)}):\n{analysis.verdict.text}")
     else:
         parts.append(analysis.verdict.text)
-    text = "\n\n".join(filter(None, parts))
-    return "".join(
-        c if c.isprintable() or c == "\n" else " " for c in text
-    )  # a name must not steer the terminal
+    return for_terminal("\n\n".join(filter(None, parts)))
 
 
-def _aligned(table: Table, titles: list[str]) -> str:
+def for_terminal(text: str) -> str:
+    """A name must not steer the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
+
+
+def aligned(table: Table, titles: list[str], most: int = MOST_ROWS) -> str:
     columns = []
     for i in map(table.header.index, titles):
-        cells = [table.header[i], *(" ".join(row[i].plain.split()) for row in table.rows[:MOST_ROWS])]
+        cells = [table.header[i], *(" ".join(row[i].plain.split()) for row in table.rows[:most])]
         pad = str.rjust if table.is_numeric(i) else str.ljust
         columns.append([pad(cell, max(map(len, cells))) for cell in cells])
     lines = ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
-    if len(table.rows) > MOST_ROWS:
-        lines.append(f"and {len(table.rows) - MOST_ROWS:,} more")
+    if len(table.rows) > most:
+        lines.append(f"and {len(table.rows) - most:,} more")
     return "\n".join(lines)
