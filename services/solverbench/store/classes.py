@@ -99,15 +99,6 @@ def standings(db: Database, campaign: CampaignRecord, most: int = 1_000_000) -> 
     return found
 
 
-def wanted(db: Database, campaign: CampaignRecord) -> set[str] | None:
-    """The classes of which a new worker could take the campaign's waiting cells at once. None: any."""
-    if not campaign.is_mixed:
-        return {campaign.hardware_class} if campaign.hardware_class else None
-    if unplaced(db, campaign.id, 1):
-        return set(campaign.classes or ()) or None
-    return {one.name for one in standings(db, campaign, 1) if one.open_cells}
-
-
 def pending(db: Database, campaign_id: int, hardware_class: str, most: int) -> int:
     """The pending cells that have been given to this class, counted no further than `most`."""
     return db.scalar(PENDING, {"campaign": campaign_id, "hardware": hardware_class, "most": most})
