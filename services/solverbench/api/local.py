@@ -22,7 +22,7 @@ from solverbench.errors import SolverbenchError, argument
 from solverbench.lifecycle.states import UNFINISHED
 from solverbench.referee.referee import Referee
 from solverbench.settings.cluster_file import Cluster
-from solverbench.store import campaigns, cells, files, workers
+from solverbench.store import campaigns, cells, files, space, workers
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignState, WorkerState
 from solverbench_worker.machine.cores import Reservation
@@ -143,7 +143,8 @@ def run_here(
                 workers.heartbeat(db, worker_id)
                 beaten = time.monotonic()
             slots.wait(more_to_come=row.state == CampaignState.ACTIVE)
-        return campaign_id, analysis
+    space.catch_up(db)
+    return campaign_id, analysis
 
 
 def _with_way_out(error: BaseException) -> BaseException:

@@ -25,6 +25,13 @@ class Steering:
         """Whether an active campaign goes on by itself: on a cluster, or while `run` uses this store."""
         return self._db.is_postgres or bool(workers.classes_online(self._db))
 
+    @property
+    def bytes_stored(self) -> int:
+        """The size of the store's database on disk."""
+        from solverbench.store import space
+
+        return space.size(self._db)
+
     @own_errors()
     def pause(self, campaign: str | int | None = None) -> CampaignRecord:
         """Start no more cells of a campaign, and return it. Those that are running finish."""
@@ -84,7 +91,7 @@ class Steering:
     def delete(
         self, campaign: str | int, *, confirm: Callable[[Sequence[CampaignRecord]], bool] | None = None
     ) -> Sequence[CampaignRecord]:
-        """Delete a campaign, with the runs and files that no other uses.
+        """Delete a campaign, with the runs and files that no other uses, and give their space back.
 
         Args:
             campaign: A name stands for all of its submissions, and an id for one.
@@ -93,15 +100,14 @@ class Steering:
         Returns:
             The submissions that were deleted.
         """
-        from solverbench.store import deletion
+        from solverbench.api import deleting
 
         found = campaigns.named(self._db, str(campaign)) or [self._find(str(campaign))]
         if going := [one for one in found if one.state == CampaignState.ACTIVE]:
             raise InputError(f"campaign {going[0].id} ({going[0].name}) is active; cancel it first")
         if confirm and not confirm(found):
             return []
-        for one in found:
-            deletion.delete(self._db, one.id)
+        deleting.delete(self._db, found)
         return found
 
     @own_errors()

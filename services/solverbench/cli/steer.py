@@ -9,6 +9,7 @@ import click
 from solverbench.api.steering import RETRIABLE
 from solverbench.api.store import Store
 from solverbench.cli import options
+from solverbench_analysis.wording import byte_size
 
 
 @click.command()
@@ -80,7 +81,7 @@ def retry(
 @click.option("--yes", is_flag=True, help="Do not ask.")
 @options.either_store
 def delete(campaign: str, yes: bool, cluster_file: Path | None, store: Path | None) -> None:
-    """Delete a campaign, with the runs and files that no other uses.
+    """Delete a campaign, with the runs and files that no other uses, and give their space back.
 
     A name stands for all of its submissions, and an id for one.
     """
@@ -90,8 +91,11 @@ def delete(campaign: str, yes: bool, cluster_file: Path | None, store: Path | No
             f"Delete {len(found)} submission(s) of {found[0].name} and the runs?", abort=True, err=True
         )
 
-    deleted = options.open_store(cluster_file, store).delete(campaign, confirm=None if yes else ask)
-    click.echo(f"Deleted {deleted[0].name}.", err=True)
+    opened = options.open_store(cluster_file, store)
+    before = opened.bytes_stored
+    deleted = opened.delete(campaign, confirm=None if yes else ask)
+    sizes = f"The store took {byte_size(before)}, and now takes {byte_size(opened.bytes_stored)}."
+    click.echo(f"Deleted {deleted[0].name}. {sizes}", err=True)
 
 
 @click.command()

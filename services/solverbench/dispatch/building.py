@@ -14,7 +14,7 @@ from solverbench.settings.folders import locked_cache
 from solverbench_worker.machine import hardware
 from solverbench_worker.records.job import Program
 from solverbench_worker.slot.command import placeholders
-from solverbench_worker.slot.provision import builds
+from solverbench_worker.slot.provision import builds, keeping
 from solverbench_worker.slot.provision.keeping import TRUSTED_SECONDS
 
 PLACEHOLDER = "{build}"
@@ -36,15 +36,16 @@ class Builder:
             program.python,
             program.interpreter,
             program.stdin,
+            bool(program.salt),
             *program.env.items(),
         )
         checked, ready = self._ready.get(key, (0.0, None))
         if ready is None or time.monotonic() - checked > TRUSTED_SECONDS:
             archive = functools.partial(self._archive, build)
-            ready = _in_build(
-                program,
-                builds.provide(locked_cache("builds"), _recipe(program, build), archive, self.cpus),
-            )
+            made = builds.provide(locked_cache("builds"), _recipe(program, build), archive, self.cpus)
+            if program.salt:  # it runs for a store, and is not just being tried
+                keeping.note_user(made.tree.parent, self.cache.user_of(build.archive, build.script))
+            ready = _in_build(program, made)
             self._ready[key] = time.monotonic(), ready
         return replace(ready, salt=program.salt, ignore=program.ignore, observe=program.observe)
 
@@ -54,6 +55,11 @@ class Builder:
             {build.file_name: ShippedFile(sha256=build.archive, executable=False)}
         ) as folder:
             yield folder / build.file_name
+
+
+def release(cache: FileCache, build: Build) -> None:
+    """The cache's store has no more use for the build."""
+    keeping.release(locked_cache("builds"), builds.RECORD, cache.user_of(build.archive, build.script))
 
 
 def _recipe(program: Program, build: Build) -> builds.Recipe:

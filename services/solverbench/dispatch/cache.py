@@ -161,6 +161,10 @@ class FileCache:
         elif disk_space.is_beyond(self.root, size):
             raise disk_space.TooLarge(f"{shortage} {byte_size(max(0, most))}")
 
+    def user_of(self, *what: str) -> str:
+        """A name for this cache's store as a user of something that several stores share."""
+        return digests.of_value([os.path.realpath(self.root), *what])[:24]
+
     def empty(self) -> None:
         """Evict every entry that is not held."""
         with suppress(OSError):

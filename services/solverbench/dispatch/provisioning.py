@@ -18,7 +18,7 @@ from solverbench_worker.errors import SetupError
 from solverbench_worker.records.job import Container, Program, Python
 from solverbench_worker.slot.command import placeholders
 from solverbench_worker.slot.environment import own_variables
-from solverbench_worker.slot.provision import containers, environments, interpreters
+from solverbench_worker.slot.provision import containers, environments, interpreters, keeping
 from solverbench_worker.slot.provision.keeping import TRUSTED_SECONDS
 
 
@@ -33,7 +33,7 @@ class Provisioner:
         """Raises SetupError if this machine lacks the interpreter, or cannot make the environment."""
         if code.environment:
             base = code.interpreter.path if code.interpreter else sys.executable
-            folder, python = self._environment(code.environment, base)
+            folder, python = self._environment(code.environment, base, for_store=bool(program.salt))
             return replace(program, interpreter=python, environment=folder)
         if code.interpreter:
             return replace(program, interpreter=_python(code.interpreter.path, code.interpreter.version))
@@ -61,8 +61,8 @@ class Provisioner:
                 )
             yield replace(program, container=self._containers[key])
 
-    def _environment(self, wanted: Environment, base: str) -> tuple[Path, Python]:
-        key = wanted.pinned, wanted.python, base
+    def _environment(self, wanted: Environment, base: str, for_store: bool) -> tuple[Path, Python]:
+        key = wanted.pinned, wanted.python, base, for_store
         if key not in self._environments or time.monotonic() - self._environments[key][0] > TRUSTED_SECONDS:
             python = _python(base, wanted.python)
             files = {
@@ -71,9 +71,16 @@ class Provisioner:
             wheels = functools.partial(self.cache.folder, files)
             root, title = locked_cache("environments"), ", ".join(wanted.requires)
             folder = environments.provide(root, wanted.pinned, title, python, wheels, self.cpus)
+            if for_store:
+                keeping.note_user(folder, self.cache.user_of(wanted.pinned))
             python = replace(python, path=f"{folder}/bin/python", prefix=str(folder))
             self._environments[key] = time.monotonic(), folder, python
         return self._environments[key][1:]
+
+
+def release(cache: FileCache, environment: Environment) -> None:
+    """The cache's store has no more use for the environment."""
+    keeping.release(locked_cache("environments"), environments.RECORD, cache.user_of(environment.pinned))
 
 
 def _python(path: str, version: str) -> Python:

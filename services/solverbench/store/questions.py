@@ -40,6 +40,11 @@ def asked(db: Database, audience: str, text: str) -> Iterator[int]:
             db.write(sa.delete(answers).where(a.question_id.not_in(sa.select(q.id))))
 
 
+def withdraw(db: Database, audience: str) -> None:
+    db.write(sa.delete(questions).where(q.audience == audience))
+    db.write(sa.delete(answers).where(a.question_id.not_in(sa.select(q.id))))
+
+
 def unanswered(db: Database, audience: str, worker_id: int) -> dict[int, str]:
     return {row.id: row.text for row in db.rows(UNANSWERED, {"audience": audience, "worker": worker_id})}
 

@@ -34,6 +34,12 @@ class Accepted(NamedTuple):
 def save(db: Database, reads: Reads) -> None:
     if db.scalar(sa.select(sa.exists().where(s.id == reads.id))):
         return
+    with db.transaction():
+        lock(db)  # or its base could be deleted meanwhile
+        _insert(db, reads)
+
+
+def _insert(db: Database, reads: Reads) -> None:
     latest = sa.select(s.id).where(s.base.is_(None)).order_by(s.stored_at.desc()).limit(BASES_TRIED)
     entries = set(reads.read_set.entries)
     bases = load(db, db.scalars(latest)).values()
@@ -85,7 +91,7 @@ def _reads(program: str, data: bytes, base: Reads | None) -> Reads:
 
 
 def lock(db: Database) -> None:
-    """Within a transaction: let those who accept read sets take turns."""
+    """Within a transaction: let those who store, accept or delete read sets take turns."""
     if db.is_postgres:
         db.scalar(sa.select(sa.func.pg_advisory_xact_lock(ACCEPTING_LOCK)))
 

@@ -3,6 +3,7 @@
 node -- pool, for 16 slots or so -- each slot's guardian and supervisor -- solver
 """
 
+import fcntl
 import logging
 import os
 import shutil
@@ -100,8 +101,9 @@ def _check_cache(cache: Path) -> None:
     """A worker that could fetch nothing would use up the attempts of every cell in turn."""
     try:
         cache.mkdir(mode=0o700, parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=cache).close()
+        with tempfile.TemporaryFile(dir=cache) as probe:
+            fcntl.flock(probe, fcntl.LOCK_EX)
     except OSError as error:
         raise InputError(
-            f"{cache}: cannot be written: {error.strerror}; choose another {argument('cache')}"
+            f"{cache}: cannot be written or locked: {error.strerror}; choose another {argument('cache')}"
         ) from None

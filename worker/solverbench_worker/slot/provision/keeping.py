@@ -10,6 +10,7 @@ from pathlib import Path
 
 from solverbench_worker.errors import SetupError, SlotError
 
+USER = "used-by-"
 KEPT_SECONDS = 30 * 86_400
 TRUSTED_SECONDS = 5.0  # then a worker looks again at whether what it made is still there, and still holds
 
@@ -40,6 +41,21 @@ def _lock_for_other_machines(file: int) -> None:
             fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             return
         time.sleep(0.2)
+
+
+def note_user(folder: Path, user: str) -> None:
+    with suppress(OSError):
+        (folder / f"{USER}{user}").touch()
+
+
+def release(root: Path, record_name: str, user: str) -> None:
+    """Remove the folders that none but this user has used."""
+    for note in list(root.glob(f"*/{USER}{user}")):
+        with suppress(OSError):
+            note.unlink()
+            if not any(note.parent.glob(f"{USER}*")):
+                (note.parent / record_name).unlink()
+                shutil.rmtree(note.parent, ignore_errors=True)
 
 
 def trim(root: Path, record_name: str, most: int) -> None:
