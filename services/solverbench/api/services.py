@@ -101,15 +101,14 @@ def worker(
 ) -> None:
     """Join a cluster and run its cells, until drained or stopped."""
     from solverbench.campaign.file import quantities
-    from solverbench.settings.folders import cache_folder
+    from solverbench.settings.folders import worker_cache
 
     try:
         cap = quantities.size(cache_size)
     except ValueError as error:
         raise InputError(argument("cache_size"), str(error)) from None
     settings = _load(cluster)
-    # A folder of our own, since old entries are deleted from it.
-    folder = cache / "solverbench-files" if cache else cache_folder() / "files"
+    folder = worker_cache(cache)
     with (
         suppress(KeyboardInterrupt),
         reserve_cores(slots, threads, oversubscribe) as cores,

@@ -12,13 +12,14 @@ from solverbench.errors import CampaignDeleted, InputError
 from solverbench.hosting.leadership import Leadership, LeadershipLost, Step
 from solverbench.lifecycle import states
 from solverbench.settings.cluster_file import Cluster
-from solverbench.store import campaigns, counts, workers
+from solverbench.store import campaigns, counts, space, workers
 from solverbench.store.database import Database, Outage
 from solverbench.store.records import CampaignState
 
 log = logging.getLogger(__name__)
 
 PAGES_EVERY = 1.0
+SPACE_EVERY = 60.0
 REDIS_EVERY = 2.0
 
 
@@ -88,12 +89,13 @@ def run_referee(db: Database, cluster: Cluster) -> None:
     importlib.import_module("solverbench.referee.races")
     leadership = Leadership(db, cluster, "referee")
     verdicts, pages = BackgroundTask(cluster, _conclude), BackgroundTask(cluster, _draw_page)
+    shrinking = BackgroundTask(cluster, lambda own, _: space.catch_up(own))
 
     def begin() -> Step:
-        referee, pages_at = Referee(db, leadership.fence), 0.0
+        referee, pages_at, space_at = Referee(db, leadership.fence), 0.0, 0.0
 
         def step() -> bool:
-            nonlocal pages_at
+            nonlocal pages_at, space_at
             active = campaigns.active(db)
             online = workers.classes_online(db)
             referee.keep_only({campaign.id for campaign in active})
@@ -113,6 +115,10 @@ def run_referee(db: Database, cluster: Cluster) -> None:
                 pages_at = time.monotonic() + PAGES_EVERY
                 if (campaign_id := counts.next_without_report(db)) is not None:
                     pages.offer(campaign_id)
+            if not active and time.monotonic() > space_at:
+                space_at = time.monotonic() + SPACE_EVERY
+                if space.is_owed(db):
+                    shrinking.offer(campaigns.OF_THE_STORE)
             return bool(active)
 
         return step

@@ -1,13 +1,17 @@
-"""Noticing that an instance fits on no worker that could run it, and saying why."""
+"""Instances that fit on no worker of their class: moving them to another, or saying why the campaign must stop."""
 
+import logging
 from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from solverbench.campaign.plan import Plan
-from solverbench.store import aside, too_large, workers
+from solverbench.store import aside, classes, placement, too_large
 from solverbench.store.database import Database
-from solverbench.store.records import CampaignRecord
+from solverbench.store.records import CampaignRecord, Phase
 from solverbench.store.too_large import Misfit
 
+log = logging.getLogger(__name__)
 MOST_REASONS = 5
 WAY_OUT = (
     "Free some space, or start a worker with --cache (or TMPDIR, if the reason names that folder) on a larger disk, "
@@ -15,28 +19,52 @@ WAY_OUT = (
 )
 
 
-def diagnose(db: Database, campaign: CampaignRecord, plan: Plan) -> str | None:
+class Stranded(NamedTuple):
+    instance: int
+    position: int  # of one of its cells that wait
+    misfits: list[Misfit]  # of every worker that could run that cell
+    elsewhere: list[str]  # the other classes that may have room
+
+
+def settle(db: Database, campaign: CampaignRecord, plan: Plan, fence: Callable[[], None]) -> str | None:
     """The message to stop the campaign with, if cells wait for which no worker has room."""
-    by_instance: dict[int, list[Misfit]] = defaultdict(list)
-    for misfit in too_large.of_campaign(db, campaign.id):
-        by_instance[misfit.instance].append(misfit)
-    if not by_instance or not (able := workers.able(db, campaign.hardware_class)):
-        return None
-    stepped = aside.of_campaign(db, campaign.id)
-    for algorithm in plan.algorithms:
-        willing = able - {one.worker_id for one in stepped if one.algorithm in (algorithm, None)}
-        for instance, misfits in by_instance.items():
-            theirs = [misfit for misfit in misfits if misfit.worker_id in willing]
-            if (
-                theirs
-                and len(theirs) == len(willing)
-                and too_large.waits(db, campaign.id, instance, algorithm)
-            ):
-                return _message(plan.instances[instance].name, theirs)
+    for one in _stranded(db, campaign, plan):
+        name = plan.instances[one.instance].name
+        if not one.elsewhere or campaign.phase != Phase.TEST:
+            who = "no worker of its class" if one.elsewhere else "no worker"
+            cause = f"{who} has room for {name}, so it was stopped. This counts against no algorithm."
+            reasons = [f"{misfit.worker}: {misfit.reason}" for misfit in one.misfits[:MOST_REASONS]]
+            return "\n\n".join([cause, "\n".join(reasons), WAY_OUT])
+        with db.transaction():
+            fence()
+            unit = one.position // (campaign.cells_together or 1)
+            placement.move_instances(db, campaign.id, {unit: one.elsewhere[0]})
+        log.info("%s: %s moved to %s, which may have room for it", campaign.name, name, one.elsewhere[0])
     return None
 
 
-def _message(instance: str, misfits: list[Misfit]) -> str:
-    cause = f"no worker has room for {instance}, so it was stopped. This counts against no algorithm."
-    reasons = [f"{misfit.worker}: {misfit.reason}" for misfit in misfits[:MOST_REASONS]]
-    return "\n\n".join([cause, "\n".join(reasons), WAY_OUT])
+def _stranded(db: Database, campaign: CampaignRecord, plan: Plan) -> Iterator[Stranded]:
+    misfits: dict[int, dict[int, Misfit]] = defaultdict(dict)
+    for misfit in too_large.of_campaign(db, campaign.id):
+        misfits[misfit.instance][misfit.worker_id] = misfit
+    if not misfits:
+        return
+    able, stepped = classes.able(db, campaign), aside.of_campaign(db, campaign.id)
+    barred = {
+        algorithm: {one.worker_id for one in stepped if one.algorithm in (algorithm, None)}
+        for algorithm in plan.algorithms
+    }
+
+    def has_room(hardware_class: str, instance: int) -> bool:
+        return all(able[hardware_class] - theirs - misfits[instance].keys() for theirs in barred.values())
+
+    suspects = [instance for instance in misfits if not all(has_room(name, instance) for name in able)]
+    seen = set()
+    for cell in too_large.waiting(db, campaign.id, suspects):
+        its_class = cell.hardware_class or campaign.hardware_class or ""
+        willing = able.get(its_class, set()) - barred[cell.algorithm]
+        if willing and willing <= misfits[cell.instance].keys() and cell.instance not in seen:
+            seen.add(cell.instance)
+            theirs = [misfits[cell.instance][worker_id] for worker_id in sorted(willing)]
+            elsewhere = [name for name in sorted(able) if has_room(name, cell.instance)]
+            yield Stranded(cell.instance, cell.position, theirs, elsewhere)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from solverbench.campaign.plan import Plan
 from solverbench.lifecycle import states
-from solverbench.referee import class_moves, false_start, held_failures, no_worker_left
+from solverbench.referee import class_moves, false_start, held_failures, no_room, no_worker_left
 from solverbench.store import campaigns, cells, held, placement, plans, runs
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, Phase
@@ -64,7 +64,8 @@ class Referee:
         races = kept.races if campaign.phase == Phase.TUNING else None
         scout = functools.partial(races.scout, fence=fence) if races else None
         held_failures.settle(self.db, campaign, kept.plan, scout)
-        if message := no_worker_left.diagnose(self.db, campaign, kept.plan):
+        message = no_worker_left.diagnose(self.db, campaign, kept.plan)
+        if message := message or no_room.settle(self.db, campaign, kept.plan, fence):
             self._stop(campaign.id, message)
             return False
         if campaign.phase == Phase.TEST and kept.plan.analysis.sequential:

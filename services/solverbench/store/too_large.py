@@ -1,10 +1,11 @@
 """Instances for which a worker's disk has no room. It gets no more of their cells until the campaign is reopened."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from solverbench.store.database import Database
+from solverbench.store.database import Database, batches
 from solverbench.store.records import CellState
 from solverbench.store.schema import cells, setups, too_large, workers
 
@@ -24,6 +25,13 @@ class Misfit(NamedTuple):
     reason: str
 
 
+class Waiting(NamedTuple):
+    instance: int
+    algorithm: str
+    hardware_class: str | None  # None unless the campaign uses several
+    position: int
+
+
 def note(db: Database, campaign_id: int, worker_id: int, instance: int, reason: str) -> None:
     row = {"campaign_id": campaign_id, "worker_id": worker_id, "instance": instance, "reason": reason}
     db.write(db.upsert(too_large).values(row).on_conflict_do_nothing())
@@ -40,11 +48,13 @@ def of_campaign(db: Database, campaign_id: int) -> list[Misfit]:
     return [Misfit._make(row) for row in db.rows(OF_CAMPAIGN, {"campaign": campaign_id})]
 
 
-def waits(db: Database, campaign_id: int, instance: int, algorithm: str) -> bool:
-    """Whether a cell of the algorithm on this instance has yet to start."""
-    waiting = [c.state.in_([CellState.PENDING, CellState.QUEUED]), c.campaign_id == campaign_id]
-    chosen = [c.instance == instance, setups.c.id == c.setup_id, setups.c.algorithm == algorithm]
-    return bool(db.scalar(sa.select(sa.exists().where(*waiting, *chosen))))
+def waiting(db: Database, campaign_id: int, instances: Iterable[int]) -> list[Waiting]:
+    """The cells of these instances that have yet to start, one for each algorithm and class."""
+    alike = (c.instance, setups.c.algorithm, c.hardware_class)
+    query = sa.select(*alike, sa.func.min(c.position)).join_from(cells, setups, setups.c.id == c.setup_id)
+    query = query.where(c.state.in_([CellState.PENDING, CellState.QUEUED]), c.campaign_id == campaign_id)
+    found = (db.rows(query.where(c.instance.in_(batch)).group_by(*alike)) for batch in batches(instances))
+    return [Waiting._make(row) for rows in found for row in rows]
 
 
 def forget(db: Database, campaign_id: int) -> None:

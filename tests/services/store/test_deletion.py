@@ -148,7 +148,8 @@ def test_nothing_stays_but_what_was_reported_and_a_build_that_another_store_uses
         store.delete("bench")
         left = {name for name, table in schema.metadata.tables.items() if store._db.rows(sa.select(table))}
         assert left == {"reported_plans", "reported_instances", "read_sets", "documents"}
-        assert store._db.scalars(sa.select(schema.documents.c.kind)) == ["salt"]
+        kinds = store._db.scalars(sa.select(schema.documents.c.kind))
+        assert sorted(kind.split()[0] for kind in kinds) == ["salt", "verdicts"]
         (reported,) = store._db.scalars(sa.select(schema.reported_plans.c.read_set_ids))
         stored = store._db.rows(sa.select(schema.read_sets))
         assert {row.id for row in stored} == {
