@@ -16,6 +16,7 @@ from solverbench_worker.supervisor.tree import Tree
 SAMPLE_SECONDS = (0.01, 0.05)  # at first, and later on
 SAMPLING_SHARE = 0.01  # of one core; a large tree is sampled less often
 IDLE_SHARE, IDLE_SECONDS = 0.1, 0.25  # a tree that hardly runs cannot grow fast, and is sampled less often
+ASLEEP_SECONDS = 1.0  # the longest pause, once a tree has not run at all for four times as long
 LONGEST_UNSAMPLED = 30.0  # for a tree that sleeps, in case the kernel's list of children missed one
 
 
@@ -66,7 +67,7 @@ class Attempt:
         self.stopped_at: float | None = None
         self.interrupt_at = self.kill_at = math.inf
         self.baseline: tuple[float, float, float] | None = None
-        self._is_idle = False
+        self._sampled_at, self._longest_pause = 0.0, math.inf  # the second is what the CPU limit allows
         self.tracer = tracer
         if tracer:
             tracer.share_cores(self.cpus)
@@ -120,11 +121,14 @@ class Attempt:
 
     def _wait_while_asleep(self, poll: Any) -> list[tuple[int, int]]:
         """Look at the tree's CPU clocks in place of sampling it. Returns what is ready, if that ends the wait."""
-        if not self._is_idle:
-            return []
-        limit = min(self.interrupt_at, self.kill_at, self._deadline(), clock.now() + LONGEST_UNSAMPLED)
-        while self.tree.is_asleep() and clock.now() + IDLE_SECONDS < limit:
-            if ready := poll.poll(IDLE_SECONDS * 1000):
+        limit = min(self.interrupt_at, self.kill_at, self._deadline(), self._sampled_at + LONGEST_UNSAMPLED)
+        while self.tree.is_asleep():
+            now = clock.now()
+            asleep = now - self._sampled_at
+            pause = min(asleep, max(IDLE_SECONDS, asleep / 4), ASLEEP_SECONDS, self._longest_pause)
+            if now + pause >= limit:
+                break
+            if ready := poll.poll(max(pause, 0.001) * 1000):
                 return ready
         return []
 
@@ -157,8 +161,7 @@ class Attempt:
         pause = min(max(SAMPLE_SECONDS[0], (now - self.program.start) / 10), SAMPLE_SECONDS[1])
         pause = max(pause, min(0.5, cost / SAMPLING_SHARE))
         elapsed = now - self.program.start
-        hardly_runs = self.tree.cpu_time - self.program.cpu_before < IDLE_SHARE * elapsed
-        if hardly_runs and elapsed > 0.05:
+        if self.tree.cpu_time - self.program.cpu_before < IDLE_SHARE * elapsed and elapsed > 0.05:
             pause = max(pause, min(elapsed, IDLE_SECONDS))
         if (memory := self.limits["memory"]) is not None and self.tree.memory.peak > memory:
             self._abort("memory", now)
@@ -166,9 +169,8 @@ class Attempt:
             left = cpu_time - (self.tree.cpu_time - self.program.cpu_before)
             if left <= 0:
                 self._stop(self.limits["cpu_time_ends"], now)
-            pause = min(pause, max(0.005, left / len(self.cpus)))
-        self._is_idle = hardly_runs and pause >= IDLE_SECONDS
-        self.sample_at = now + pause
+            self._longest_pause = max(0.005, left / len(self.cpus))
+        self._sampled_at, self.sample_at = now, now + min(pause, self._longest_pause)
 
     def _stop(self, reason: str, now: float) -> None:
         """SIGINT, on which many solvers print what they have, and SIGKILL after the grace period."""
