@@ -115,7 +115,8 @@ def main() -> None:
     cells, free = 2 * INSTANCES * seeds, psutil.virtual_memory().available
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
         folder = Path(scratch)
-        sleeper = {"command": f"sh -c 'exec sleep {options.seconds}' {{seed}} {{params}}"}
+        # `sleep` adds up its arguments, so the seed and the parameter are given as fractions of a microsecond.
+        sleeper = {"command": f"sleep {options.seconds} 0.000000{{seed}} 0.000000{{n}}"}
         file = write_campaign(folder / "sleepers", sleeper, 2, INSTANCES, seeds)
         cluster, head = stack.enter_context(serving(folder))
         workers = start_workers(stack, cluster, options.slots, options.each)

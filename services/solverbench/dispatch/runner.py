@@ -7,7 +7,6 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -100,10 +99,8 @@ class Runner:
         return bool(self.attempt or self.repeater.under_way)
 
     def warm_up(self) -> None:
-        """Connect and start the supervisor now, or the first cells of a campaign would all wait for that at once."""
+        """Start the supervisor now, or the first cells of a campaign would all wait for that at once."""
         fitness.why_nothing_runs(self.slot, self.jobs)
-        with suppress(Outage):
-            self.leases.claim(0, 0)
 
     def run(self, cell: int) -> None:
         """A stale or repeated message claims nothing, and so does no harm."""

@@ -84,7 +84,8 @@ class Cluster:
         if self.ca_certificate:
             args |= {"sslmode": "verify-full", "sslrootcert": str(_certificate_file(self.ca_certificate))}
         given = parse_qs(urlsplit(self.database_url).query)
-        return {key: value for key, value in args.items() if key not in given}
+        # Not the URL's to choose: in any other encoding, some text could not be sent.
+        return {key: value for key, value in args.items() if key not in given} | {"client_encoding": "UTF8"}
 
     def broker_ssl(self) -> dict[str, Any] | None:
         """Celery's broker_use_ssl. Without it, Celery would accept any certificate."""

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from sqlalchemy.exc import DatabaseError, DBAPIError, InterfaceError, OperationalError, SQLAlchemyError
 
 from solverbench.errors import SolverbenchError
-from solverbench.store import sqlite_file
+from solverbench.store import postgres_session, sqlite_file
 
 if TYPE_CHECKING:
     from solverbench.settings.cluster_file import Cluster
@@ -24,8 +24,7 @@ else:
     Row = sa.Row
 
 T = TypeVar("T")
-# A frozen client must not hold its locks for long, and compiling our short queries costs more than it saves.
-POSTGRES_SETUP = ("SET idle_in_transaction_session_timeout = '60s'", "SET jit = off")
+READ_ONLY, NOT_PERMITTED = "25006", "42501"  # Postgres's codes; a server is read-only during a failover
 
 
 class Outage(SolverbenchError):
@@ -65,7 +64,7 @@ class Prepared:
 
 class Database:
     def __init__(self, url: str | sa.URL, name: str, connect_args: Mapping[str, Any], **options: Any) -> None:
-        self.name = name
+        self.name, self._connect_args = name, connect_args
         self.engine = sa.create_engine(
             url,
             connect_args=dict(connect_args),
@@ -81,6 +80,7 @@ class Database:
             else "((julianday('now') - 2440587.5) * 86400.0)",
             sa.Double,
         )
+        self.is_pooled = False  # known once it has connected
         self._lock = threading.RLock()
         self._connection: sa.Connection | None = None
         self._in_transaction = False
@@ -93,29 +93,44 @@ class Database:
     @classmethod
     def of_cluster(cls, cluster: "Cluster") -> "Database":
         url = sa.make_url(cluster.database_url)
-        return cls(url, f"the database at {url.host}:{url.port or 5432}", cluster.connect_args())
+        name = f"the database at {url.host}:{url.port or 5432}"
+        return cls(url, name, cluster.connect_args(), use_native_hstore=False)
+
+    def libpq_parameters(self) -> dict[str, Any]:
+        """All with which it connects to Postgres, the password included."""
+        given = self.engine.dialect.create_connect_args(self.engine.url)[1]
+        return {key: value for key, value in given.items() if key != "context"} | dict(self._connect_args)
 
     @contextmanager
     def connection(self) -> Iterator[sa.Connection]:
         with self._lock:
             if self._connection is not None and self._connection.invalidated and not self._in_transaction:
                 self.close()  # Ctrl-C landed inside a statement
+            is_new = self._connection is None
             try:
-                if self._connection is None:
-                    self._connection = self.engine.connect()
-                    for statement in POSTGRES_SETUP if self.is_postgres else ():
-                        self._connection.exec_driver_sql(statement)
+                if is_new:
+                    self._connect()
+                    is_new = False
+                assert self._connection is not None
                 yield self._connection
             except DBAPIError as error:
+                code, message = getattr(error.orig, "sqlstate", None), str(error.orig).partition("\n")[0]
+                if code == NOT_PERMITTED:
+                    raise SolverbenchError(
+                        f"{self.name}: {message}; the role must own its database and the tables in it"
+                    ) from None
                 damaged = type(error) is DatabaseError and not self.is_postgres
-                if not (
-                    isinstance(error, OperationalError | InterfaceError)
-                    or error.connection_invalidated
-                    or damaged
-                ):
+                gone = isinstance(error, OperationalError | InterfaceError) or error.connection_invalidated
+                if not (gone or damaged or code == READ_ONLY or is_new):
                     raise
                 self.close()
-                raise Outage(f"{self.name} cannot be used: {str(error.orig).splitlines()[0]}") from None
+                raise Outage(f"{self.name} cannot be used: {message}") from None
+
+    def _connect(self) -> None:
+        self._connection = self.engine.connect()
+        if self.is_postgres:
+            with self.driver() as driver:
+                self.is_pooled = postgres_session.start(driver)
 
     @contextmanager
     def or_spare(self, patience: float) -> Iterator["Database"]:
@@ -161,7 +176,7 @@ class Database:
             if self._in_transaction:
                 yield
                 return
-            driver.execute("BEGIN IMMEDIATE" if write and not self.is_postgres else "BEGIN")
+            driver.execute(self._begin(write))
             self._in_transaction = True
             try:
                 yield
@@ -171,6 +186,11 @@ class Database:
                 raise
             finally:
                 self._in_transaction = False
+
+    def _begin(self, write: bool) -> str:
+        if self.is_postgres:
+            return postgres_session.BEGIN_POOLED if self.is_pooled else postgres_session.BEGIN
+        return "BEGIN IMMEDIATE" if write else "BEGIN"
 
     def rows(self, statement: sa.Executable, values: Any = None) -> Sequence[Row]:
         with self.connection() as connection:

@@ -1,11 +1,12 @@
 """An attempt's hold on a cell. Every write is fenced by the attempt's token, so a cell gets one result."""
 
+import functools
 import secrets
 from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from solverbench.store import aside
+from solverbench.store import aside, connections
 from solverbench.store.database import Database, Prepared
 from solverbench.store.records import CampaignState, CellState, ClaimRecord, NewRun
 from solverbench.store.runs import columns
@@ -126,6 +127,19 @@ class Leases:
         self.db.write(_faulted(OURS, fault, self.max_attempts), {"cell": cell, "attempt": token})
 
 
+_HELD = (
+    c.id.in_(sa.bindparam("ids", expanding=True))
+    & c.token.in_(sa.bindparam("tokens", expanding=True))
+    & RUNNING
+)
+
+
+@functools.lru_cache(maxsize=4)
+def _renewal(now: sa.ColumnElement[float], seconds: float) -> sa.Executable:
+    unlocked = sa.select(c.id).where(_HELD).with_for_update(key_share=True, skip_locked=True).correlate(None)
+    return sa.update(cells).where(c.id.in_(unlocked)).values(lease_until=now + seconds).returning(c.token)
+
+
 def renew(db: Database, attempts: Sequence[tuple[int, int]], seconds: float) -> set[int]:
     """Extend the leases of these cells and tokens. Returns the tokens that still hold their cells.
 
@@ -133,13 +147,10 @@ def renew(db: Database, attempts: Sequence[tuple[int, int]], seconds: float) -> 
     """
     if not attempts:
         return set()
-    ids, tokens = zip(*attempts, strict=True)
-    ours = c.id.in_(ids) & c.token.in_(tokens) & RUNNING
-    unlocked = sa.select(c.id).where(ours).with_for_update(key_share=True, skip_locked=True).correlate(None)
-    renewal = sa.update(cells).where(c.id.in_(unlocked)).values(lease_until=db.now + seconds)
-    kept = set(db.scalars(renewal.returning(c.token)))
+    held = {"ids": [cell for cell, _ in attempts], "tokens": [token for _, token in attempts]}
+    kept = set(db.scalars(_renewal(db.now, seconds), held))
     if len(kept) < len(attempts):
-        kept.update(db.scalars(sa.select(c.token).where(ours)))
+        kept.update(db.scalars(sa.select(c.token).where(_HELD), held))
     return kept
 
 
@@ -147,6 +158,8 @@ def reap(db: Database, max_attempts: int, margin: float = 0.0) -> int:
     """Take back the cells whose leases have run out, and with them those of the same worker that are about to."""
     gone = sa.select(c.worker_id).where(c.state == CellState.RUNNING, c.lease_until < db.now).correlate(None)
     silent = (c.state == CellState.RUNNING) & c.worker_id.in_(gone) & (c.lease_until < db.now + margin)
+    if connections.are_used_up(db):  # which is no fault of a cell
+        return db.write(sa.update(cells).where(silent).values(state=CellState.PENDING))
     return _requeue_or_lose(db, silent, "its worker stopped answering", max_attempts)
 
 

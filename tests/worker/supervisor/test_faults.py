@@ -16,6 +16,7 @@ import pytest
 import solverbench_worker
 from solverbench_worker.errors import SlotError
 from solverbench_worker.slot import slot as slot_module
+from solverbench_worker.slot.cancel import Cancel
 
 # Ignores signals; has a busy child, and a grandchild that is an orphan in a session of its own.
 TREE = """
@@ -50,9 +51,10 @@ def test_nothing_survives_a_timeout(own_bench, tree):
     assert not own_bench.alive(own_bench.pids(file, 3))
 
 
-def test_nothing_survives_a_cancel(own_bench, tree):
+@pytest.mark.parametrize("kind", [threading.Event, Cancel])
+def test_nothing_survives_a_cancel(own_bench, tree, kind):
     job, file = tree
-    cancel = threading.Event()
+    cancel = kind()
     with ThreadPoolExecutor() as pool:
         running = pool.submit(own_bench.slot.execute, job(), cancel)
         pids = own_bench.pids(file, 3)

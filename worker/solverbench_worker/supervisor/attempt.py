@@ -165,6 +165,7 @@ class Attempt:
             pause = max(pause, min(elapsed, IDLE_SECONDS))
         if (memory := self.limits["memory"]) is not None and self.tree.memory.peak > memory:
             self._abort("memory", now)
+        self._longest_pause = math.inf
         if (cpu_time := self.limits["cpu_time"]) is not None and not self.ended:
             left = cpu_time - (self.tree.cpu_time - self.program.cpu_before)
             if left <= 0:

@@ -32,6 +32,7 @@ from solverbench.dispatch.runner import Runner, SlotTerms
 from solverbench.dispatch.slot_group import SlotGroup
 from solverbench.settings.cluster_file import Cluster
 from solverbench.store import files
+from solverbench.store.connections import await_turn
 from solverbench.store.database import Database
 from solverbench_worker.slot.slot import Slot
 
@@ -83,6 +84,7 @@ def serve_slots(terms: PoolTerms, number: int, slots: Mapping[int, tuple[int, ..
     if os.getppid() != terms.node:
         return
     db = Database.of_cluster(terms.cluster)
+    await_turn(db)
     answering = Answering(db, terms.slot, terms.cache, terms.cap) if number == 0 else None
     heartbeat = Heartbeat(db, terms.slot, functools.partial(_drain, terms.draining), answering)
     threading.Thread(target=heartbeat.keep_going, name="heartbeat", daemon=True).start()

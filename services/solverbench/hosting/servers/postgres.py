@@ -16,7 +16,7 @@ ROLE = "solverbench"
 ADMIN = "solverbench_admin"
 
 SETTINGS = {
-    "max_connections": "2100",  # 1,000 slots, even as one to a worker, and the services
+    "max_connections": "2100",  # 2,000 workers of one slot, and the services
     "shared_buffers": "128MB",
     "unix_socket_directories": "",
     "password_encryption": "scram-sha-256",
