@@ -10,6 +10,7 @@ declare -A packages=(
   [minisat]=minisat [cadical]=cadical [picosat]=picosat [cryptominisat5]=cryptominisat
   [ffmpeg]=ffmpeg [cbc]=coinor-cbc [glpsol]=glpk-utils [shellcheck]=shellcheck [systemd-analyze]=systemd
   [firefox-esr]=firefox-esr [pdftotext]=poppler-utils [bindfs]=bindfs [fusermount3]=fuse3
+  [/usr/sbin/locale-gen]=locales
 )
 missing=()
 for program in "${!packages[@]}"; do
@@ -31,3 +32,4 @@ fi
 # -P, or the modules beside the script would hide others of their names.
 "$python" -P "$here/support/programs.py"
 "$python" -P "$here/support/slurm.py"
+"$python" -P "$here/support/pgbouncer.py"

@@ -22,6 +22,7 @@ from solverbench.dispatch.runner import SlotTerms
 from solverbench.errors import InputError, argument
 from solverbench.settings.cluster_file import Cluster
 from solverbench.store import leases, workers
+from solverbench.store.connections import await_turn
 from solverbench.store.database import Database, Outage
 from solverbench.store.records import WorkerState
 from solverbench.store.waiting import await_database
@@ -46,6 +47,7 @@ def run_node(
     """Work until drained or interrupted. On the way out, running cells are handed back at once."""
     _check_cache(cache)
     await_database(db, check_version)
+    await_turn(db)
     worker_id, hardware_class = await_database(db, lambda db: enrol(db, reservation, threads, name))
     beat = min(workers.HEARTBEAT, cluster.lease / 4)
     slot_terms = SlotTerms(worker_id, hardware_class, cluster.lease, beat, cluster.max_attempts)
