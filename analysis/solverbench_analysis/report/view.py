@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,15 @@ from solverbench_analysis.analysis.parts import Comparison, Pair
 from solverbench_analysis.analysis.result import Analysis
 from solverbench_analysis.analysis.runtimes import Suite, by_suite
 from solverbench_analysis.errors import InputError
+from solverbench_analysis.explain.edges import edges_by_algorithm, edges_text
 from solverbench_analysis.metrics.outcomes import has_status
 from solverbench_analysis.report.hardware import fairness_text
 from solverbench_analysis.study.statuses import BROKEN, STOPPED
 from solverbench_analysis.study.study import Study
 from solverbench_analysis.wording import count, listing
+
+if TYPE_CHECKING:
+    from solverbench_analysis.explain.importance import Explanation
 
 OUTCOMES = {
     "better": "better",
@@ -206,6 +211,13 @@ class View:
         )
 
     @cached_property
+    def explanations(self) -> "list[Explanation]":
+        """Why each tuned winner wins. This fits models, so only the tables and figures ask."""
+        from solverbench_analysis.explain.importance import explanations
+
+        return explanations(self.study)
+
+    @cached_property
     def cautions(self) -> list[tuple[str, str]]:
         """What must be read with the verdict, each under a short heading."""
         analysis = self.analysis
@@ -224,6 +236,8 @@ class View:
             )
             runs = count(len(broken), "tuning run")
             found.append(("Tuning", f"{runs} ended in a crash, no result or an invalid one: {tally}."))
+        for algorithm, edges in edges_by_algorithm(self.study.record).items():
+            found.append(("Edge", edges_text(self.name(algorithm), edges)))
         found += [("Power", text) for text in analysis.advice]
         return found
 

@@ -7,6 +7,7 @@ from solverbench_analysis.report.tables.best_known_table import new_best_table
 from solverbench_analysis.report.tables.comparison_tables import declared_table, further_tables
 from solverbench_analysis.report.tables.failure_table import failure_table
 from solverbench_analysis.report.tables.hardware_tables import hardware_tables
+from solverbench_analysis.report.tables.importance_tables import importance_tables
 from solverbench_analysis.report.tables.measure_tables import detailed_measures, overall_measures
 from solverbench_analysis.report.tables.problem_tables import reference_table
 from solverbench_analysis.report.tables.race_tables import race_tables
@@ -23,7 +24,7 @@ from solverbench_analysis.report.tables.task_tables import task_tables
 from solverbench_analysis.report.tables.thread_tables import thread_tables
 from solverbench_analysis.report.view import View
 
-Section = Literal["results", "further", "instances", "failures", "tuning"]
+Section = Literal["results", "further", "instances", "failures", "tuning", "why"]
 
 
 class PlacedTable(NamedTuple):
@@ -53,6 +54,7 @@ def report_tables(view: View) -> list[PlacedTable]:
         "failures": [failure_table(view), status_table(view), left_out_table(view)],
         "further": further_tables(view),
         "tuning": race_tables(view),
+        "why": importance_tables(view),
     }
     return [
         PlacedTable(table, section)

@@ -1,0 +1,121 @@
+"""The tuner's model, fitted afresh to a race's record, and how well it predicts. No other module here knows it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from solverbench_analysis.explain.units import Units
+from solverbench_analysis.spaces.space import Space
+from solverbench_analysis.stats.ties import Floats
+from solverbench_analysis.study.race_record import CandidateRecord, RaceRecord
+
+FOLDS = 4
+FITS = 2  # each goes on from the last, as between a tuner's rounds
+
+# From rows of positions to the posterior means there and their covariance.
+Posterior = Callable[[Floats], tuple[Floats, Floats]]
+
+
+@dataclass(frozen=True)
+class RacedRuns:
+    """The runs of one algorithm's configurations. All but `positions` have an entry for each run."""
+
+    positions: Floats  # a row for each configuration, as `Space.positions` gives it
+    configurations: np.ndarray  # numbers of those rows
+    blocks: np.ndarray  # numbered from 0
+    values: Floats  # on the scale of `Units.additive`
+
+    @classmethod
+    def of(
+        cls, space: Space, race: RaceRecord, candidates: Sequence[CandidateRecord], units: Units
+    ) -> "RacedRuns":
+        """A failed run counts as a standard deviation worse than the worst of its block."""
+        blocks = [race.steps[step - 1].block for one in candidates for step in one.steps]
+        costs = np.array([cost for one in candidates for cost in one.costs], dtype=float)
+        runs = cls(
+            positions=np.array([space.positions(one.params) for one in candidates]),
+            configurations=np.repeat(np.arange(len(candidates)), [len(one.steps) for one in candidates]),
+            blocks=np.unique(blocks, return_inverse=True)[1],
+            values=units.additive(costs),
+        )
+        failed = np.isnan(costs)
+        sound = runs.only(~failed)
+        worst = np.full(runs.blocks.max() + 1, sound.values.min())
+        np.maximum.at(worst, sound.blocks, sound.values)
+        spread = sound.within_blocks(sound.values).std() or 1.0
+        return replace(runs, values=np.where(failed, worst[runs.blocks] + spread, runs.values))
+
+    def only(self, kept: np.ndarray) -> "RacedRuns":
+        return RacedRuns(self.positions, self.configurations[kept], self.blocks[kept], self.values[kept])
+
+    def within_blocks(self, values: Floats) -> Floats:
+        """A value for each run, less the mean of its block."""
+        return values - (np.bincount(self.blocks, values) / np.bincount(self.blocks).clip(1))[self.blocks]
+
+
+def fitted(space: Space, runs: RacedRuns) -> Posterior:
+    """In the units of the runs' values. The tuner warps them, which suits its search but not a reader."""
+    from solverbench_analysis.tuning.effects import Effects  # scikit-learn is slow to import
+    from solverbench_analysis.tuning.model import Model
+
+    present, values, covariance, noise = _least_squares(runs)
+    level, spread = values.mean(), values.std() or 1.0
+    noise = max(noise / spread**2, 1e-4)
+    model = Model(space)
+    for _ in range(FITS):
+        model.fit(runs.positions[present], Effects((values - level) / spread, noise * covariance, noise))
+
+    def posterior(positions: Floats) -> tuple[Floats, Floats]:
+        means, joint = model.joint(positions)
+        return means * spread, joint * spread**2
+
+    return posterior
+
+
+def _least_squares(runs: RacedRuns) -> tuple[np.ndarray, Floats, Floats, float]:
+    """Fit value = block + configuration.
+
+    Returns the configurations that have runs, their terms, the terms' covariance in units of a run's variance, and
+    that variance.
+    """
+    present, rows = np.unique(runs.configurations, return_inverse=True)
+    counts = np.zeros((len(present), runs.blocks.max() + 1))
+    np.add.at(counts, (rows, runs.blocks), 1)
+    precision = np.diag(counts.sum(axis=1)) - (counts / counts.sum(axis=0).clip(1)) @ counts.T
+    covariance = np.linalg.inv(precision + 1e-4 * np.eye(len(present)))  # only differences are known
+    terms = covariance @ np.bincount(rows, runs.within_blocks(runs.values))
+    residuals = runs.within_blocks(runs.values - terms[rows])
+    freedom = len(rows) - len(present) - len(np.unique(runs.blocks)) + 1
+    return present, terms, covariance, (residuals @ residuals / freedom if freedom > 0 else terms.var())
+
+
+@dataclass(frozen=True)
+class Skill:
+    """How well the model predicts configurations that it has not seen."""
+
+    explained: float  # the share of their squared differences; below 0, it is worse than no model
+    p_value: float  # of a correlation this high between predictions and results, if there were none
+
+
+def cross_validated(space: Space, runs: RacedRuns) -> Skill:
+    """Each configuration is predicted by a model that saw none of its runs, and judged within its blocks."""
+    folds = np.random.default_rng(0).permutation(len(runs.positions)) % FOLDS
+    predicted = np.zeros(len(folds))
+    for fold in range(FOLDS):
+        posterior = fitted(space, runs.only(folds[runs.configurations] != fold))
+        predicted[folds == fold] = posterior(runs.positions[folds == fold])[0]
+    counts = np.bincount(runs.configurations)
+    results, predictions = (
+        np.bincount(runs.configurations, runs.within_blocks(values)) / counts
+        for values in (runs.values, predicted[runs.configurations])
+    )
+    sizes = float(results @ results), float(predictions @ predictions)
+    if not all(sizes):
+        return Skill(0.0, 1.0)
+    correlation = min(results @ predictions / np.sqrt(sizes[0] * sizes[1]), 1 - 1e-12)
+    freedom = len(folds) - 2
+    statistic = correlation * np.sqrt(freedom / max(1 - correlation**2, 1e-12))
+    explained = 1 - ((results - predictions) ** 2).sum() / sizes[0]
+    return Skill(float(explained), float(special.stdtr(freedom, -statistic)))
