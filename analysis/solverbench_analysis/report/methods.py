@@ -103,6 +103,7 @@ def _algorithm(view: View, name: str) -> str:
         params,
         own.build and f"from {build_text(own.build)}",
         own.runtime and _runtime(own.runtime),
+        own.needs and "gpu" in own.needs and f"on {count(own.needs['gpu'], 'GPU')}",
         own.code_hash and f"(code {own.code_hash[:10]})",
     )
 
@@ -185,6 +186,7 @@ def machines(view: View) -> list[str]:
         parts = (
             own.get("physical_cores") and count(own["physical_cores"], "core"),
             own.get("memory") and f"{own['memory'] / 2**30:.0f} GiB",
+            own.get("gpus") and _gpus(own["gpus"], own.get("gpu_model")),
             own.get("virtual") and "virtual machine",
             own.get("os"),
         )
@@ -192,6 +194,10 @@ def machines(view: View) -> list[str]:
             name = worker.hardware_class and f"class {worker.hardware_class}"
             found.append(", ".join(filter(None, (own["cpu_model"], *parts, name))))
     return list(dict.fromkeys(found))
+
+
+def _gpus(number: int, model: str | None) -> str:
+    return count(number, f"{model} GPU") if model else f"{count(number, 'GPU')} of unknown model"
 
 
 def _workers(view: View) -> Iterator[str]:

@@ -89,6 +89,9 @@ class AlgorithmRecord:
     thread_study: str | None = field(
         default=None, metadata=OPTIONAL
     )  # the name of the one that it is part of
+    needs: Mapping[str, int] | None = field(
+        default=None, metadata=OPTIONAL
+    )  # devices and licences, for each run
     ok_exit_codes: Sequence[int] | None = None
     preset: str | None = None
     reader: str | None = field(

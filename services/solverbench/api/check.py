@@ -6,10 +6,11 @@ import os
 import random
 import shlex
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from solverbench.api import loading, notebook
+from solverbench.api import loading, needs, notebook
 from solverbench.api.arguments import own_errors
 from solverbench.api.loading import CampaignSource
 from solverbench.api.preflight import own_jobs, with_features_of_sources
@@ -29,11 +30,13 @@ from solverbench_analysis.metrics.catalogue import how_to_declare, resolve
 from solverbench_analysis.racing.settings import Variant, variant_name
 from solverbench_analysis.spaces.space import Space
 from solverbench_analysis.stats.power import fewest_instances
+from solverbench_worker.machine.devices import Devices
 from solverbench_worker.reading.result import Result
 from solverbench_worker.records import evaluation_log
 from solverbench_worker.records.execution import Execution
 from solverbench_worker.records.read_set import Root
 from solverbench_worker.slot.command import placeholders
+from solverbench_worker.slot.grant import Grant
 from solverbench_worker.slot.observing.places import Places
 from solverbench_worker.slot.slot import Slot
 
@@ -135,6 +138,8 @@ def check(
     *,
     seconds: float = 3,
     trials: bool = True,
+    has: needs.Amounts = None,
+    pool: needs.Amounts = None,
     on_step: Callable[[Check], None] | None = None,
 ) -> Check:
     """Say what a campaign will cost, and try each algorithm briefly. Nothing is stored.
@@ -143,6 +148,8 @@ def check(
         campaign: A campaign file, or a dictionary with its keys.
         seconds: The time limit of each trial.
         trials: False only reads the campaign and counts its cells.
+        has: As for `run`. The trials need it.
+        pool: Likewise.
         on_step: Is given the findings so far: once before the trials, and after each.
 
     Returns:
@@ -158,8 +165,12 @@ def check(
     if not trials:
         return found
     loaded = with_features_of_sources(loaded, built=True)
-    with Slot(tuple(sorted(os.sched_getaffinity(0))[-loaded.plan.limits.threads :])) as slot:
-        for trial in run_trials(loaded, slot, seconds):
+    cpus = tuple(sorted(os.sched_getaffinity(0))[-loaded.plan.limits.threads :])
+    with (
+        closing(needs.devices_of(needs.for_this_machine(loaded.plan, has, pool))) as devices,
+        Slot(cpus, hides_gpus=bool(devices.gpus)) as slot,
+    ):
+        for trial in run_trials(loaded, slot, seconds, devices):
             found = replace(found, trials=[*found.trials, trial])
             if on_step:
                 on_step(found)
@@ -185,7 +196,7 @@ def _mean_cpu_limit(plan: Plan, phase: Phase) -> float:
     return sum(seconds) / max(len(seconds), 1)
 
 
-def run_trials(campaign: Campaign, slot: Slot, seconds: float) -> Iterator[Trial]:
+def run_trials(campaign: Campaign, slot: Slot, seconds: float, devices: Devices) -> Iterator[Trial]:
     """Each algorithm on the smallest instance, with up to three seeds. Test instances are spared if possible."""
     plan = campaign.plan
     index = min(plan.indices("tuning") or plan.indices("test"), key=lambda one: plan.instances[one].size)
@@ -199,7 +210,8 @@ def run_trials(campaign: Campaign, slot: Slot, seconds: float) -> Iterator[Trial
                     job = replace(
                         job, limits=replace(job.limits, time=min(job.limits.time or seconds, seconds))
                     )
-                    execution = slot.execute(job)
+                    with devices.lend(algorithm.needs or {}) as gpus:
+                        execution = slot.execute(job, grant=Grant(gpus or ()) if algorithm.needs else None)
                     tried.append((execution, jobs.judge(slot, plan, job, execution)))
                 if tried[0][1].status not in ("ok", "timeout") or _seed_matters(tried):
                     break

@@ -5,8 +5,9 @@ import functools
 import queue
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from solverbench.dispatch.coordinator import Coordinator
 from solverbench.dispatch.disk_space import Crowded, TooLarge
 from solverbench.dispatch.jobs import Jobs
 from solverbench.dispatch.open_files import allow_open_files
+from solverbench.dispatch.queues import goes_first
 from solverbench.dispatch.registration import enrol
 from solverbench.dispatch.runner import Runner, SlotTerms
 from solverbench.dispatch.slot_group import SlotGroup
@@ -35,18 +37,31 @@ LEASE = 1e9  # the slots die with this process, so no lease needs to run out, ev
 FILES_A_SLOT = 24
 TICK = 1.0  # this process shares the solvers' cores, so it sleeps unless the queue runs low
 BRIEF_TICK = 0.005
+WAKE_UP = 0  # no cell has this id
 
 
 class MemoryQueue:
     def __init__(self) -> None:
         self.cells: queue.SimpleQueue[int | None] = queue.SimpleQueue()
+        self._first: deque[int] = deque()  # cells that have been promised a seat
 
-    def publish(self, hardware_class: str, ids: Sequence[int]) -> None:
+    def publish(self, name: str, ids: Sequence[int]) -> None:
+        if goes_first(name):
+            self._first.extend(ids)
+            ids = [WAKE_UP] * len(ids)
         for cell in ids:
             self.cells.put(cell)
 
-    def depth(self, hardware_class: str) -> int:
-        return self.cells.qsize()
+    def depth(self, name: str) -> int:
+        return len(self._first) if goes_first(name) else self.cells.qsize()
+
+    def get(self) -> int | None:
+        while True:
+            if self._first:
+                with suppress(IndexError):
+                    return self._first.popleft()
+            if (cell := self.cells.get()) != WAKE_UP:
+                return cell
 
 
 class SlotThreads:
@@ -63,7 +78,7 @@ class SlotThreads:
             Runner(
                 db,
                 post,
-                Slot(cpus),
+                Slot(cpus, hides_gpus=bool(claim.devices.gpus)),
                 Jobs(FileCache(cache, functools.partial(files.download, db)), in_place=True, cpus=cpus),
                 group=group,
             )
@@ -75,8 +90,9 @@ class SlotThreads:
 
     def _work(self, runner: Runner) -> None:
         try:
+            runner.granter.on_freed = self.hungry.set
             with runner.slot:
-                while (cell := self.queue.cells.get()) is not None and not runner.stopping.is_set():
+                while (cell := self.queue.get()) is not None and not runner.stopping.is_set():
                     runner.run(cell)
                     if self.queue.cells.qsize() <= self.low_water:
                         self.hungry.set()
@@ -122,7 +138,12 @@ def run_here(
         campaign_id = enter(hardware_class)
         stack.callback(cells.recall, db, campaign_id, cells.UNDER_WAY)
         post = SlotTerms(
-            worker_id, hardware_class, LEASE, renew_every=0.25, max_attempts=Cluster.max_attempts
+            worker_id,
+            hardware_class,
+            LEASE,
+            renew_every=0.25,
+            max_attempts=Cluster.max_attempts,
+            devices=claim.devices,
         )
         slots = SlotThreads(db, post, claim, folder / "files")
         stack.callback(slots.close)

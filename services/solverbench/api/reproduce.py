@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from solverbench.api import databases, differing_files
-from solverbench.api.arguments import PathLike, own_errors, path_of, reserve_cores, whole_number
+from solverbench.api import databases, differing_files, needs
+from solverbench.api.arguments import PathLike, own_errors, path_of, whole_number
 from solverbench.api.local import run_here
 from solverbench.api.progress import Listener, following
 from solverbench.api.reproduction import Difference, OfClass, Reproduction
@@ -63,6 +63,8 @@ def reproduce(
     files: PathLike = ".",
     slots: int | None = None,
     oversubscribe: bool = False,
+    has: needs.Amounts = None,
+    pool: needs.Amounts = None,
     progress: bool | Listener = False,
 ) -> Reproduction:
     """Run a bundle's test runs again on this machine. This runs its programs, so trust the bundle first.
@@ -73,6 +75,8 @@ def reproduce(
         files: The folder in which to look for instances and programs that the bundle lacks.
         slots: Cells at a time. By default, one for each free core.
         oversubscribe: Allow more slots than cores.
+        has: As for `run`.
+        pool: As for `run`.
         progress: True shows a bar on stderr.
 
     Returns:
@@ -80,7 +84,8 @@ def reproduce(
     """
     sample = None if sample is None else whole_number("sample", sample, 1)
     opened = read_bundle(path_of("bundle", bundle))
-    with reserve_cores(slots, opened.plan.limits.threads, oversubscribe) as cores:
+    devices = needs.for_this_machine(opened.plan, has, pool)
+    with needs.reserve(slots, opened.plan.limits.threads, oversubscribe, devices) as cores:
         return _reproduce(opened, path_of("files", files), sample, cores, progress)
 
 
@@ -135,7 +140,7 @@ def _reproduce(
             name: _summed_up([one for one in repeats if one.hardware_class == name]) for name in classes
         },
         programs=list(programs.values()),
-        hardware=_hardware_differences(bundle),
+        hardware=_hardware_differences(bundle, claim.devices.gpu_model),
         recorded_verdict=bundle.verdict,
         verdict=again.verdict.text if is_whole else None,
         verdict_differs=is_whole
@@ -252,11 +257,14 @@ def _recorded_tasks(bundle: Bundle, instance: Instance) -> tuple[PlannedTask, ..
     return tuple(task.model_copy(update={"front": own.front}) for task, own in pairs)
 
 
-def _hardware_differences(bundle: Bundle) -> list[Difference]:
+def _hardware_differences(bundle: Bundle, gpu_model: str | None) -> list[Difference]:
     """From each class apart, where the campaign used several."""
-    here, workers = hardware.describe(), bundle.study.record.workers if bundle.study.record else ()
+    here = hardware.describe() | {"gpu_model": gpu_model}
+    workers = bundle.study.record.workers if bundle.study.record else ()
+    uses_gpus = any(algorithm.gpus for algorithm in bundle.plan.algorithms.values())
+    keys = (*MACHINE, "gpu_model") if uses_gpus else MACHINE
     differences = []
-    for name, key in itertools.product(dict.fromkeys(one.hardware_class for one in workers), MACHINE):
+    for name, key in itertools.product(dict.fromkeys(one.hardware_class for one in workers), keys):
         recorded = [one.hardware.get(key) for one in workers if one.hardware_class == name]
         if not any(_same(one, here.get(key), 0.05 if key == "memory" else 0) for one in recorded):
             differences.append(Difference(f"{key} of {name}" if name else key, recorded[0], here.get(key)))

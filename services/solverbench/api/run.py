@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from solverbench.api import building, databases, loading, store_folder
-from solverbench.api.arguments import PathLike, own_errors, path_of, report_folder, reserve_cores
+from solverbench.api import building, databases, loading, needs, store_folder
+from solverbench.api.arguments import PathLike, own_errors, path_of, report_folder
 from solverbench.api.loading import CampaignSource
 from solverbench.api.local import run_here
 from solverbench.api.preflight import with_features_of_sources
@@ -28,6 +28,8 @@ def run(
     cluster: PathLike | None = None,
     figures: bool = True,
     oversubscribe: bool = False,
+    has: needs.Amounts = None,
+    pool: needs.Amounts = None,
     hardware_class: str | None = None,
     priority: int = 0,
     keep_despite: PathLike | Iterable[PathLike] = (),
@@ -47,6 +49,8 @@ def run(
         cluster: A cluster.toml, to run there in place of this machine.
         figures: False leaves only runs.csv and report.json in the report.
         oversubscribe: Allow more slots than cores.
+        has: This machine's devices, for the algorithms' `needs`, such as {"gpu": 2}.
+        pool: The seats of each licence, such as {"gurobi": 4}.
         hardware_class: On a cluster, as for `submit`.
         priority: On a cluster, as for `submit`.
         keep_despite: Files or globs whose changes you know to be harmless. Stored runs are kept, and the
@@ -66,6 +70,11 @@ def run(
     if cluster:
         if slots is not None:
             raise InputError(argument("slots"), "a cluster's workers choose their own; leave it out")
+        if has or pool:
+            raise InputError(
+                argument("has" if has else "pool"),
+                "on a cluster, each worker declares its devices and `serve` the pools; leave it out",
+            )
         settings, loaded = databases.load_cluster(cluster), loading.load(campaign)
         folder = report_folder(out, loaded.plan.name)
         submitted = send(loaded, settings, hardware_class, priority, keep, attended=True)
@@ -78,7 +87,9 @@ def run(
     loaded = loading.load(campaign)
     home = path_of("store", store) if store else store_folder.for_campaign(loaded.path, loaded.plan.name)
     threads = loaded.plan.limits.threads
-    with reserve_cores(slots, threads, oversubscribe) as cores:
+    with needs.reserve(
+        slots, threads, oversubscribe, needs.for_this_machine(loaded.plan, has, pool)
+    ) as cores:
         folder = report_folder(out, loaded.plan.name)
         if loaded.plan.archives:
             building.build_all(loaded, cores, progress.building if isinstance(progress, Listener) else None)

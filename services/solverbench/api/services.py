@@ -3,14 +3,15 @@
 import logging
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from solverbench.api.arguments import own_errors, reserve_cores
+from solverbench.api import needs
+from solverbench.api.arguments import own_errors
 from solverbench.errors import InputError, argument
 
 if TYPE_CHECKING:
@@ -64,12 +65,14 @@ def serve(
     listen: str | None,
     advertise: str | None,
     ready: Callable[["PrivateServers"], None],
+    pool: Mapping[str, int] | None = None,
     **ports: int | None,
 ) -> None:
     """Run a private Postgres and Redis, the coordinator, the referee and the page. Calls `ready` once they are up."""
     from solverbench.hosting.servers import PrivateServers
     from solverbench.hosting.servers.head import Head
 
+    pools = needs.pools_of(pool)
     start_logging()
     interrupt_on_termination()
     private = PrivateServers(folder, listen, advertise=advertise, cache=None, write_file=False, **ports)
@@ -77,7 +80,7 @@ def serve(
         start_logging(servers.cluster)
         tls = (servers.tls.certificate, servers.tls.key) if servers.tls else (None, None)
         mains = {
-            "coordinator": partial(_run_coordinator, servers.local),
+            "coordinator": partial(_run_coordinator, servers.local, pools),
             "referee": partial(_run_referee, servers.local),
             "page": partial(_run_web, servers.local, servers.web_host, servers.web_port, *tls),
         }
@@ -98,6 +101,7 @@ def worker(
     cache: Path | None,
     cache_size: str,
     connections: int | None = None,
+    has: Mapping[str, int] | None = None,
 ) -> None:
     """Join a cluster and run its cells, until drained or stopped."""
     from solverbench.campaign.file import quantities
@@ -111,7 +115,7 @@ def worker(
     folder = worker_cache(cache)
     with (
         suppress(KeyboardInterrupt),
-        reserve_cores(slots, threads, oversubscribe) as cores,
+        needs.reserve(slots, threads, oversubscribe, has) as cores,
         as_service(settings) as db,
     ):
         from solverbench.dispatch.celery.node import run_node
@@ -120,9 +124,9 @@ def worker(
 
 
 @own_errors()
-def coordinator(cluster: Path | None) -> None:
+def coordinator(cluster: Path | None, pool: Mapping[str, int] | None = None) -> None:
     """Fill the queues and recover lost cells. It also makes and upgrades the database's tables."""
-    _run_coordinator(_load(cluster))
+    _run_coordinator(_load(cluster), needs.pools_of(pool))
 
 
 @own_errors()
@@ -166,10 +170,15 @@ def _load(cluster: Path | None) -> "Cluster":
     return load_cluster(cluster)
 
 
-def _run_coordinator(cluster: "Cluster") -> None:
+def _run_coordinator(cluster: "Cluster", pools: Mapping[str, int]) -> None:
     with suppress(KeyboardInterrupt), as_service(cluster, migrate=True) as db:
         from solverbench.hosting import loops
+        from solverbench.store import seats
+        from solverbench.store.waiting import await_database
 
+        await_database(db, lambda db: seats.set_pools(db, pools))
+        for name, size in await_database(db, seats.sizes).items():
+            log.info("the pool %s has %d seat(s)", name, size)
         loops.run_coordinator(db, cluster)
 
 

@@ -11,7 +11,7 @@ from solverbench.api.arguments import PathLike, own_errors, patterns_of, report_
 from solverbench.api.loading import CampaignSource
 from solverbench.api.progress import Follower, Listener, following
 from solverbench.campaign.file.load import Campaign
-from solverbench.lifecycle import reruns, states, submission
+from solverbench.lifecycle import equipment, reruns, states, submission
 from solverbench.lifecycle.asking import Attendant
 from solverbench.lifecycle.choices import MOST_PRIORITY
 from solverbench.lifecycle.recognition import recognise
@@ -32,7 +32,7 @@ class Submission:
     """A campaign that a cluster has taken. With no `hardware_class`, the first suitable worker decides it.
 
     The class is "mixed" for one that uses several.
-    `reruns` say which changed files make stored cells run again.
+    `reruns` say which changed files make stored cells run again, and `unprovided` which needs nothing meets yet.
     """
 
     id: int
@@ -41,6 +41,7 @@ class Submission:
     hardware_class: str | None
     _cluster: Cluster = field(repr=False)
     reruns: tuple[Rerun, ...] = ()
+    unprovided: tuple[str, ...] = ()
 
     @own_errors()
     def wait(
@@ -60,7 +61,8 @@ class Submission:
     def __str__(self) -> str:
         places = {None: "for the first suitable worker that joins", MIXED: "on several hardware classes"}
         where = places.get(self.hardware_class, f"on {self.hardware_class}")
-        return f"Submitted {self.name} as campaign {self.id}, plan {self.plan_hash[:12]}, {where}."
+        submitted = f"Submitted {self.name} as campaign {self.id}, plan {self.plan_hash[:12]}, {where}."
+        return " ".join([submitted, *self.unprovided])
 
     def _repr_html_(self) -> str:
         return notebook.card(self.name, str(self))
@@ -115,7 +117,8 @@ def send(
             db, campaign, chosen, ship_instances=True, priority=priority, keep=keep, attended=attended
         )
         announced = tuple(reruns.announced(db, campaign_id))
-    return Submission(campaign_id, plan.name, plan.hash, chosen, cluster, announced)
+        unprovided = tuple(equipment.unprovided(db, campaign_id))
+    return Submission(campaign_id, plan.name, plan.hash, chosen, cluster, announced, unprovided)
 
 
 def wait_for_the_end(db: Database, campaign_id: int, progress: bool | Listener) -> None:

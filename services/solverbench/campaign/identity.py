@@ -41,6 +41,7 @@ ALGORITHM = (
     "answers",
     "features",
     "threads",
+    "gpus",
 )
 INSTANCE = ("phase", "sha256", "best_known", "target", "features", "limits")
 TASK = ("name", "senses", "constraints", "optimum", "front", "ideal", "nadir", "reference_point")
@@ -223,6 +224,7 @@ class CellKeys:
             "limits": {**(_fields(plan.limits, LIMITS) or {}), "threads": threads},
             "populations": _fields(plan.populations, POPULATIONS),
             "stopping": self._stopping(setup.algorithm),
+            **(_fields(plan.algorithms[setup.algorithm], ["gpus"]) or {}),
         }
 
     def _stopping(self, algorithm: str) -> object:

@@ -22,6 +22,7 @@ from solverbench.campaign.seeds import seed_of_instance
 from solverbench_analysis.metrics.catalogue import BUILTIN, REPORTED, reads_cpu_time
 from solverbench_analysis.protocol import Protocol
 from solverbench_analysis.racing.settings import Variant, variant_name
+from solverbench_worker.machine.gpus import GPU
 from solverbench_worker.reading import presets
 from solverbench_worker.records.job import Limits, Reading
 
@@ -40,6 +41,12 @@ class Algorithm(Frozen):
     features: tuple[str, ...] | None = None  # those of an instance that it is given
     threads: int | None = None  # where any algorithm has its own; the plan's are then the most
     thread_study: str | None = None  # the name of the one that it is part of
+    needs: dict[str, int] | None = None  # devices and seats, for each run
+
+    @property
+    def gpus(self) -> int | None:
+        """The one need that a run can see."""
+        return self.needs.get(GPU) if self.needs else None
 
     @property
     def grid_size(self) -> int:
@@ -105,6 +112,11 @@ class Plan(Frozen):
     def numbers_instances(self) -> bool:
         commands = (algorithm.code.words for algorithm in self.algorithms.values())
         return any("{instance_id}" in word for command in commands for word in command)
+
+    @property
+    def needs(self) -> dict[str, dict[str, int]]:
+        """By algorithm, of those that have any."""
+        return {name: one.needs for name, one in self.algorithms.items() if one.needs}
 
     @property
     def codes(self) -> list[Code]:

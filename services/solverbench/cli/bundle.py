@@ -89,6 +89,7 @@ def _list_file(file: "BundledFile") -> None:
     "--files", "folder", type=options.FOLDER, default=".", help="Where to find what the bundle lacks."
 )
 @options.slot_options
+@options.needs_options
 @click.option(
     "--fail-on",
     type=click.Choice(DIFFERENCES),
@@ -103,6 +104,8 @@ def reproduce(
     folder: Path,
     slots: int | None,
     oversubscribe: bool,
+    has: dict[str, int],
+    pool: dict[str, int],
     fail_on: tuple[str, ...],
     as_json: bool,
 ) -> None:
@@ -119,6 +122,8 @@ def reproduce(
         files=folder,
         slots=slots,
         oversubscribe=oversubscribe,
+        has=has,
+        pool=pool,
         progress=LiveProgress(),
     )
     click.echo(

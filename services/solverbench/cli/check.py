@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -25,9 +25,10 @@ MOST_READS = 12
 )
 @click.option("--trials/--no-trials", default=True, help="Try each algorithm on the smallest instance.")
 @click.option("--all-reads", is_flag=True, help="List every file that a trial reads, not only the first few.")
-def check(file: Path, seconds: float, trials: bool, all_reads: bool) -> None:
+@options.needs_options
+def check(file: Path, all_reads: bool, **settings: Any) -> None:
     """Say what a campaign will cost, and try each algorithm briefly. Nothing is stored."""
-    found = solverbench.check(file, seconds=seconds, trials=trials, on_step=partial(_print_step, all_reads))
+    found = solverbench.check(file, on_step=partial(_print_step, all_reads), **settings)
     if found.failed:
         raise SolverbenchError(f"the trial failed for {', '.join(found.failed)}")
 

@@ -35,6 +35,7 @@ LOG_EVERY = 5.0
 @click.option("--out", type=options.FOLDER, help="For compare.md and compare.json. [default: NAME-compare]")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 @options.slot_options
+@options.needs_options
 @click.option("--store", type=options.FOLDER, help="The store that remembers a look at test instances.")
 def compare(file: Path, fail_on: "FailOn | None", out: Path | None, as_json: bool, **settings: Any) -> None:
     """Is a change to the solver better? Builds both sides, and runs them in pairs until the answer is known.

@@ -1,5 +1,6 @@
 """Options that several commands share, and opening the store that they name."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
@@ -43,6 +44,33 @@ def slot_options(command: F) -> F:
         "--slots", type=click.IntRange(1, 4096), help="Cells at a time. [default: every free core]"
     )
     return slots(click.option("--oversubscribe", is_flag=True, help="Allow more slots than cores.")(command))
+
+
+def amounts(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, int]:
+    found: dict[str, int] = {}
+    for pair in (pair for text in texts for pair in text.split(",") if pair.strip()):
+        if not (match := re.fullmatch(r"\s*([^=]+?)\s*=\s*([0-9]{1,9})\s*", pair)):
+            raise click.BadParameter(f"{pair!r:.80}: write NAME=NUMBER, such as gpu=2 or gurobi=4")
+        if match[1] in found:
+            raise click.BadParameter(f"{match[1]} is given twice")
+        found[match[1]] = int(match[2])
+    return found
+
+
+has_option = click.option(
+    "--has", metavar="NAME=N", multiple=True, callback=amounts, help="This machine's devices, such as gpu=2."
+)
+pool_option = click.option(
+    "--pool",
+    metavar="NAME=N",
+    multiple=True,
+    callback=amounts,
+    help="Seats that all runs share, such as gurobi=4.",
+)
+
+
+def needs_options(command: F) -> F:
+    return has_option(pool_option(command))
 
 
 def keep_options(command: F) -> F:

@@ -13,6 +13,7 @@ from solverbench.errors import SolverbenchError
 @click.command()
 @options.campaign_file
 @options.slot_options
+@options.needs_options
 @options.output_options
 @options.keep_options
 @options.either_store
@@ -20,6 +21,8 @@ def run(
     file: Path,
     slots: int | None,
     oversubscribe: bool,
+    has: dict[str, int],
+    pool: dict[str, int],
     out: Path | None,
     figures: bool,
     keep_despite: tuple[str, ...],
@@ -36,6 +39,8 @@ def run(
     if context.get_parameter_source("cluster_file") == click.core.ParameterSource.COMMANDLINE:
         from solverbench.cli.submit import submit
 
+        if has or pool:
+            raise click.UsageError("on a cluster, --has goes with `worker` and --pool with `serve`")
         context.invoke(
             submit,
             file=file,
@@ -51,6 +56,8 @@ def run(
             file,
             slots=slots,
             oversubscribe=oversubscribe,
+            has=has,
+            pool=pool,
             out=out,
             store_dir=store,
             figures=figures,
@@ -69,6 +76,8 @@ def run_campaign(
     figures: bool = True,
     keep_despite: tuple[str, ...] = (),
     keep_unobserved: bool = False,
+    has: dict[str, int] | None = None,
+    pool: dict[str, int] | None = None,
 ) -> None:
     interrupt_on_termination()
     from solverbench.cli.live import LiveProgress
@@ -78,6 +87,8 @@ def run_campaign(
             file,
             slots=slots,
             oversubscribe=oversubscribe,
+            has=has,
+            pool=pool,
             out=out or True,
             store=store_dir,
             figures=figures,

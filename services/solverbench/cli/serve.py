@@ -25,12 +25,15 @@ PORT = click.IntRange(1, 65535)
 @click.option("--postgres-port", type=PORT, help="[default: a free one, then always the same]")
 @click.option("--redis-port", type=PORT, help="[default: a free one, then always the same]")
 @click.option("--web-port", type=PORT, help="[default: a free one, then always the same]")
-def serve(folder: Path, listen: str | None, advertise: str | None, **ports: int | None) -> None:
+@options.pool_option
+def serve(
+    folder: Path, listen: str | None, advertise: str | None, pool: dict[str, int], **ports: int | None
+) -> None:
     """Start a private Postgres and Redis, the coordinator, the referee and the web page.
 
     Give DIR/cluster.toml to `worker` and `submit`. Started again on the same folder, it goes on where it was.
     """
-    services.serve(folder, listen, advertise, _announce, **ports)
+    services.serve(folder, listen, advertise, _announce, pool, **ports)
 
 
 def _announce(servers: "PrivateServers") -> None:

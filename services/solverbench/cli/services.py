@@ -12,10 +12,11 @@ PEM = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
+@options.pool_option
 @options.cluster_option
-def coordinator(cluster_file: Path | None) -> None:
+def coordinator(cluster_file: Path | None, pool: dict[str, int]) -> None:
     """Fill the queues and recover lost cells. It also makes and upgrades the database's tables."""
-    services.coordinator(cluster_file)
+    services.coordinator(cluster_file, pool)
 
 
 @click.command()

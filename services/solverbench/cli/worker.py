@@ -11,6 +11,7 @@ from solverbench.cli import options
 
 @click.command()
 @options.slot_options
+@options.has_option
 @click.option(
     "--threads", type=click.IntRange(min=1), default=1, show_default=True, help="Cores for each slot."
 )

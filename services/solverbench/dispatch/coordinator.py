@@ -5,10 +5,12 @@ import math
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Protocol
 
-from solverbench.errors import SolverbenchError
-from solverbench.store import campaigns, classes, counts, leases, placement, queue, workers
+from solverbench.dispatch.allotment import Turns
+from solverbench.dispatch.queues import QueueDown, Queues
+from solverbench.dispatch.seating import Seating
+from solverbench.lifecycle import equipment
+from solverbench.store import campaigns, classes, counts, leases, lines, needs, placement, queue, workers
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, CellState, CellUnderWay, OnlineClass
 
@@ -20,16 +22,6 @@ MAX_WINDOW = 10_000
 SWEEP_EVERY = 1.0
 
 
-class QueueDown(SolverbenchError):
-    """Cells that were marked as queued may not have been published. They are sent again later."""
-
-
-class Queues(Protocol):
-    def publish(self, hardware_class: str, ids: Sequence[int]) -> None: ...
-
-    def depth(self, hardware_class: str) -> int: ...
-
-
 class Coordinator:
     def __init__(self, db: Database, queues: Queues, lease: float, grace: float, max_attempts: int) -> None:
         self.db, self.queues = db, queues
@@ -39,6 +31,8 @@ class Coordinator:
         self.swept_at = 0.0
         self.mean_times: dict[int, tuple[float, float]] = {}  # campaign -> when it was looked up, seconds
         self.takers: dict[int, dict[str, int]] = {}  # mixed campaign -> class that takes new units -> slots
+        self.turns = Turns()
+        self.seating: Seating | None = None  # of this round, if a campaign has needs
 
     def step(self) -> bool:
         """One round for the whole cluster. Returns whether any campaign is active."""
@@ -62,6 +56,9 @@ class Coordinator:
         under_way, now = queue.under_way(self.db), self.db.time()
         self._reap(under_way, now)
         self.takers = {one.id: classes.takers(self.db, one, online) for one in active if one.is_mixed}
+        self.seating = None
+        if any(one.needs for one in active):
+            self.seating = Seating(self.db, self.queues, self.turns, active, under_way, self.max_attempts)
         threads = {one.hardware_class: one.threads for one in online}
         load = Counter(cell.hardware_class for cell in under_way)
         # The least busy class first, since a race has few new blocks to give.
@@ -73,13 +70,23 @@ class Coordinator:
                     for cell in under_way
                     if cell.campaign_id in ids and cell.hardware_class in (None, hardware_class)
                 ]
-                self._send_again(hardware_class, here, now)
+                self._send_again(hardware_class, self._plain(here), now)
                 self._fill(hardware_class, count, rivals, here)
+        if self.seating:
+            self.seating.send()
+            self.seating.take_back_lost(before=now - self.grace)
+
+    def _plain(self, cells: Sequence[CellUnderWay]) -> Sequence[CellUnderWay]:
+        """Without those that have needs, which have queues of their own."""
+        return [cell for cell in cells if cell.id not in self.seating.needy_ids] if self.seating else cells
 
     def _bind(self, campaign: CampaignRecord, online: Sequence[OnlineClass]) -> CampaignRecord:
         suited = [one.hardware_class for one in online if one.threads == campaign.threads]
+        if campaign.needs and equipment.move_if_stranded(self.db, campaign, suited):
+            return campaigns.get(self.db, campaign.id)
         if campaign.hardware_class or not suited:
             return campaign
+        suited = needs.equipped(self.db, campaign.needs, suited) or suited
         with self.db.transaction():
             if campaigns.update(self.db, campaign.id, {"hardware_class": None}, hardware_class=suited[0]):
                 queue.adopt(self.db, campaign.id, suited[0])
@@ -127,32 +134,45 @@ class Coordinator:
                 for campaign in rivals
             }
             shares = fair_shares(slots, demand, {campaign.id: campaign.priority for campaign in rivals})
+            if self.seating:
+                self.seating.limit(
+                    hardware_class, {key: share for key, share in shares.items() if share < demand[key]}
+                )
         # With the cluster to itself, a campaign keeps cells waiting, so that no slot idles until our next round.
         alone = sum(share > 0 for share in shares.values()) == 1
         for campaign_id, share in shares.items():
             ahead = int(share * HORIZON / (self._mean_time(campaign_id) + CELL_OVERHEAD))
             window = min(math.ceil(share) + max(slots * alone, ahead), MAX_WINDOW) if share else 0
             if (room := window - under_way[campaign_id]) > ahead // 3:
-                admit = campaign_id not in on_trial
-                if mixed := campaign_id in self.takers:
-                    placement.give(self.db, campaign_id, hardware_class, room, self.takers[campaign_id])
-                ids = queue.take(self.db, campaign_id, hardware_class, room, self.max_attempts, admit, mixed)
-                self.queues.publish(hardware_class, ids)
+                self._send(campaign_id, hardware_class, room, admit=campaign_id not in on_trial)
             elif len(rivals) > 1 and -room > ahead // 3:  # so that the next free slot goes to a newcomer
                 waiting = [
                     cell.id
-                    for cell in cells
+                    for cell in self._plain(cells)
                     if cell.campaign_id == campaign_id and cell.state == CellState.QUEUED
                 ]
                 queue.put_back(self.db, sorted(waiting)[room:])
 
+    def _send(self, campaign_id: int, hardware_class: str, most: int, admit: bool) -> None:
+        seating = self._seating_of(campaign_id)
+        if mixed := campaign_id in self.takers:
+            wanted = most + (seating.passed_over(campaign_id, hardware_class) if seating else 0)
+            placement.give(self.db, campaign_id, hardware_class, wanted, self.takers[campaign_id])
+        line = lines.PLAIN if seating else None
+        ids = queue.take(self.db, campaign_id, hardware_class, most, self.max_attempts, admit, mixed, line)
+        self.queues.publish(hardware_class, ids)
+
+    def _seating_of(self, campaign_id: int) -> Seating | None:
+        return self.seating if self.seating and campaign_id in self.seating.campaigns else None
+
     def _pending(self, campaign_id: int, hardware_class: str, most: int) -> int:
         """Those that this class could take, counted to `most` at least."""
+        is_taker = hardware_class in self.takers.get(campaign_id, ())
+        free = classes.unplaced(self.db, campaign_id, most) if is_taker else 0
+        if seating := self._seating_of(campaign_id):
+            return seating.demand(campaign_id, hardware_class, free)
         if campaign_id not in self.takers:
             return queue.pending(self.db, campaign_id, most)
-        free = (
-            classes.unplaced(self.db, campaign_id, most) if hardware_class in self.takers[campaign_id] else 0
-        )
         return free + classes.pending(self.db, campaign_id, hardware_class, most)
 
     def _mean_time(self, campaign_id: int) -> float:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from solverbench.dispatch.blame import Blame, Repeat, is_sound
+from solverbench.dispatch.granting import Granter, NoSeat
 from solverbench.dispatch.jobs import Jobs
 from solverbench.errors import CampaignDeleted
 from solverbench.lifecycle import evidence, states
@@ -34,8 +35,10 @@ def why_nothing_runs(slot: Slot, jobs: Jobs) -> str | None:
 class Repeater:
     """Settles a worker's held failures where no further cell will, by repeating a run that is known to be sound."""
 
-    def __init__(self, db: Database, slot: Slot, jobs: Jobs, blame: Blame, stopping: threading.Event) -> None:
-        self.db, self.slot, self.jobs, self.blame, self.stopping = db, slot, jobs, blame, stopping
+    def __init__(
+        self, db: Database, granter: Granter, jobs: Jobs, blame: Blame, stopping: threading.Event
+    ) -> None:
+        self.db, self.granter, self.jobs, self.blame, self.stopping = db, granter, jobs, blame, stopping
         self.turn = threading.Lock()  # held by whoever uses the slot
         self.cancel = threading.Event()
         self.under_way: Repeat | None = None
@@ -48,12 +51,13 @@ class Repeater:
                     self.run_due()
 
     def run_due(self) -> None:
-        """For the holder of the turn. What an outage cuts short is due again."""
+        """For the holder of the turn. What an outage cuts short, or finds no seat, is due again."""
         with suppress(Outage, CampaignDeleted):
             for repeat in self.blame.repeats_due():
                 self.cancel, self.under_way = threading.Event(), repeat
                 try:
-                    self._settle(repeat)
+                    with suppress(NoSeat):
+                        self._settle(repeat)
                 finally:
                     self.under_way = None
 
@@ -88,9 +92,11 @@ class Repeater:
         where = f"{setup.name} on {plan.instances[run.instance].name}, seed {run.seed}"
         try:
             with self.jobs.job(plan, setup, run.instance, run.seed, cap) as job:
-                execution = self.slot.execute(job, self.cancel)
-                result = self.jobs.judge(self.slot, plan, job, execution, self.cancel)
-        except (CampaignFault, Outage):
+                execution = self.granter.execute(
+                    job, plan.algorithms[setup.algorithm].needs, None, self.cancel
+                )
+                result = self.jobs.judge(self.granter.slot, plan, job, execution, self.cancel)
+        except (CampaignFault, NoSeat, Outage):
             raise
         except Exception as error:
             if not isinstance(error, SetupError | SlotError):

@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from solverbench.campaign.cells import Setup
-from solverbench.campaign.plan import Plan
-from solverbench.campaign.planned_code import Code
+from solverbench.campaign.plan import Algorithm, Plan
 from solverbench.dispatch import fitness
 from solverbench.dispatch.blame import Blame, is_sound
+from solverbench.dispatch.granting import Granter, NoSeat
 from solverbench.dispatch.jobs import Jobs
 from solverbench.dispatch.slot_group import SlotGroup
 from solverbench.dispatch.witness import Outdated, Witness
@@ -25,6 +25,7 @@ from solverbench.store.database import Database, Outage
 from solverbench.store.leases import Leases, new_token
 from solverbench.store.records import ClaimRecord, NewRun, RunOrigin
 from solverbench_worker.errors import CampaignFault, SetupError, SlotError, ValidatorKilled
+from solverbench_worker.machine.devices import Devices
 from solverbench_worker.machine.scratch import disk_is_full
 from solverbench_worker.reading.reader import is_outdated
 from solverbench_worker.reading.result import Result
@@ -51,6 +52,7 @@ class SlotTerms:
     lease: float
     renew_every: float  # which is also how soon a cancelled cell is noticed
     max_attempts: int
+    devices: Devices = field(default_factory=Devices)  # its worker's
 
     @property
     def connection_patience(self) -> float:
@@ -90,7 +92,8 @@ class Runner:
         self._plan, self._setup = self.group.plan, self.group.setup
         self._witness = functools.lru_cache(maxsize=8)(functools.partial(Witness, db, jobs, self._plan))
         self.blame = Blame(db, terms.worker_id, self._plan)
-        self.repeater = fitness.Repeater(db, slot, jobs, self.blame, self.stopping)
+        self.granter = Granter(db, slot, terms.devices, terms.worker_id, terms.lease)
+        self.repeater = fitness.Repeater(db, self.granter, jobs, self.blame, self.stopping)
         self.group.add(self)
         threading.Thread(target=self.repeater.run_when_idle, args=(terms.renew_every,), daemon=True).start()
 
@@ -108,6 +111,8 @@ class Runner:
             self._attempt(cell)
             if self.blame.holding:
                 self.repeater.run_due()
+            if self.granter.pause:
+                self.granter.make_way(self.stopping)
 
     def _attempt(self, cell: int) -> None:
         attempt = CellAttempt(cell, new_token(self.group.number))
@@ -120,7 +125,7 @@ class Runner:
                 self._persist(self.leases.hand_back, cell, attempt.token)
         except CampaignDeleted:
             log.info("cell %d: its campaign has been deleted", cell)
-        except Outdated:
+        except (Outdated, NoSeat):
             self._persist(self.leases.hand_back, cell, attempt.token)
         except CampaignFault as error:
             self._persist(states.fail, self.db, claim.campaign_id, runs.storable(str(error)))
@@ -200,7 +205,7 @@ class Runner:
                     self._persist(self.leases.commit, attempt.cell, attempt.token, run)
                     return True
                 attempt.algorithm = setup.algorithm
-            run = self._execute(plan, code, job, claim, attempt.cancel)
+            run = self._execute(plan, plan.algorithms[setup.algorithm], job, claim, attempt.cancel)
             if attempt.cancel.is_set():
                 return False
             reads = witness.of_run(code, plan.instances[claim.instance], run.execution)
@@ -215,17 +220,17 @@ class Runner:
         return True
 
     def _execute(
-        self, plan: Plan, code: Code, job: Job, claim: ClaimRecord, cancel: threading.Event
+        self, plan: Plan, algorithm: Algorithm, job: Job, claim: ClaimRecord, cancel: threading.Event
     ) -> NewRun:
         origin = RunOrigin(claim.cap, plan.git["commit"] if plan.git else None, self.terms.worker_id)
         began = time.monotonic()
-        execution = self.slot.execute(job, cancel)
+        execution = self.granter.execute(job, algorithm.needs, claim.id, cancel)
         if self.group.suspension.missed_since(began):
             raise SlotError("its worker was suspended during the run, so the clocks mean nothing")
         if execution.ended == "exit" and execution.exit_code in SHUTDOWN_EXITS:
             # A batch system signals the solver along with us, and that is not the solver's crash.
             cancel.wait(1)
-        return NewRun(claim, code.hash, origin, execution, UNREAD)
+        return NewRun(claim, algorithm.code.hash, origin, execution, UNREAD)
 
     def _read(self, plan: Plan, job: Job, run: NewRun, attempt: CellAttempt) -> NewRun | None:
         """The run with its result. None if the attempt was cancelled."""

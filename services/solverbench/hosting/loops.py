@@ -7,7 +7,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from solverbench.dispatch.coordinator import Coordinator, QueueDown
+from solverbench.dispatch.coordinator import Coordinator
+from solverbench.dispatch.queues import QueueDown
 from solverbench.errors import CampaignDeleted, InputError
 from solverbench.hosting.leadership import Leadership, LeadershipLost, Step
 from solverbench.lifecycle import states

@@ -14,7 +14,18 @@ from solverbench.errors import InputError, argument
 from solverbench.lifecycle import ablations, asking, confirmatory, rereading, reruns, reuse, states
 from solverbench.lifecycle.recognition import recognise
 from solverbench.lifecycle.reuse import KEEP_NOTHING, Keep, Review
-from solverbench.store import campaigns, cells, deletion, files, placement, plans, read_counts, workers
+from solverbench.store import (
+    campaigns,
+    cells,
+    deletion,
+    files,
+    lines,
+    needs,
+    placement,
+    plans,
+    read_counts,
+    workers,
+)
 from solverbench.store.database import Database
 from solverbench.store.records import MIXED, CampaignRecord, CampaignState, Phase
 from solverbench_analysis.racing.settings import Variant
@@ -47,6 +58,7 @@ def choose_class(db: Database, plan: Plan, wanted: str | None) -> str | None:
         return earlier[-1].hardware_class
     if plan.classes is not None:
         return MIXED
+    online = needs.equipped(db, plan.needs, online) or online
     if len(online) > 1:
         raise InputError(
             "several hardware classes are online, and a campaign runs on one; choose with "
@@ -90,6 +102,7 @@ def submit(
                 db, row.id, revision=revision, origin=origin, priority=priority, hardware_class=hardware_class
             )
             campaigns.touch(db, row.id)
+            lines.set_needs(db, row.id, plan.needs)
             _note_classes(db, row.id, plan, hardware_class)
             if plans.load(db, row.id).report != plan.report:
                 campaigns.discard_report(db, row.id)
@@ -196,7 +209,7 @@ def submit_cells(
 
 def create(db: Database, plan: Plan, origin: str, priority: int, hardware_class: str | None) -> int:
     changes = [*confirmatory.since_reported(db, plan), *confirmatory.repeats(db, plan, hardware_class)]
-    return campaigns.create(
+    campaign_id = campaigns.create(
         db,
         name=plan.name,
         origin=origin,
@@ -208,6 +221,8 @@ def create(db: Database, plan: Plan, origin: str, priority: int, hardware_class:
         priority=priority,
         changes=list(dict.fromkeys(changes)),
     )
+    lines.set_needs(db, campaign_id, plan.needs)
+    return campaign_id
 
 
 def resume(db: Database, row: CampaignRecord, plan: Plan) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from solverbench.campaign.plan import Plan
 from solverbench.lifecycle import evidence
 from solverbench.referee import false_start
-from solverbench.store import aside, cells, classes, held
+from solverbench.store import aside, cells, classes, held, needs
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, CellState, SteppedAside
 from solverbench_analysis.wording import listing
@@ -27,7 +27,9 @@ def diagnose(db: Database, campaign: CampaignRecord, plan: Plan) -> str | None:
     ):
         return None
     stranded: list[SteppedAside] = []
-    for algorithm, able in itertools.product(plan.algorithms, by_class.values()):
+    lacking = needs.lacking(db, campaign.needs)
+    for algorithm, of_class in itertools.product(plan.algorithms, by_class.values()):
+        able = of_class - lacking.get(algorithm, set())
         theirs = [one for one in stepped if one.algorithm in (algorithm, None) and one.worker_id in able]
         if able == {one.worker_id for one in theirs} and cells.any_of(db, campaign.id, algorithm, UNSETTLED):
             stranded += [one for one in theirs if one not in stranded]

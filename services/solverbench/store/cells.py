@@ -6,6 +6,7 @@ from dataclasses import asdict
 import sqlalchemy as sa
 
 from solverbench.campaign.cells import NewCell, Setup
+from solverbench.store import lines
 from solverbench.store.database import Database, Row, batches
 from solverbench.store.records import MIXED, UNPLACED, CellRecord, CellState, Phase
 from solverbench.store.schema import campaigns, cells, runs, setups
@@ -66,7 +67,13 @@ def _first_class(db: Database, campaign_id: int) -> str | None:
 
 def add_grid(db: Database, campaign_id: int, new: Iterable[NewCell]) -> None:
     common = (campaign_id, _first_class(db, campaign_id))
-    db.copy(cells, ("campaign_id", "hardware_class", *NewCell._fields), ((*common, *cell) for cell in new))
+    if line_of := lines.of_setups(db, campaign_id):
+        rows = ((*common, *cell, line_of[cell.setup_id]) for cell in new)
+        db.copy(cells, ("campaign_id", "hardware_class", *NewCell._fields, "line"), rows)
+    else:
+        db.copy(
+            cells, ("campaign_id", "hardware_class", *NewCell._fields), ((*common, *cell) for cell in new)
+        )
     if db.is_postgres:
         db.write(sa.text("ANALYZE (SKIP_LOCKED) cells (state, campaign_id, position)"))
 
@@ -75,7 +82,8 @@ def add_to_race(db: Database, campaign_id: int, new: Sequence[NewCell]) -> list[
     """These count as unused until the referee says that a decision needed them."""
     insert = sa.insert(cells).returning(c.id, sort_by_parameter_order=True)
     common = {"campaign_id": campaign_id, "used": False, "hardware_class": _first_class(db, campaign_id)}
-    values = [cell._asdict() | common for cell in new]
+    line_of = lines.of_setups(db, campaign_id)
+    values = [cell._asdict() | common | {"line": line_of.get(cell.setup_id)} for cell in new]
     return db.scalars(insert, values) if values else []
 
 
@@ -147,7 +155,7 @@ def retry(db: Database, campaign_id: int, statuses: Collection[str], disturbed: 
     was_disturbed = sa.exists().where(runs.c.id == c.run_id, runs.c.disturbed) if disturbed else sa.false()
     chosen = [of_campaign(campaign_id, [CellState.DONE]), in_phase(campaign_id, Phase.TEST), c.used]
     put_aside = sa.update(cells).where(*chosen, c.status.in_(statuses) | was_disturbed).values(used=False)
-    kept = ("hardware_class", *NewCell._fields)
+    kept = ("hardware_class", "line", *NewCell._fields)
     old = db.rows(put_aside.returning(c.status, *(c[field] for field in kept)))
     db.copy(cells, ("campaign_id", "fresh", *kept), ((campaign_id, True, *row[1:]) for row in old))
     return {status: sum(row.status == status for row in old) for status in {row.status for row in old}}

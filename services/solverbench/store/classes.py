@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from solverbench.store import aside, campaigns
+from solverbench.store import aside, campaigns, needs
 from solverbench.store.cells import UNDER_WAY, of_campaign
 from solverbench.store.database import Database
 from solverbench.store.records import UNPLACED, CampaignRecord, CellState, OnlineClass
@@ -61,11 +61,16 @@ def able(db: Database, campaign: CampaignRecord) -> dict[str, set[int]]:
 def unfit(db: Database, campaign: CampaignRecord) -> set[str]:
     """The classes that cannot finish an instance, since no worker of theirs runs one of the algorithms."""
     stepped = aside.of_campaign(db, campaign.id)
-    online = able(db, campaign) if stepped else {}
-    found = set()
+    online = able(db, campaign) if stepped or campaign.needs else {}
+    found = online.keys() - needs.equipped(db, campaign.needs, list(online))
+    lacking = needs.lacking(db, campaign.needs) if stepped else {}
     for algorithm in {one.algorithm for one in stepped}:
         barred = {one.worker_id for one in stepped if one.algorithm in (algorithm, None)}
-        found |= {name for name, its_workers in online.items() if its_workers <= barred}
+        found |= {
+            name
+            for name, its_workers in online.items()
+            if its_workers <= barred | lacking.get(algorithm or "", set())
+        }
     return found
 
 

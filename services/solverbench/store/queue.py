@@ -1,9 +1,11 @@
 """The coordinator's side of delivery: reusing stored runs, queueing cells and taking back lost ones."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from solverbench.store import lines
 from solverbench.store.cells import of_campaign
 from solverbench.store.database import Database, batches
 from solverbench.store.read_sets import is_accepted
@@ -29,6 +31,13 @@ REUSABLE = (
     (r.status != RunStatus.CAPPED) | (r.cap >= c.cap),
     ~(r.void & _READ_ALIKE),
 )
+
+
+class NextCell(NamedTuple):
+    key: bytes
+    id: int
+    faults: int
+    position: int
 
 
 def _adoption(chosen: sa.ColumnElement[bool]) -> sa.Update:
@@ -68,13 +77,15 @@ _KEYS_UNDER_WAY = (
     .where((campaigns.c.state == CampaignState.ACTIVE) | (_twins.c.state == CellState.RUNNING))
 )
 _NEXT = (
-    sa.select(c.key, c.id, c.faults)
+    sa.select(c.key, c.id, c.faults, c.position)
     .where(c.key.not_in(_KEYS_UNDER_WAY), c.faults < sa.bindparam("barred"))
     .order_by(c.position)
     .limit(sa.bindparam("most"))
 )
 NEXT = _NEXT.where(of_campaign(CAMPAIGN, [CellState.PENDING]))
 NEXT_OF_CLASS = _NEXT.where(PENDING_WITH_CLASS, c.campaign_id == CAMPAIGN, c.hardware_class == CLASS)
+NEXT_IN_LINE = NEXT.where(lines.IN_LINE).order_by(None).order_by(*lines.IN_ORDER)
+NEXT_OF_CLASS_IN_LINE = NEXT_OF_CLASS.where(c.line + "" == lines.LINE)
 UNDER_WAY = sa.select(
     c.id, c.campaign_id, c.state, c.queued_at, c.lease_until, c.faults, c.hardware_class
 ).where(c.state.in_([sa.literal_column("'queued'"), sa.literal_column("'running'")]))
@@ -112,18 +123,17 @@ def take(
     suspect_at: int = NEVER,
     admit_suspect: bool = True,
     mixed: bool = False,
+    line: str | None = None,
 ) -> list[int]:
     """Mark the next cells as queued. A cell whose twin is under way waits for that run instead.
 
     Of the cells with `suspect_at` faults or more, at most one is taken.
-    Of a `mixed` campaign, only cells that have been given to this class are.
+    Of a `mixed` campaign, only cells that have been given to this class are. Of one with needs, those in the `line`.
     """
     ids: list[int] = []
     while not ids:
-        values = {"campaign": campaign_id, "hardware": hardware_class, "most": most}
-        found = db.rows(
-            NEXT_OF_CLASS if mixed else NEXT, values | {"barred": NEVER if admit_suspect else suspect_at}
-        )
+        barred = NEVER if admit_suspect else suspect_at
+        found = next_cells(db, campaign_id, hardware_class, most, barred, mixed, line)
         suspects = [row.id for row in found if row.faults >= suspect_at]
         chosen = list({row.key: row.id for row in found if row.id not in suspects[1:]}.values())
         if not chosen:
@@ -132,6 +142,18 @@ def take(
         marked = _mark_queued(db, chosen, CellState.PENDING)
         ids = [cell for cell in chosen if cell in marked]
     return ids
+
+
+def next_cells(
+    db: Database, campaign_id: int, hardware_class: str, most: int, barred: int, mixed: bool, line: str | None
+) -> list[NextCell]:
+    """Those that `take` chooses from, with fewer than `barred` faults."""
+    values = {"campaign": campaign_id, "hardware": hardware_class, "most": most, "barred": barred}
+    if line is None:
+        rows = db.rows(NEXT_OF_CLASS if mixed else NEXT, values)
+    else:
+        rows = db.rows(NEXT_OF_CLASS_IN_LINE if mixed else NEXT_IN_LINE, values | {"line_name": line})
+    return list(map(NextCell._make, rows))
 
 
 def take_again(db: Database, ids: Sequence[int]) -> list[int]:

@@ -78,7 +78,7 @@ def test_a_library_problem_keeps_its_lineage_and_names_none_of_our_modules(tmp_p
                 "stored_hash",
             },
         ),
-        (plan.Algorithm, identity.ALGORITHM, {"code", "reader", "thread_study"}),
+        (plan.Algorithm, set(identity.ALGORITHM) - {"gpus"}, {"code", "reader", "thread_study", "needs"}),
         (
             PlannedTask,
             identity.TASK,

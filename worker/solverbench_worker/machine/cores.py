@@ -10,6 +10,7 @@ from typing import Self
 
 from solverbench_worker.errors import SetupError, TooFewCores
 from solverbench_worker.machine import slurm_job, topology
+from solverbench_worker.machine.devices import Devices
 from solverbench_worker.machine.topology import Core
 
 
@@ -18,8 +19,10 @@ class Reservation:
     slots: list[tuple[int, ...]]
     oversubscribed: bool = False
     _locks: list[int] = field(default_factory=list, repr=False)
+    devices: Devices = field(default_factory=Devices)
 
     def close(self) -> None:
+        self.devices.close()
         while self._locks:
             os.close(self._locks.pop())
 

@@ -75,11 +75,13 @@ def calibrate(cpus: Iterable[int]) -> float:
 def hardware_class(description: Mapping[str, Any], threads: int) -> str:
     """A name such as `intel-xeon-gold-6338-2.00ghz-6-106-256g-1t`.
 
-    Clouds give one model name to several generations, so the family and model numbers are part of it.
+    Clouds give one model name to several generations, so the family and model numbers are part of it. So is the
+    model of its GPUs, if it hands any out.
     """
     model = re.sub(r"\((r|tm)\)|\b(cpu|processor|\d+-core)\b", " ", description["cpu_model"].lower())
     words = re.findall(r"[a-z0-9]+(?:\.[0-9]+[a-z]*)?", f"{model} {description.get('cpu_generation', '')}")
-    return "-".join([*words, f"{_nominal_gibibytes(description['memory'])}g", f"{threads}t"])
+    gpu = re.findall(r"[a-z0-9]+", (description.get("gpu_model") or "").lower())
+    return "-".join([*words, f"{_nominal_gibibytes(description['memory'])}g", *gpu, f"{threads}t"])
 
 
 def outliers(speeds: Mapping[str, float]) -> set[str]:

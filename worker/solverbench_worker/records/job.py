@@ -64,6 +64,7 @@ class Program:
     )
     container: Container | None = None
     stdin: str | None = None  # the file that a command reads there, with placeholders
+    gpus: tuple[str, ...] | None = None  # those that this run may use; None where none are handed out
 
     @property
     def words(self) -> tuple[str, ...]:

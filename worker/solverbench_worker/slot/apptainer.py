@@ -13,7 +13,9 @@ WORK = ".solverbench-container"  # holds its /tmp and its home folder
 _APART = ("--contain", "--cleanenv", "--no-eval", "--no-mount", "hostfs,cwd,bind-paths")
 
 
-def command(container: Container, words: Sequence[str], folder: str, read_only: Iterable[str]) -> list[str]:
+def command(
+    container: Container, words: Sequence[str], folder: str, read_only: Iterable[str], gpus: bool = False
+) -> list[str]:
     """Every path is the same inside as outside."""
     top = folder.partition(f"/{HERE}")[0]  # shipped files may lie above the working folder
     work = os.path.join(folder, WORK)
@@ -22,7 +24,7 @@ def command(container: Container, words: Sequence[str], folder: str, read_only: 
     for path in dict.fromkeys(read_only):
         mounts += _mount(path, "ro")
     places = ["--workdir", work, "--pwd", folder, *mounts]
-    return [*container.start, *_APART, *places, str(container.image), *words]
+    return [*container.start, *_APART, *["--nv"] * gpus, *places, str(container.image), *words]
 
 
 def variables(

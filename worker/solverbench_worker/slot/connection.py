@@ -24,6 +24,7 @@ from solverbench_worker.slot.cancel import Cancel
 from solverbench_worker.slot.observing.observer import Observer
 from solverbench_worker.slot.observing.places import Places
 from solverbench_worker.slot.observing.usage import Scene
+from solverbench_worker.supervisor import deadline
 
 IMPORT_SECONDS = 600
 NOT_ASKED = "observe = false"
@@ -60,24 +61,28 @@ class Connection:
         self.instance_copy = InstanceCopy(f"{self.folder}/instance")
         self._log = os.path.join(self.folder, "log")
         self._socket, theirs = socket.socketpair()
+        self._deadlines, guardians = socket.socketpair()
         arguments = [
             str(Path(__file__).parents[2]),
             self.folder,
             ",".join(map(str, cpus)),
             "observe" * observe,
+            str(guardians.fileno()),
         ]
         try:
-            with theirs, open(self._log, "wb") as log, private_copy.NO_FORK:
+            with theirs, guardians, open(self._log, "wb") as log, private_copy.NO_FORK:
                 self._process = subprocess.Popen(
                     [python, "-u", "-c", _START, *arguments],  # -u: a killed cell loses no output
                     stdin=theirs.fileno(),
                     stdout=log,
                     stderr=log,
+                    pass_fds=[guardians.fileno()],
                     env=env,
                     start_new_session=True,
                 )
         except BaseException:
             self._socket.close()
+            self._deadlines.close()
             private_copy.remove(self.folder)
             raise
         self._poll = select.poll()
@@ -144,6 +149,16 @@ class Connection:
         except (EOFError, ConnectionError):
             raise SlotError(f"the slot's supervisor ended during the attempt{self._last_words()}") from None
 
+    def set_deadline(self, at: float) -> None:
+        """Return once the guardian keeps it, or has gone."""
+        with contextlib.suppress(OSError):
+            self._deadlines.sendall(deadline.MESSAGE.pack(at))
+            answer = select.poll()
+            answer.register(self._deadlines, select.POLLIN)
+            while not answer.poll(_CANCEL_POLL_MS) and self._process.poll() is None:
+                pass
+            self._deadlines.recv(1, socket.MSG_DONTWAIT)
+
     def clean_up(self, copy: private_copy.PrivateCopy, seen: Seen | None) -> None:
         """Undo what a run wrote to its folders. A template whose own files it altered is not used again."""
         if seen is None or seen.wrote or self._import_wrote:
@@ -165,6 +180,7 @@ class Connection:
         if self._process.returncode < 0:
             self._kill_strays()
         self._socket.close()
+        self._deadlines.close()
         private_copy.remove(self.folder)
 
     def _cancel(self) -> None:

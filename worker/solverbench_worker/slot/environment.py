@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 
+from solverbench_worker.machine.gpus import VISIBLE
 from solverbench_worker.records.job import Program
 
 INHERITED = (
@@ -42,8 +43,10 @@ def own_variables(program: Program) -> dict[str, str]:
 
 
 def launch_variables(program: Program) -> dict[str, str]:
-    """The same with the environment that we made for it, of which its read sets know nothing."""
+    """The same with its GPUs and the environment that we made for it, of which its read sets know nothing."""
     own = own_variables(program)
+    if program.gpus is not None:
+        own |= {VISIBLE: ",".join(program.gpus), "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}  # nvidia-smi's numbers
     if program.environment:
         return _with_first_on_path(own, f"{program.environment}/bin") | {
             "VIRTUAL_ENV": str(program.environment)

@@ -62,6 +62,7 @@ def _command(
             words,
             folder,
             [os.path.abspath(path) for path in (job.instance, *job.companions.values())],
+            gpus=bool(job.program.gpus),
         )
         start |= {"env": apptainer.variables(container, base, env, folder), "contained": True}
     if job.target is not None or job.limits.evaluations is not None:

@@ -1,7 +1,7 @@
 """Two processes: a supervisor that serves a slot's requests, and above it a guardian.
 
 Both adopt orphans. When the slot or the supervisor dies, the guardian ends whatever is left; when the
-guardian has died, the supervisor does.
+guardian has died, the supervisor does. The guardian also ends a run that passes the deadline of its seats.
 """
 
 import contextlib
@@ -18,14 +18,16 @@ from solverbench_worker.supervisor import tree
 from solverbench_worker.supervisor.attempt import Attempt, Launcher
 from solverbench_worker.supervisor.capture import Capture
 from solverbench_worker.supervisor.commands import CommandLauncher
+from solverbench_worker.supervisor.deadline import DeadlineKeeper
 from solverbench_worker.supervisor.tracing.handle import Tracer
 
 _PR_SET_CHILD_SUBREAPER = 36
 _LOOK_AT_OWNER_MS = 500
 
 
-def main(folder: str, cpus: str, observe: str) -> NoReturn:
+def main(folder: str, cpus: str, observe: str, deadlines: str) -> NoReturn:
     slot, owner = os.dup(0), os.getppid()
+    keeper = DeadlineKeeper(int(deadlines))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # writing a core file would be timed as solving
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
@@ -33,7 +35,8 @@ def main(folder: str, cpus: str, observe: str) -> NoReturn:
     _adopt_orphans()
     tracer = Tracer(slot) if observe and Tracer.knows_this_machine() else None
     if supervisor := os.fork():
-        _guard(slot, owner, folder, (supervisor, tracer.pid) if tracer else (supervisor,))
+        _guard(slot, owner, folder, (supervisor, tracer.pid) if tracer else (supervisor,), keeper)
+    os.close(keeper.link)
     _adopt_orphans()
     try:
         cores = tuple(map(int, cpus.split(",")))
@@ -86,16 +89,21 @@ def _next_request(slot: int, idle: list[int]) -> dict[str, Any]:
     raise EOFError  # the template has died, and the slot will start another supervisor
 
 
-def _guard(slot: int, owner: int, folder: str, children: tuple[int, ...]) -> NoReturn:
+def _guard(slot: int, owner: int, folder: str, children: tuple[int, ...], keeper: DeadlineKeeper) -> NoReturn:
     wakeup = _wake_on(signal.SIGCHLD, signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
     poll = select.poll()
     poll.register(slot, select.POLLRDHUP)
     poll.register(wakeup, select.POLLIN)
+    poll.register(keeper.link, select.POLLIN)
     # A fork of the worker may hold the slot's end open after the worker's death, so look at our parent too.
     patience = None if _watch_for_end(owner, poll) else _LOOK_AT_OWNER_MS
     while os.getppid() == owner and not any(os.waitpid(child, os.WNOHANG)[0] for child in children):
-        ready = dict(poll.poll(patience))
-        if ready.keys() - {wakeup} or (ready and set(os.read(wakeup, 4096)) != {signal.SIGCHLD}):
+        ready = dict(poll.poll(keeper.patience(patience)))
+        if ready.keys() - {wakeup, keeper.link}:
+            break
+        if wakeup in ready and set(os.read(wakeup, 4096)) != {signal.SIGCHLD}:
+            break
+        if (keeper.link in ready and not keeper.read()) or keeper.has_passed():
             break
     tree.Tree().kill()
     # A slot that is still there reads the log, and then removes the folder itself.

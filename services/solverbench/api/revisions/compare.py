@@ -8,14 +8,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from solverbench.api import building, databases, store_folder
+from solverbench.api import building, databases, needs, store_folder
 from solverbench.api.arguments import (
     PathLike,
     file_name,
     own_errors,
     path_of,
     report_folder,
-    reserve_cores,
     whole_number,
 )
 from solverbench.api.preflight import checked, own_jobs, with_features_of_sources
@@ -33,6 +32,7 @@ from solverbench_analysis.metrics import catalogue
 from solverbench_analysis.report.folder import Folder
 from solverbench_analysis.report.formats.csv_files import runs_csv
 from solverbench_analysis.wording import count
+from solverbench_worker.machine.cores import Reservation
 
 DEFAULT_RUNS, DEFAULT_ROUNDS, MOST_RUNS = 4000, 3, 200_000
 TICK = 0.2  # the tally shares the solvers' cores, so it is not made after every short pair
@@ -51,6 +51,8 @@ def compare(
     out: PathLike | bool | None = None,
     slots: int | None = None,
     oversubscribe: bool = False,
+    has: needs.Amounts = None,
+    pool: needs.Amounts = None,
     store: PathLike | None = None,
     on_build: Callable[[str], None] | None = None,
     on_step: Callable[[RevisionComparison], None] | None = None,
@@ -68,6 +70,8 @@ def compare(
         out: A folder for compare.md, compare.json and runs.csv, or True for NAME-compare. By default none is written.
         slots: Pairs at a time. By default, one for each free core.
         oversubscribe: Allow more slots than cores.
+        has: As for `run`.
+        pool: As for `run`.
         store: The store that remembers a look at test instances. By default as for `run`.
         on_build: Is given a line of text before each build.
         on_step: Is given the running estimate.
@@ -104,15 +108,16 @@ def compare(
         reason = "the two sides have identical files, so nothing was built or run"
         found = replace(found, answer=Answer.WITHIN_MARGIN, reason=reason, interval=(0.0, 0.0))
     else:
+        devices = needs.for_this_machine(plan, has, pool)
         loaded = checked(loaded)
-        with reserve_cores(slots, plan.limits.threads, oversubscribe) as cores:
+        with needs.reserve(slots, plan.limits.threads, oversubscribe, devices) as cores:
             compilers = building.build_all(loaded, cores, on_build)
             loaded = with_features_of_sources(loaded, built=True)
             records = {side: build_record(builds[side], compilers[side]) for side in builds}
             found = replace(found, base=records[BASE], new=records[NEW])
             if on_test_instances:
                 found = replace(found, notes=[_remember_the_look(loaded, store)])
-            found = _run(loaded, cores.slots, found, runs, seconds, on_step)
+            found = _run(loaded, cores, found, runs, seconds, on_step)
     if folder:
         _write(found, folder)
     return found
@@ -120,7 +125,7 @@ def compare(
 
 def _run(
     campaign: Campaign,
-    slots: list[tuple[int, ...]],
+    cores: Reservation,
     start: RevisionComparison,
     runs: int,
     seconds: float,
@@ -128,7 +133,7 @@ def _run(
 ) -> RevisionComparison:
     paired, tally = PairedRuns(campaign.plan, runs // 2), Tally(campaign.plan, start.margin)
     deadline, standing, finished = time.monotonic() + seconds, None, False
-    with own_jobs(campaign) as jobs, paired.running(slots, jobs.cache):
+    with own_jobs(campaign) as jobs, paired.running(cores, jobs.cache):
         while not finished and not (standing and standing.is_final) and time.monotonic() < deadline:
             paired.changed.wait(min(1.0, max(0.0, deadline - time.monotonic())))
             time.sleep(TICK)

@@ -5,19 +5,22 @@ import random
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from solverbench.api.revisions.sides import SIDES
+from solverbench.api.revisions.sides import BASE, SIDES
 from solverbench.campaign.cells import make_setup
 from solverbench.campaign.plan import Plan
 from solverbench.dispatch.cache import FileCache
 from solverbench.dispatch.jobs import Jobs
 from solverbench.errors import SolverbenchError
+from solverbench_worker.machine.cores import Reservation
+from solverbench_worker.machine.devices import Devices
 from solverbench_worker.reading.result import Result
 from solverbench_worker.records.execution import Execution
 from solverbench_worker.records.read_set import CHANGED, Root
+from solverbench_worker.slot.grant import Grant
 from solverbench_worker.slot.slot import Slot
 
 
@@ -60,10 +63,12 @@ class PairedRuns:
         self._error: BaseException | None = None
 
     @contextmanager
-    def running(self, slots: list[tuple[int, ...]], cache: FileCache) -> Iterator[None]:
+    def running(self, cores: Reservation, cache: FileCache) -> Iterator[None]:
         threads = [
-            threading.Thread(target=self._work, args=(cpus, Jobs(cache, True, cpus)), daemon=True)
-            for cpus in slots
+            threading.Thread(
+                target=self._work, args=(cpus, Jobs(cache, True, cpus), cores.devices), daemon=True
+            )
+            for cpus in cores.slots
         ]
         self._working = len(threads)
         for thread in threads:
@@ -85,15 +90,10 @@ class PairedRuns:
             self._taken += 1
         return taken
 
-    def _work(self, cpus: tuple[int, ...], jobs: Jobs) -> None:
+    def _work(self, cpus: tuple[int, ...], jobs: Jobs, devices: Devices) -> None:
         try:
-            with Slot(cpus) as slot:
-                while not self._cancel.is_set() and (numbered := self._next()):
-                    number, unit = numbered
-                    pair = {side: self._run(slot, jobs, side, unit) for side in unit.order}
-                    if not self._cancel.is_set():
-                        self._pairs[number] = pair
-                        self.changed.set()
+            with Slot(cpus, hides_gpus=bool(devices.gpus)) as slot:
+                self._run_pairs(slot, jobs, devices)
         except BaseException as error:
             self._error = self._error or error
             self._cancel.set()
@@ -103,15 +103,29 @@ class PairedRuns:
                 self.finished = not self._working
             self.changed.set()
 
+    def _run_pairs(self, slot: Slot, jobs: Jobs, devices: Devices) -> None:
+        """A slot keeps its seats and GPUs to the end, so both sides have the same. One that gets none stays idle."""
+        needs = self.plan.algorithms[BASE].needs
+        with ExitStack() as stack:
+            with self._lock:  # or two slots might each take half of what one needs
+                gpus = stack.enter_context(devices.lend(needs or {}))
+            grant = Grant(gpus or ()) if needs else None
+            while gpus is not None and not self._cancel.is_set() and (numbered := self._next()):
+                number, unit = numbered
+                pair = {side: self._run(slot, jobs, side, unit, grant) for side in unit.order}
+                if not self._cancel.is_set():
+                    self._pairs[number] = pair
+                    self.changed.set()
+
     def _next(self) -> tuple[int, Unit] | None:
         with self._lock:
             return next(self._units, None)
 
-    def _run(self, slot: Slot, jobs: Jobs, side: str, unit: Unit) -> SideRun:
+    def _run(self, slot: Slot, jobs: Jobs, side: str, unit: Unit, grant: Grant | None) -> SideRun:
         with jobs.job(self.plan, self._setups[side], unit.instance, unit.seed) as job:
-            execution = slot.execute(job, self._cancel)
+            execution = slot.execute(job, self._cancel, grant)
             if execution.ended == "exit" and execution.exit_code == -signal.SIGKILL:
-                execution = slot.execute(job, self._cancel)  # the machine's doing, until it repeats
+                execution = slot.execute(job, self._cancel, grant)  # the machine's doing, until it repeats
             self._check_unchanged(side, unit, execution)
             return SideRun(side, unit, execution, jobs.judge(slot, self.plan, job, execution, self._cancel))
 

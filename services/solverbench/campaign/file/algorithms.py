@@ -19,6 +19,7 @@ from solverbench.errors import InputError
 from solverbench_analysis.spaces.parameters_file import read_parameters
 from solverbench_analysis.spaces.space import Space
 from solverbench_analysis.wording import suggestion
+from solverbench_worker.machine.gpus import GPU, VISIBLE
 from solverbench_worker.reading import presets, reader
 from solverbench_worker.reading.parsing import compile_pattern
 from solverbench_worker.records.job import PLACEHOLDERS
@@ -100,6 +101,8 @@ def build_algorithm(
                 )
             if any("{params}" in word and word != "{params}" for word in code.command):
                 raise InputError("{params} stands for several words, so it must be a word of its own")
+    if GPU in table.needs and VISIBLE in (*table.env, *table.inherit_env):
+        raise InputError(f"needs: each run is given its own {VISIBLE}; take it out of env and inherit_env")
     _check_switches(table, space)
     for name, pattern in table.parse.items():
         compile_pattern(name, pattern)
@@ -112,6 +115,7 @@ def build_algorithm(
         parse=table.parse,
         answers=table.answers or None,
         features=features,
+        needs=table.needs or None,
         threads=table.threads[0] if table.threads else None,
         ok_exit_codes=None if table.ok_exit_codes is None else tuple(sorted(table.ok_exit_codes)),
         preset=table.preset,

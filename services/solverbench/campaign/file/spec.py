@@ -18,6 +18,7 @@ from pydantic import (
 
 from solverbench.campaign.file import quantities
 from solverbench.campaign.file.formulas import Formula
+from solverbench.campaign.file.needs import amounts
 from solverbench_analysis.study.answers import Answer, meaning
 
 MAX_SEED = 2**31 - 1
@@ -310,6 +311,8 @@ class AlgorithmSection(ProgramSection):
         | None
     ) = None
     """In place of limits.threads. Several counts make a thread study, with an algorithm NAME@2t for each."""
+    needs: Annotated[dict[str, int], BeforeValidator(amounts)] = {}
+    """What each run holds for itself, such as { gpu = 1, gurobi = 1 }."""
     params: dict[str, Any] = {}
     grid: dict[str, Annotated[list[Any], AfterValidator(_distinct)]] = {}
     space: str | dict[str, Any] | None = None

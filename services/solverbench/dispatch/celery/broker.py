@@ -8,7 +8,7 @@ from celery import Celery
 from kombu.exceptions import KombuError
 from redis.exceptions import RedisError
 
-from solverbench.dispatch.coordinator import QueueDown
+from solverbench.dispatch.queues import QueueDown
 from solverbench.settings.cluster_file import Cluster
 
 TASK = "solverbench.run_cell"
@@ -20,14 +20,15 @@ TRANSPORT = {
     "socket_connect_timeout": 5,
     "socket_keepalive": True,
     "ack_emulation": False,  # two round trips for each cell, to recover what the coordinator does anyway
+    "queue_order_strategy": "priority",  # a worker serves its queues in the order in which it names them
     "socket_keepalive_options": {
         getattr(socket, key): n for key, n in KEEPALIVE.items() if hasattr(socket, key)
     },
 }
 
 
-def queue_name(hardware_class: str) -> str:
-    return f"cells.{hardware_class}"
+def queue_name(name: str) -> str:
+    return f"cells.{name}"
 
 
 def make_app(cluster: Cluster) -> Celery:
@@ -63,7 +64,7 @@ class CeleryQueues:
         self.cluster, self.app, self.redis = cluster, make_app(cluster), cluster.redis()
         self.producer = None
 
-    def publish(self, hardware_class: str, ids: Sequence[int]) -> None:
+    def publish(self, name: str, ids: Sequence[int]) -> None:
         if not ids:
             return
         with self._reachable():
@@ -74,14 +75,14 @@ class CeleryQueues:
                 self.app.send_task(
                     TASK,
                     (cell,),
-                    queue=queue_name(hardware_class),
+                    queue=queue_name(name),
                     producer=self.producer,
                     ignore_result=True,
                 )
 
-    def depth(self, hardware_class: str) -> int:
+    def depth(self, name: str) -> int:
         with self._reachable():
-            return self.redis.llen(queue_name(hardware_class))
+            return self.redis.llen(queue_name(name))
 
     @contextmanager
     def _reachable(self) -> Iterator[None]:

@@ -13,6 +13,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from solverbench.campaign.file.needs import spelled
 from solverbench.dispatch.celery.heartbeat import check_version
 from solverbench.dispatch.celery.pool import PoolTerms, SharedFlag
 from solverbench.dispatch.celery.pools import Pools, await_end, pool_count
@@ -21,12 +22,13 @@ from solverbench.dispatch.registration import enrol
 from solverbench.dispatch.runner import SlotTerms
 from solverbench.errors import InputError, argument
 from solverbench.settings.cluster_file import Cluster
-from solverbench.store import leases, workers
+from solverbench.store import leases, seats, workers
 from solverbench.store.connections import await_turn
 from solverbench.store.database import Database, Outage
 from solverbench.store.records import WorkerState
 from solverbench.store.waiting import await_database
 from solverbench_worker.machine.cores import Reservation
+from solverbench_worker.machine.devices import Devices
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +52,9 @@ def run_node(
     await_turn(db)
     worker_id, hardware_class = await_database(db, lambda db: enrol(db, reservation, threads, name))
     beat = min(workers.HEARTBEAT, cluster.lease / 4)
-    slot_terms = SlotTerms(worker_id, hardware_class, cluster.lease, beat, cluster.max_attempts)
+    slot_terms = SlotTerms(
+        worker_id, hardware_class, cluster.lease, beat, cluster.max_attempts, reservation.devices
+    )
     terms = PoolTerms(cluster, slot_terms, cache, cap, os.getpid(), SharedFlag())
     pools = Pools(terms, reservation.slots, pool_count(len(reservation.slots), connections))
     allow_open_files(FILES_A_SLOT * len(reservation.slots))
@@ -61,6 +65,7 @@ def run_node(
         log.info(
             "worker %d joined with %d slots of class %s", worker_id, len(reservation.slots), hardware_class
         )
+        _log_devices(reservation.devices)
         db.close()
         for number in range(pools.count):
             pools.start(number)
@@ -75,7 +80,9 @@ def run_node(
         with suppress(Outage):
             leases.release(db, worker_id, None, cluster.max_attempts)
             workers.set_state(db, worker_id, WorkerState.LEFT)
-        await_end(below)  # the cores are not free until the solvers have gone
+        if await_end(below):  # neither cores nor seats are free until the solvers have gone
+            with suppress(Outage):
+                seats.release_worker(db, worker_id)
         shutil.rmtree(temporary, ignore_errors=True)
         log.info("worker %d left", worker_id)
 
@@ -97,6 +104,16 @@ def _follow_up(db: Database, pools: Pools, number: int, status: int | None) -> N
         leases.release(db, terms.worker_id, fault, terms.max_attempts, group=number)
     if not draining:
         pools.start(number)
+
+
+def _log_devices(devices: Devices) -> None:
+    if devices.has:
+        log.info("it has %s", spelled(devices.has))
+    if devices.gpus:
+        labels = ",".join(gpu.label for gpu in devices.gpus)
+        log.info(
+            "its GPUs are %s (%s)", labels, devices.gpu_model or "on trust, since there is no nvidia-smi"
+        )
 
 
 def _check_cache(cache: Path) -> None:

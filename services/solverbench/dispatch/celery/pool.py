@@ -26,8 +26,8 @@ from solverbench.dispatch.cache import FileCache
 from solverbench.dispatch.celery.answering import Answering
 from solverbench.dispatch.celery.broker import TASK, CeleryQueues, make_app, queue_name
 from solverbench.dispatch.celery.heartbeat import Heartbeat
-from solverbench.dispatch.coordinator import QueueDown
 from solverbench.dispatch.jobs import Jobs
+from solverbench.dispatch.queues import QueueDown, of_worker
 from solverbench.dispatch.runner import Runner, SlotTerms
 from solverbench.dispatch.slot_group import SlotGroup
 from solverbench.settings.cluster_file import Cluster
@@ -109,7 +109,16 @@ def _runners(terms: PoolTerms, group: SlotGroup, slots: Mapping[int, tuple[int, 
     for cpus in slots.values():
         cache = FileCache(terms.cache, functools.partial(files.download, group.db), terms.cap)
         jobs = Jobs(cache, in_place=False, cpus=cpus)
-        runners.append(Runner(group.db, terms.slot, Slot(cpus), jobs, pass_on, group))
+        runners.append(
+            Runner(
+                group.db,
+                terms.slot,
+                Slot(cpus, hides_gpus=bool(terms.slot.devices.gpus)),
+                jobs,
+                pass_on,
+                group,
+            )
+        )
         runners[-1].warm_up()
     return runners
 
@@ -133,11 +142,12 @@ def _consume(terms: PoolTerms, number: int, runners: list[Runner]) -> None:
     signals.setup_logging.connect(lambda **_: None, weak=False)  # keeps the node's own logging
     for handler in logging.root.handlers:
         handler.addFilter(_without_needless_traceback)
+    served = of_worker(terms.slot.worker_id, terms.slot.hardware_class, bool(terms.slot.devices.has))
     app.Worker(
         hostname=f"worker{terms.slot.worker_id}.{number}@solverbench",
         pool_cls=WakingThreads,
         concurrency=len(runners),
-        queues=[queue_name(terms.slot.hardware_class)],
+        queues=[queue_name(name) for name in served],
         without_gossip=True,
         without_mingle=True,
         without_heartbeat=True,

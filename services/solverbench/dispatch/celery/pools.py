@@ -66,7 +66,8 @@ class Pools:
         return below
 
 
-def await_end(processes: list[psutil.Process]) -> None:
+def await_end(processes: list[psutil.Process]) -> bool:
+    """Returns whether they all ended in time."""
     deadline = time.monotonic() + EXIT_PATIENCE
     for process in processes:
         with suppress(psutil.Error):
@@ -76,3 +77,4 @@ def await_end(processes: list[psutil.Process]) -> None:
                 and time.monotonic() < deadline
             ):
                 time.sleep(0.01)
+    return time.monotonic() < deadline

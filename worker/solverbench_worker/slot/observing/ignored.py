@@ -28,6 +28,7 @@ BUILT_IN: dict[str, tuple[str, ...]] = {
     ),
     "locales": ("/usr/lib/locale", "/usr/share/locale*", "/usr/share/zoneinfo", "/usr/lib*/gconv"),
     "bytecode and font caches": ("*/__pycache__", "*/fontconfig", "*/fontlist-v*.json*"),
+    "CUDA's cache of compiled kernels": ("*/.nv",),
     "the JVM's monitoring": ("*/hsperfdata_*", "/tmp/.java_pid*"),
     "pip's records and hooks": (
         *("*.dist-info", "*.egg-info"),
