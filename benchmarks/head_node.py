@@ -91,7 +91,7 @@ def main() -> None:
             as_race(campaign, options.cell, options.candidates)
         timed([*SOLVERBENCH, "submit", campaign, "--cluster", file], folder)
         connections = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()"
-        while db.execute(connections).fetchall()[0][0] < options.slots + 4:
+        while db.execute("SELECT FROM cells WHERE state IN ('running', 'done')").rowcount < options.slots:
             time.sleep(0.5)
         time.sleep(options.settle)
         groups = parts(psutil.Process(head.pid), (folder / "serve.log").read_text())

@@ -18,6 +18,7 @@ from solverbench.hosting.servers import PrivateServers
 from solverbench.hosting.servers.account import Account
 from solverbench.hosting.servers.programs import find_postgres
 from solverbench.settings.cluster_file import Cluster
+from solverbench.store import postgres_session
 
 
 def save(cluster: Cluster, dump: Path) -> None:
@@ -45,7 +46,12 @@ def restore(cluster: Cluster, dump: Path) -> None:
 
 def _run(cluster: Cluster, program: str, *arguments: str) -> None:
     options = conninfo_to_dict(cluster.libpq_url, **cluster.connect_args())
-    with psycopg.connect(make_conninfo("", **options)) as connection:
+    with psycopg.connect(make_conninfo("", **options), autocommit=True) as connection:
+        if postgres_session.start(connection):
+            raise InputError(
+                f"the database is behind a pooler, whose other clients would be left with {program}'s settings; "
+                "give a cluster file with the address of Postgres itself"
+            )
         major = connection.info.server_version // 10_000
     # Other users can read a process's arguments, but not its environment.
     password = {"PGPASSWORD": str(options.pop("password"))} if "password" in options else {}

@@ -20,6 +20,8 @@ HORIZON = 0.5  # seconds of work to keep queued; more would keep a new campaign 
 CELL_OVERHEAD = 0.003
 MAX_WINDOW = 10_000
 SWEEP_EVERY = 1.0
+# A round reads every cell under way, so a large cluster gets fewer rounds, though several within the horizon.
+REST_A_SLOT, LONGEST_REST = 1e-4, 0.1
 
 
 class Coordinator:
@@ -29,6 +31,7 @@ class Coordinator:
         self.in_touch_since = self.last_step = time.monotonic()
         self.queue_failed = False
         self.swept_at = 0.0
+        self.rest = 0.0  # seconds to leave after a round
         self.mean_times: dict[int, tuple[float, float]] = {}  # campaign -> when it was looked up, seconds
         self.takers: dict[int, dict[str, int]] = {}  # mixed campaign -> class that takes new units -> slots
         self.turns = Turns()
@@ -37,6 +40,7 @@ class Coordinator:
     def step(self) -> bool:
         """One round for the whole cluster. Returns whether any campaign is active."""
         online = workers.classes_online(self.db)
+        self.rest = min(LONGEST_REST, REST_A_SLOT * sum(one.slots for one in online))
         active = [self._bind(campaign, online) for campaign in campaigns.active(self.db)]
         if time.monotonic() > self.swept_at + SWEEP_EVERY:
             queue.recall_halted(self.db)

@@ -51,6 +51,7 @@ def run_coordinator(db: Database, cluster: Cluster) -> None:
             if leadership.trouble and busy:
                 log.info("going on")
             leadership.trouble = None
+            time.sleep(coordinator.rest)
             return busy
 
         return step
