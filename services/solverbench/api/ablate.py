@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from solverbench.api import building, databases, results, store_folder
+from solverbench.api import building, databases, needs, results, store_folder
 from solverbench.api.ablation import Ablation, folder_for
-from solverbench.api.arguments import PathLike, own_errors, path_of, reserve_cores, whole_number
+from solverbench.api.arguments import PathLike, own_errors, path_of, whole_number
 from solverbench.api.local import run_here
 from solverbench.api.progress import Listener, following
 from solverbench.api.submit import keep_of, send, wait_for_the_end
@@ -36,6 +36,8 @@ def ablate(
     figures: bool = True,
     slots: int | None = None,
     oversubscribe: bool = False,
+    has: needs.Amounts = None,
+    pool: needs.Amounts = None,
     store: PathLike | None = None,
     cluster: PathLike | None = None,
     hardware_class: str | None = None,
@@ -60,7 +62,7 @@ def ablate(
         store: The store's folder. By default as for `open`.
         cluster: A cluster.toml, in place of `store`.
         hardware_class: On a cluster. By default the campaign's, if that is online.
-        slots, oversubscribe, priority, keep_despite, keep_unobserved, progress: As for `run`.
+        slots, oversubscribe, has, pool, priority, keep_despite, keep_unobserved, progress: As for `run`.
 
     Returns:
         The ablation, with `steps` and `figure()`.
@@ -79,6 +81,8 @@ def ablate(
     on_cluster = bool(cluster or (store is None and os.environ.get(databases.CLUSTER_VARIABLE)))
     if on_cluster and slots is not None:
         raise InputError(argument("slots"), "a cluster's workers choose their own; leave it out")
+    if on_cluster:
+        needs.refuse_on_cluster(has, pool)
     if hardware_class is not None and not on_cluster:
         raise InputError(argument("hardware_class"), f"this goes with {argument('cluster')}")
     name, file = _name_and_file(campaign)
@@ -93,7 +97,8 @@ def ablate(
         folder = folder_for(out, row.name)
         with with_stored_files(db, ablation.plan_of(plan, planned)) as derived:
             if home:
-                own_id = _run_here(db, home, derived, slots, oversubscribe, keep, progress)
+                devices = needs.for_this_machine(derived.plan, has, pool)
+                own_id = _run_here(db, home, derived, slots, oversubscribe, devices, keep, progress)
             else:
                 settings, chosen = databases.load_cluster(cluster), hardware_class or _class_online(db, row)
                 submitted = send(derived, settings, chosen, priority, keep, attended=True)
@@ -136,11 +141,12 @@ def _run_here(
     derived: Campaign,
     slots: int | None,
     oversubscribe: bool,
+    devices: needs.Amounts,
     keep: Keep,
     progress: bool | Listener,
 ) -> int:
     threads = derived.plan.limits.threads
-    with reserve_cores(slots, threads, oversubscribe) as cores, following(db, progress) as follower:
+    with needs.reserve(slots, threads, oversubscribe, devices) as cores, following(db, progress) as follower:
         if derived.plan.archives:
             building.build_all(derived, cores, progress.building if isinstance(progress, Listener) else None)
         enter = partial(submission.submit, db, derived, ship_instances=False, keep=keep)

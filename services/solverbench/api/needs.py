@@ -48,7 +48,7 @@ def reserve(slots: int | None, threads: int, oversubscribe: bool, has: Amounts) 
 
 
 def for_this_machine(plan: "Plan", has: Amounts, pool: Amounts) -> dict[str, int]:
-    """What is declared and needed, if that covers every need. On one machine, a pool is counted like a device."""
+    """What is declared, if that covers every need. On one machine, a pool is counted like a device."""
     declared, sizes = _checked("has", has), pools_of(pool)
     if both := sorted(declared.keys() & sizes.keys()):
         raise InputError(f"{both[0]} is in both {argument('has')} and {argument('pool')}; keep one")
@@ -57,8 +57,15 @@ def for_this_machine(plan: "Plan", has: Amounts, pool: Amounts) -> dict[str, int
         for name, count in needs.items():
             if declared.get(name, 0) < count:
                 raise InputError(f"algorithms.{algorithm}: needs", _lack(name, count, declared))
-    needed = {name for needs in plan.needs.values() for name in needs}
-    return {name: count for name, count in declared.items() if name in needed}
+    return declared
+
+
+def refuse_on_cluster(has: Amounts, pool: Amounts) -> None:
+    if has or pool:
+        raise InputError(
+            argument("has" if has else "pool"),
+            "on a cluster, each worker declares its devices and `serve` the pools; leave it out",
+        )
 
 
 def _lack(name: str, count: int, declared: Mapping[str, int]) -> str:

@@ -70,11 +70,7 @@ def run(
     if cluster:
         if slots is not None:
             raise InputError(argument("slots"), "a cluster's workers choose their own; leave it out")
-        if has or pool:
-            raise InputError(
-                argument("has" if has else "pool"),
-                "on a cluster, each worker declares its devices and `serve` the pools; leave it out",
-            )
+        needs.refuse_on_cluster(has, pool)
         settings, loaded = databases.load_cluster(cluster), loading.load(campaign)
         folder = report_folder(out, loaded.plan.name)
         submitted = send(loaded, settings, hardware_class, priority, keep, attended=True)

@@ -39,6 +39,7 @@ def _values(context: click.Context, option: click.Parameter, given: tuple[str, .
     "--figures/--no-figures", default=True, help="Without figures, write only ablation.csv and ablation.json."
 )
 @options.slot_options
+@options.needs_options
 @click.option("--class", "hardware_class", help="On a cluster, the hardware class. [default: the campaign's]")
 @click.option("--priority", type=int, default=0, help="On a cluster, higher goes first; equals share.")
 @options.keep_options
