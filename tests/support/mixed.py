@@ -61,15 +61,19 @@ class MixedCluster(ExitStack):
         files.upload(self.db, {one.sha256: project.folder / one.path for one in campaign.plan.instances})
         return submission.submit(self.db, campaign, chosen, ship_instances=False)
 
-    def step(self, **cells):
-        """One round, in which each class runs one cell, or as many as are given for it. Returns the finished."""
+    def judge(self):
+        """The referee's step. Returns the campaigns that are complete."""
         for runner in self.runners.values():
             workers.heartbeat(self.db, runner.terms.worker_id)
         for kept in self.referee.refereed.values():
             if kept.moves:
                 kept.moves.look_at = 0
         active = campaigns.active(self.db)
-        complete = [one.id for one in active if self.referee.advance(one, len(self.runners) or 1)]
+        return [one.id for one in active if self.referee.advance(one, len(self.runners) or 1)]
+
+    def step(self, **cells):
+        """One round, in which each class runs one cell, or as many as are given for it."""
+        complete = self.judge()
         self.coordinator.step()
         for name, runner in self.runners.items():
             waiting = self.queues.messages[name]
@@ -79,7 +83,7 @@ class MixedCluster(ExitStack):
 
     def finish(self, campaign_id, **cells):
         """Returns its run table."""
-        for _ in range(400):
+        for _ in range(150):
             if campaign_id in self.step(**cells):
                 self.referee.conclude(campaign_id)
                 return self.study(campaign_id).runs

@@ -11,7 +11,8 @@ from collections.abc import Callable, Sequence
 from solverbench.campaign.extension import extensions
 from solverbench.campaign.plan import Plan
 from solverbench.lifecycle import submission
-from solverbench.store import campaigns, classes, placement, plans, workers
+from solverbench.referee.class_room import REASON, ClassRoom
+from solverbench.store import aside, campaigns, classes, placement, plans, workers
 from solverbench.store.classes import ClassStanding
 from solverbench.store.database import Database
 from solverbench.store.placement import OpenUnit
@@ -30,7 +31,8 @@ class ClassMoves:
         # An extension shows the earlier verdict only as long as it has the very runs of that verdict.
         self.keeps_stored_runs = any(extensions(old, plan) for old, _ in plans.reported_before(db, plan))
         self.missed_since: dict[str, float] = {}
-        self.look_at = 0.0
+        self.moved_off: set[tuple[int, str]] = set()  # units, each with a class that is not to take it back
+        self.room, self.look_at = ClassRoom(db), 0.0
 
     def advance(self, campaign: CampaignRecord) -> bool:
         """Returns whether a race has lost cells, and so must be replayed."""
@@ -49,6 +51,8 @@ class ClassMoves:
             for one in stranded:
                 self._rescue_instances(campaign, one, working)
             self._share(campaign, working)
+        if not replay:
+            self._make_room(campaign, working)
         self.look_at = began + max(LOOK_EVERY, 10 * (time.monotonic() - began))
         return replay
 
@@ -57,6 +61,8 @@ class ClassMoves:
             return one.unfit
         # After an outage of the database, no worker has been heard of for long. Each needs a moment to return.
         wait, missed_for = campaign.class_wait or 0.0, time.monotonic() - self.missed_since[one.name]
+        if missed_for >= wait and one.name in classes.able(self.db, campaign):
+            return True  # its workers are there, and all their disks are full
         return one.absent_for >= wait and missed_for >= min(wait, workers.SILENCE)
 
     def _movable(self, campaign: CampaignRecord, one: ClassStanding) -> list[OpenUnit]:
@@ -94,6 +100,15 @@ class ClassMoves:
                 placement.forget_blocks(self.db, campaign.id, [block.number for block in blocks])
         return True
 
+    def _make_room(self, campaign: CampaignRecord, working: Sequence[ClassStanding]) -> None:
+        """A race would meet the instance again and again, so it does without the class."""
+        for one in self.room.cramped(campaign, [one.name for one in working]):
+            if campaign.phase == Phase.TEST:
+                self._move(campaign, one.source, {one.unit: one.target})
+                continue
+            for worker_id in classes.able(self.db, campaign).get(one.source, ()):
+                aside.step_aside(self.db, campaign.id, worker_id, None, REASON)
+
     def _share(self, campaign: CampaignRecord, working: Sequence[ClassStanding]) -> None:
         """Stored runs can tie every instance to one class. An idle one takes those that it would finish sooner."""
         idle = next((one for one in working if not one.open_cells), None)
@@ -105,7 +120,8 @@ class ClassMoves:
         units = placement.open_units(self.db, campaign, busiest.name)
         backlog, taken, targets = sum(unit.open_cells for unit in units), 0, {}
         for unit in reversed(units):
-            if unit.attempted or (unit.has_runs and self.keeps_stored_runs):
+            is_kept = unit.attempted or (unit.has_runs and self.keeps_stored_runs)
+            if is_kept or (unit.number, idle.name) in self.moved_off:
                 continue
             taken += campaign.cells_together or 1
             if math.ceil(taken / idle.slots) >= backlog / busiest.slots:
@@ -121,6 +137,7 @@ class ClassMoves:
                 if campaigns.get(self.db, campaign.id).touched_at != campaign.touched_at:
                     return  # it may have other cells by now
                 placement.move_instances(self.db, campaign.id, targets)
+            self.moved_off |= {(unit, source) for unit in targets}
             log.info("%s: %s moved from %s", campaign.name, count(len(targets), "instance"), source)
 
 

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from solverbench.campaign.cells import NewCell
 from solverbench.errors import CampaignDeleted
-from solverbench.store import campaigns, classes, queue
+from solverbench.store import campaigns, classes, queue, room
 from solverbench.store.cells import OPEN, in_phase, of_campaign
 from solverbench.store.database import Database, batches
 from solverbench.store.records import MIXED, UNPLACED, CampaignRecord, CellState, Phase
@@ -102,6 +102,13 @@ def open_units(db: Database, campaign: CampaignRecord, hardware_class: str) -> l
     query = sa.select(unit, *counted).where(*_counting(campaign), c.hardware_class == hardware_class)
     rows = db.rows(query.group_by(unit).having(counted[0] > 0).order_by(unit))
     return [OpenUnit(number, left, bool(attempted), bool(ran)) for number, left, attempted, ran in rows]
+
+
+def fitting_only(db: Database, campaign: CampaignRecord, source: str, target: str) -> list[int]:
+    """The units of `source` with a cell for which none of its jobs has the time or memory, and one of `target` has."""
+    pending = [PENDING_WITH_CLASS, c.campaign_id == campaign.id, c.hardware_class == source]
+    query = sa.select(_unit(campaign)).where(*pending, ~room.fits(db.now, source), room.fits(db.now, target))
+    return db.scalars(query.distinct())
 
 
 def move_instances(db: Database, campaign_id: int, targets: Mapping[int, str]) -> None:

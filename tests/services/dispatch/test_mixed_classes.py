@@ -7,9 +7,9 @@ import pytest
 from solverbench.campaign.file.load import load_campaign
 from solverbench.errors import InputError
 from solverbench.lifecycle import steering
-from solverbench.store import aside, campaigns, classes, leases, upgrade
+from solverbench.store import aside, campaigns, classes, leases, room, upgrade
 from solverbench.store.database import Database
-from support.campaigns import Project
+from support.campaigns import SOLVER, Project, wait_for
 from support.mixed import NEW, OLD, MixedCluster, classes_of
 from support.servers import fresh_cluster
 
@@ -149,6 +149,18 @@ def test_a_campaign_stops_if_each_class_lacks_one_of_its_algorithms(cluster, tmp
     assert f"{OLD} cannot run a" in error and f"{NEW} cannot run b" in error
 
 
+def test_an_instance_moves_off_a_class_whose_jobs_are_too_short_for_it(cluster, tmp_path):
+    project = mixed(tmp_path, test=2)
+    project.spec["hardware"]["wait"] = "1ms"
+    campaign_id = cluster.submit(project)
+    room.allocate(cluster.db, cluster.runners[OLD].terms.worker_id, "job", "1", seconds=3600, memory=None)
+    cluster.step(new=0)
+    assert not room.turn_away(cluster.db, cluster.queues.messages[OLD].pop(), 7200, None, OLD)
+    wait_for(lambda: cluster.judge() or any(not cell.used for cell in cluster.cells(campaign_id)))
+    cluster.judge()
+    assert {cell.hardware_class for cell in cluster.cells(campaign_id) if cell.used} == {NEW}
+
+
 def test_a_small_class_leaves_the_last_instances_to_a_large_one_and_an_unnamed_class_gets_none(
     cluster, tmp_path
 ):
@@ -183,6 +195,31 @@ def test_a_race_that_loses_a_class_is_replayed_without_its_runs(cluster, tmp_pat
     runs = cluster.finish(campaign_id, new=2)
     assert set(classes_of(runs, "tuning").values()) == {NEW}
     assert classes.given_up(cluster.db, campaign_id) == [OLD]
+
+
+def test_capped_runs_and_their_leaders_share_a_class(cluster, tmp_path):
+    project = racing(tmp_path)
+    project.spec["race"]["capping"] = True
+    project.spec["analysis"]["metric"] = "time"
+    campaign_id = cluster.submit(project)
+    assert set(classes_of(cluster.finish(campaign_id), "tuning").values()) == {OLD, NEW}
+    assert any(cell.cap for cell in cluster.cells(campaign_id))
+
+
+def test_failures_that_are_held_on_a_class_that_is_lost_never_count(cluster, tmp_path):
+    project = mixed(tmp_path, test=3)
+    broken = project.write("log/broken", "")
+    project.spec["ignore"] = [str(broken)]
+    project.write(
+        "solver.sh", SOLVER.replace("read", f"[ ! -e {broken} ] || exit 1\nread", 1), executable=True
+    )
+    campaign_id = cluster.submit(project)
+    cluster.step(new=0)
+    assert [cell.hardware_class for cell in cluster.cells(campaign_id) if cell.state == "held"] == [OLD]
+    broken.unlink()
+    cluster.leave(OLD)
+    runs = cluster.finish(campaign_id)
+    assert set(classes_of(runs).values()) == {NEW} and set(runs["status"]) == {"ok"}
 
 
 def test_a_sequential_confirmation_looks_at_whole_instances_of_both_classes(cluster, tmp_path):

@@ -5,6 +5,7 @@ import textwrap
 from solverbench_analysis.analysis.result import Analysis
 from solverbench_analysis.report.extension import extensions_text, frozen_scope, frozen_source
 from solverbench_analysis.report.tables.comparison_tables import declared_table
+from solverbench_analysis.report.tables.hardware_tables import comparisons_by_hardware, scores_by_hardware
 from solverbench_analysis.report.tables.race_tables import parameters_text, tuned
 from solverbench_analysis.report.tables.score_tables import summary_table
 from solverbench_analysis.report.tables.table import Table
@@ -31,6 +32,12 @@ def summary(study: Study, analysis: Analysis) -> str:
     tests = declared_table(view)
     if tests and 1 < len(tests.rows) <= MOST_TESTS:
         parts.append(aligned(tests, [title for title in tests.header if title not in ("r", "A12", "p")]))
+    if (classes := analysis.hardware) and 0 < len(classes.agreements) <= MOST_TESTS:
+        by_class = comparisons_by_hardware(view, classes)
+        parts.append(aligned(by_class, [title for title in by_class.header if "interval" not in title]))
+    elif classes:
+        by_class = scores_by_hardware(view, classes)
+        parts.append(aligned(by_class, list(by_class.header)))
     chosen = [f"Tuned {name}: {parameters_text(params)}" for name, params in tuned(view).items()]
     for lines in (chosen, [f"{kind}: {text}" for kind, text in view.cautions]):
         parts.append("\n".join(textwrap.fill(line, WIDTH, subsequent_indent="  ") for line in lines))
