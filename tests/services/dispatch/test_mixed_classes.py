@@ -155,10 +155,12 @@ def test_an_instance_moves_off_a_class_whose_jobs_are_too_short_for_it(cluster, 
     campaign_id = cluster.submit(project)
     room.allocate(cluster.db, cluster.runners[OLD].terms.worker_id, "job", "1", seconds=3600, memory=None)
     cluster.step(new=0)
+    (long,) = {cell.instance for cell in cluster.cells(campaign_id) if cell.hardware_class == OLD}
     assert not room.turn_away(cluster.db, cluster.queues.messages[OLD].pop(), 7200, None, OLD)
     wait_for(lambda: cluster.judge() or any(not cell.used for cell in cluster.cells(campaign_id)))
     cluster.judge()
-    assert {cell.hardware_class for cell in cluster.cells(campaign_id) if cell.used} == {NEW}
+    its_cells = [cell for cell in cluster.cells(campaign_id) if cell.used and cell.instance == long]
+    assert [cell.hardware_class for cell in its_cells] == [NEW, NEW]
 
 
 def test_a_small_class_leaves_the_last_instances_to_a_large_one_and_an_unnamed_class_gets_none(
