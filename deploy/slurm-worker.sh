@@ -1,19 +1,17 @@
 #!/bin/bash
-# One worker on a whole node, until the job's time is up:
+# A fixed number of workers, each on a whole node. `solverbench scale --slurm` starts them as they are needed instead.
 #
 #   sbatch --array=1-8 --constraint=CPU_TYPE deploy/slurm-worker.sh ~/cluster.toml [worker options]
 #
+# The worker asks Slurm when its job ends, and leaves before that. It needs no --signal.
 #SBATCH --job-name=solverbench
 #SBATCH --nodes=1
 #SBATCH --exclusive
 #SBATCH --mem=0
 #SBATCH --time=12:00:00
-# At the limit Slurm signals every process, solvers too. Told earlier, the worker hands its cells back first.
-#SBATCH --signal=B:TERM@120
 set -euo pipefail
 
 cluster=${1:?give the path of cluster.toml}
 shift
-# By exec, so that the signal reaches the worker. The cache is on the node's own disk.
-exec solverbench worker --cluster "$cluster" --name "$(hostname -s)-$SLURM_JOB_ID" \
-    --cache "$(mktemp -d "${SLURM_TMPDIR:-${TMPDIR:-/tmp}}/solverbench.XXXXXX")" "$@"
+export TMPDIR=${SLURM_TMPDIR:-${TMPDIR:-/tmp}}
+exec solverbench worker --cluster "$cluster" --temporary-cache --exit-when-idle 15m "$@"

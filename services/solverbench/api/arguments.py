@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import solverbench_analysis.errors
 from solverbench.errors import InputError, SolverbenchError, argument
-from solverbench_worker.errors import SetupError, SlotError, TooFewCores
+from solverbench_worker.errors import JobEnding, SetupError, SlotError, TooFewCores
 
 if TYPE_CHECKING:
     from solverbench_worker.machine.cores import Reservation
@@ -29,7 +29,7 @@ def own_errors() -> Iterator[None]:
         raise InputError(str(error)) from None
     except BrokenPipeError:
         raise  # whoever reads the progress has gone, which is no fault of the campaign
-    except (SlotError, OSError) as error:
+    except (SlotError, JobEnding, OSError) as error:
         raise SolverbenchError(str(error)) from error
 
 

@@ -1,10 +1,12 @@
 """A cluster's long-running parts. Each takes over its process: it logs to stderr, and ends on Ctrl-C or SIGTERM."""
 
 import logging
+import math
 import signal
+import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -46,7 +48,7 @@ def start_logging(*clusters: "Cluster") -> None:
 
 
 @contextmanager
-def as_service(cluster: "Cluster", migrate: bool = False) -> Iterator["Database"]:
+def as_service(cluster: "Cluster", migrate: bool = False, patience: float = math.inf) -> Iterator["Database"]:
     """Logs to stderr, takes SIGTERM for Ctrl-C, and waits for the database."""
     interrupt_on_termination()
     from solverbench.store import upgrade
@@ -55,7 +57,7 @@ def as_service(cluster: "Cluster", migrate: bool = False) -> Iterator["Database"
 
     start_logging(cluster)
     with Database.of_cluster(cluster) as db:
-        await_database(db, upgrade.migrate if migrate else upgrade.require_current)
+        await_database(db, upgrade.migrate if migrate else upgrade.require_current, patience)
         yield db
 
 
@@ -100,27 +102,33 @@ def worker(
     name: str | None,
     cache: Path | None,
     cache_size: str,
+    temporary_cache: bool = False,
+    exit_when_idle: str | None = None,
+    until: str | None = None,
+    warning: str | None = None,
     connections: int | None = None,
     has: Mapping[str, int] | None = None,
 ) -> None:
-    """Join a cluster and run its cells, until drained or stopped."""
+    """Join a cluster and run its cells, until it is drained, stopped, idle or out of time."""
+    from solverbench.api.times import stay_terms
     from solverbench.campaign.file import quantities
+    from solverbench.dispatch.stay import Stay
     from solverbench.settings.folders import worker_cache
 
     try:
         cap = quantities.size(cache_size)
     except ValueError as error:
         raise InputError(argument("cache_size"), str(error)) from None
-    settings = _load(cluster)
-    folder = worker_cache(cache)
-    with (
-        suppress(KeyboardInterrupt),
-        needs.reserve(slots, threads, oversubscribe, has) as cores,
-        as_service(settings) as db,
-    ):
+    terms, settings = stay_terms(exit_when_idle, until, warning), _load(cluster)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        interrupt_on_termination()
+        cores = stack.enter_context(needs.reserve(slots, threads, oversubscribe, has))
+        stay = Stay(terms, len(cores.slots))
+        folder = stack.enter_context(_temporary_cache(cache)) if temporary_cache else worker_cache(cache)
+        db = stack.enter_context(as_service(settings, patience=stay.patience))
         from solverbench.dispatch.celery.node import run_node
 
-        run_node(db, settings, cores, threads, name, folder, cap, connections)
+        run_node(db, settings, cores, threads, name, folder, cap, stay, connections)
 
 
 @own_errors()
@@ -162,6 +170,16 @@ def web(
     if port is None:
         port = urlsplit(settings.web_url or "").port or 8000
     _run_web(settings, listen, port, certificate, key, behind_proxy)
+
+
+@contextmanager
+def _temporary_cache(parent: Path | None) -> Iterator[Path]:
+    if parent:
+        parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(
+        prefix="solverbench-cache-", dir=parent, ignore_cleanup_errors=True
+    ) as made:
+        yield Path(made).absolute()
 
 
 def _load(cluster: Path | None) -> "Cluster":

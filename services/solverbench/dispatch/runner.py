@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from solverbench.campaign.cells import Setup
 from solverbench.campaign.plan import Algorithm, Plan
 from solverbench.dispatch import fitness
+from solverbench.dispatch.admission import Admission, Verdict
 from solverbench.dispatch.blame import Blame, is_sound
 from solverbench.dispatch.granting import Granter, NoSeat
 from solverbench.dispatch.jobs import Jobs
@@ -24,7 +25,7 @@ from solverbench.store import runs, workers
 from solverbench.store.database import Database, Outage
 from solverbench.store.leases import Leases, new_token
 from solverbench.store.records import ClaimRecord, NewRun, RunOrigin
-from solverbench_worker.errors import CampaignFault, SetupError, SlotError, ValidatorKilled
+from solverbench_worker.errors import CampaignFault, JobEnding, SetupError, SlotError, ValidatorKilled
 from solverbench_worker.machine.devices import Devices
 from solverbench_worker.machine.scratch import disk_is_full
 from solverbench_worker.reading.reader import is_outdated
@@ -39,6 +40,7 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.002, 0.5  # after passing on a cell, should the q
 SHUTDOWN_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGKILL)
 SHUTDOWN_EXITS = {code for number in SHUTDOWN_SIGNALS for code in (-number, 128 + number)}
 KILLED_EXITS = (-signal.SIGKILL, 128 + signal.SIGKILL)  # the second is a wrapping shell's
+ENDING_PATIENCE = 5.0  # after a signal to the whole job, which is about to end this process too
 KILLED = "its solver was killed from outside"
 UNREAD = Result("no_result")
 
@@ -87,6 +89,7 @@ class Runner:
         self.db, self.terms, self.slot, self.jobs = db, terms, slot, jobs
         self.leases = Leases(db, terms.worker_id, terms.hardware_class, terms.lease, terms.max_attempts)
         self.attempt: CellAttempt | None = None
+        self.admission: Admission | None = None  # in a worker, whose time and memory may be limited
         self.stopping = threading.Event()
         self.group = group or SlotGroup(db, terms)
         self._plan, self._setup = self.group.plan, self.group.setup
@@ -108,11 +111,24 @@ class Runner:
     def run(self, cell: int) -> None:
         """A stale or repeated message claims nothing, and so does no harm."""
         with self.repeater.turn:
-            self._attempt(cell)
+            self._admit(cell)
             if self.blame.holding:
                 self.repeater.run_due()
             if self.granter.pause:
                 self.granter.make_way(self.stopping)
+
+    def _admit(self, cell: int) -> None:
+        if self.admission is None:
+            self._attempt(cell)
+            return
+        try:
+            verdict = self._persist(self.admission.consider, cell)
+            if verdict is Verdict.CLAIM:
+                self._attempt(cell)
+        finally:
+            self.admission.release()
+        if verdict is Verdict.PASS_ON:
+            self._pass_on(cell)
 
     def _attempt(self, cell: int) -> None:
         attempt = CellAttempt(cell, new_token(self.group.number))
@@ -121,8 +137,14 @@ class Runner:
             return
         self.attempt, self._pause = attempt, FIRST_PAUSE
         try:
-            if self.stopping.is_set() or not self._persist(self._perform, claim, attempt):
-                self._persist(self.leases.hand_back, cell, attempt.token)
+            if self.admission:
+                self._persist(self.admission.note_claim)
+            with self.slot.job_signals.watching(errors_only=True):
+                if self.stopping.is_set() or not self._persist(self._perform, claim, attempt):
+                    self._persist(self.leases.hand_back, cell, attempt.token)
+        except JobEnding:
+            self._hand_back(attempt)
+            self.stopping.wait(ENDING_PATIENCE)
         except CampaignDeleted:
             log.info("cell %d: its campaign has been deleted", cell)
         except (Outdated, NoSeat):
@@ -162,6 +184,10 @@ class Runner:
     def _decline(self, cell: int) -> None:
         """Leave to other workers a cell that this one has stepped aside for."""
         if self.pass_on and self._persist(self.leases.decline, cell):
+            self._pass_on(cell)
+
+    def _pass_on(self, cell: int) -> None:
+        if self.pass_on:
             self.pass_on(cell)
             self.stopping.wait(self._pause)
             self._pause = min(2 * self._pause, LONGEST_PAUSE)
@@ -205,6 +231,8 @@ class Runner:
                     self._persist(self.leases.commit, attempt.cell, attempt.token, run)
                     return True
                 attempt.algorithm = setup.algorithm
+            if self.admission and not self.admission.has_time_for(job):
+                return False
             run = self._execute(plan, plan.algorithms[setup.algorithm], job, claim, attempt.cancel)
             if attempt.cancel.is_set():
                 return False

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from solverbench.dispatch.allotment import Line, Offer, Supply, Turns
 from solverbench.dispatch.queues import Queues, for_seats, for_worker
-from solverbench.store import aside, lines, needs, queue, seats
+from solverbench.store import aside, lines, needs, queue, room, seats
 from solverbench.store.database import Database
 from solverbench.store.lines import NeedyCell
 from solverbench.store.records import CampaignRecord, CellState, CellUnderWay
@@ -126,20 +126,17 @@ class Seating:
         self._plain[place] = len(plain)
         stepped = aside.of_campaign(self.db, campaign.id)
         for algorithm, its_needs in (campaign.needs or {}).items():
-            due = [
-                position
-                for position in self._next(place, algorithm, slots)
-                if not plain or position <= plain[0]
-            ]
+            waiting = self._next(place, algorithm, slots)
+            due = [cell for cell in waiting if not plain or cell.position <= plain[0].position]
             barred = frozenset(one.worker_id for one in stepped if one.algorithm in (algorithm, None))
             if due:
+                barred |= frozenset(room.too_small_for(self.db, due[0].id))
                 yield Line(campaign.id, algorithm, place[1], campaign.priority, its_needs, len(due), barred)
 
-    def _next(self, place: Place, line: str, most: int) -> list[int]:
-        """The positions of the line's first cells."""
+    def _next(self, place: Place, line: str, most: int) -> list[queue.NextCell]:
+        """The line's first cells."""
         barred = self.max_attempts if place[0] in self._on_trial else queue.NEVER
-        rows = queue.next_cells(self.db, *place, most, barred, self.campaigns[place[0]].is_mixed, line)
-        return [row.position for row in rows]
+        return queue.next_cells(self.db, *place, most, barred, self.campaigns[place[0]].is_mixed, line)
 
 
 def _place_of(line: Line) -> Place:

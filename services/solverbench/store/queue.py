@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from solverbench.store import lines
+from solverbench.store import lines, room
 from solverbench.store.cells import of_campaign
 from solverbench.store.database import Database, batches
 from solverbench.store.read_sets import is_accepted
@@ -79,6 +79,7 @@ _KEYS_UNDER_WAY = (
 _NEXT = (
     sa.select(c.key, c.id, c.faults, c.position)
     .where(c.key.not_in(_KEYS_UNDER_WAY), c.faults < sa.bindparam("barred"))
+    .where(room.fits(room.LAST_HEARTBEAT, CLASS))
     .order_by(c.position)
     .limit(sa.bindparam("most"))
 )

@@ -18,6 +18,8 @@ a, c, w = allocations.c, cells.c, workers.c
 ENDLESS = 1e18  # stands for no limit, where the largest is sought
 WHOLE_STAY = 0.85  # a cell that had this share of a worker's time cannot hope for more from such a worker
 CELL = sa.bindparam("cell", type_=sa.BigInteger)
+# The time to within a heartbeat, while any worker is online, for a statement that is built before its database.
+LAST_HEARTBEAT = sa.select(sa.func.max(workers.alias("heard").c.seen_at)).scalar_subquery()
 WAITING_CELL = (
     sa.select(c.campaign_id, campaigns.c.revision, setups.c.algorithm, c.instance, c.cap, c.needs_seconds)
     .join_from(cells, campaigns, campaigns.c.id == c.campaign_id)
@@ -102,7 +104,19 @@ def turn_away(
     """Note what a queued cell needs. Returns whether it stays queued, for another worker that has the room."""
     chosen = sa.update(cells).where(c.id == cell, c.state + "" == CellState.QUEUED)
     db.write(chosen.values(needs_seconds=seconds, needs_memory=memory, queued_at=db.now))
-    return not db.write(chosen.where(~fits(db.now, hardware_class)).values(state=CellState.PENDING))
+    # Only the coordinator knows where a cell that needs a device or a seat can go.
+    is_needy = sa.func.coalesce(c.line, "") != ""
+    return not db.write(
+        chosen.where(is_needy | ~fits(db.now, hardware_class)).values(state=CellState.PENDING)
+    )
+
+
+def too_small_for(db: Database, cell: int) -> list[int]:
+    """The workers that lack what the cell is known to need."""
+    lacking = (a.ends_at - db.now < c.needs_seconds) | (a.memory < c.needs_memory)
+    query = sa.select(a.worker_id).join_from(cells, allocations, lacking).join(workers, w.id == a.worker_id)
+    noted = c.needs_seconds.is_not(None) | c.needs_memory.is_not(None)
+    return db.scalars(query.where(c.id == cell, noted, w.state == WorkerState.ACTIVE))
 
 
 def note_cut_short(db: Database, worker_id: int, stay: float) -> None:

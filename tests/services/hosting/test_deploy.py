@@ -1,4 +1,4 @@
-"""deploy/ and docker-compose.yml, as far as they can be run without a Docker engine, systemd or Slurm."""
+"""deploy/ and docker-compose.yml, as far as they can be run without a Docker engine or systemd."""
 
 import json
 import os
@@ -235,18 +235,3 @@ def test_a_backup_overwrites_nothing_and_restores_all_or_nothing(servers, tmp_pa
     assert backup("restore", dump, "--cluster", tmp_path / "target.toml").returncode == 0
     with psycopg.connect(target.libpq_url) as connection:
         assert connection.execute("SELECT count(*) FROM runs").fetchone() == (5000,)
-
-
-def test_the_slurm_job_starts_a_worker_that_leaves_on_its_signal(servers, tmp_path):
-    fresh_cluster(servers).write(file := tmp_path / "cluster.toml")
-    env = os.environ | {"SLURM_JOB_ID": "4711", "SLURM_TMPDIR": str(tmp_path)}
-    env["PATH"] = f"{SOLVERBENCH.parent}:{env['PATH']}"
-
-    def listed():
-        assert "-4711" in run(SOLVERBENCH, "workers", "--cluster", file, "--json")
-
-    with ExitStack() as stack:
-        start(stack, [SOLVERBENCH, "coordinator", "--cluster", file])
-        job = start(stack, [DEPLOY / "slurm-worker.sh", file, "--slots", "1"], env=env)
-        eventually(listed, AssertionError)
-    assert job.returncode == 0

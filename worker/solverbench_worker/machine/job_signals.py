@@ -31,8 +31,8 @@ class JobSignals:
         self._bystander: tuple[int, int] | None = None  # its id, and our end of its input
 
     @contextmanager
-    def watching(self) -> Iterator[None]:
-        """If the job has been signalled, raises JobEnding in place of the block's outcome or error."""
+    def watching(self, errors_only: bool = False) -> Iterator[None]:
+        """If the job has been signalled, raises JobEnding in place of the block's outcome or error, once."""
         if self._in_job and self._bystander is None:
             self._bystander = _start_bystander()
         try:
@@ -42,7 +42,8 @@ class JobSignals:
         except Exception:
             self._check()
             raise
-        self._check()
+        if not errors_only:
+            self._check()
 
     def close(self) -> None:
         if bystander := self._bystander:
@@ -60,12 +61,10 @@ class JobSignals:
         lines = (line.split(maxsplit=1) for line in topology.setting(f"proc/{pid}/status").splitlines())
         status = dict(line for line in lines if len(line) == 2)
         pending = int(status.get("ShdPnd:", "0"), 16)
-        for number in ENDINGS:
-            if pending >> (number - 1) & 1:
-                raise JobEnding(f"Slurm has sent {number.name} to the job")
-        if status.get("State:", "Z").startswith("Z"):
+        sent = [number for number in ENDINGS if pending >> (number - 1) & 1]
+        if sent or status.get("State:", "Z").startswith("Z"):
             self.close()  # the next block gets another
-            raise JobEnding("the job's processes are being killed")
+            raise JobEnding(f"Slurm has sent {(sent[0] if sent else signal.SIGKILL).name} to the job")
 
     def _await_stepd(self) -> None:
         if self._stepd is None:

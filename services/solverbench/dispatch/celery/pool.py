@@ -22,6 +22,7 @@ from celery.concurrency.thread import TaskPool
 from celery.exceptions import SecurityWarning
 from redis.exceptions import RedisError
 
+from solverbench.dispatch.admission import Admission
 from solverbench.dispatch.cache import FileCache
 from solverbench.dispatch.celery.answering import Answering
 from solverbench.dispatch.celery.broker import TASK, CeleryQueues, make_app, queue_name
@@ -30,6 +31,7 @@ from solverbench.dispatch.jobs import Jobs
 from solverbench.dispatch.queues import QueueDown, of_worker
 from solverbench.dispatch.runner import Runner, SlotTerms
 from solverbench.dispatch.slot_group import SlotGroup
+from solverbench.dispatch.stay import Stay
 from solverbench.settings.cluster_file import Cluster
 from solverbench.store import files
 from solverbench.store.connections import await_turn
@@ -62,6 +64,7 @@ class PoolTerms:
     cap: int
     node: int  # its process id
     draining: SharedFlag
+    stay: Stay
 
 
 class WakingThreads(TaskPool):
@@ -88,7 +91,12 @@ def serve_slots(terms: PoolTerms, number: int, slots: Mapping[int, tuple[int, ..
     answering = Answering(db, terms.slot, terms.cache, terms.cap) if number == 0 else None
     heartbeat = Heartbeat(db, terms.slot, functools.partial(_drain, terms.draining), answering)
     threading.Thread(target=heartbeat.keep_going, name="heartbeat", daemon=True).start()
-    _consume(terms, number, _runners(terms, SlotGroup(db, terms.slot, number), slots))
+    runners: list[Runner] = []
+    ready = threading.Event()
+    signals.worker_ready.connect(lambda **_: ready.set(), weak=False)
+    terms.stay.keep_noting(ready.is_set, lambda: any(runner.busy for runner in runners))
+    runners += _runners(terms, SlotGroup(db, terms.slot, number), slots)
+    _consume(terms, number, runners)
 
 
 def _drain(draining: SharedFlag) -> None:
@@ -106,7 +114,7 @@ def _runners(terms: PoolTerms, group: SlotGroup, slots: Mapping[int, tuple[int, 
             queues().publish(terms.slot.hardware_class, [cell])
 
     runners = []
-    for cpus in slots.values():
+    for place, cpus in slots.items():
         cache = FileCache(terms.cache, functools.partial(files.download, group.db), terms.cap)
         jobs = Jobs(cache, in_place=False, cpus=cpus)
         runners.append(
@@ -118,6 +126,9 @@ def _runners(terms: PoolTerms, group: SlotGroup, slots: Mapping[int, tuple[int, 
                 pass_on,
                 group,
             )
+        )
+        runners[-1].admission = Admission(
+            group, terms.stay, place, terms.slot.worker_id, terms.slot.hardware_class
         )
         runners[-1].warm_up()
     return runners
