@@ -52,6 +52,7 @@ def test_each_command_shown_has_the_options_shown(page):
         assert name in COMMANDS, line
         command = main.get_command(click.Context(main), name)
         known = {"--help", *(flag for one in command.params for flag in [*one.opts, *one.secondary_opts])}
+        words = words[: words.index("--")] if "--" in words else words  # the rest are another program's
         assert {word.partition("=")[0] for word in words if word.startswith("--")} <= known, line
 
 

@@ -18,6 +18,7 @@ COMMANDS = {
     "ablate": ("ablate", "Say which changes make a tuned winner win."),
     "serve": ("serve", "Start a cluster's servers and services."),
     "worker": ("worker", "Join a cluster."),
+    "scale": ("scale", "Start and end workers on Slurm, as they are needed."),
     "submit": ("submit", "Send a campaign to a cluster."),
     "status": ("status", "Show the progress of campaigns."),
     "workers": ("status", "List a cluster's workers."),
