@@ -21,6 +21,8 @@ from solverbench_analysis.study.race_record import RaceRecord
 class Finding(StrEnum):
     BETTER = "better"
     WORSE = "worse"
+    MAYBE_BETTER = "maybe better"  # by its interval, but not once the number of steps is allowed for
+    MAYBE_WORSE = "maybe worse"
     UNCLEAR = "no effect shown"
     IDENTICAL = "same results"
     FAILS_LESS = "fewer runs fail"
@@ -103,6 +105,8 @@ def measured_path(
             finding = Finding.IDENTICAL
         elif p_value < protocol.alpha:
             finding = Finding.BETTER if effect.value < 0 else Finding.WORSE
+        elif effect.high < 0 or effect.low > 0:
+            finding = Finding.MAYBE_BETTER if effect.value < 0 else Finding.MAYBE_WORSE
         else:
             finding = Finding.UNCLEAR
         steps.append(

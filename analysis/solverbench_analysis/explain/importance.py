@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from solverbench_analysis.explain.influence import Influence, influence
 from solverbench_analysis.explain.surrogate import RacedRuns, cross_validated, fitted
@@ -30,7 +31,12 @@ MOST_P_VALUE = 0.01
 class Role(StrEnum):
     MATTERS = "matters"
     WITH_OTHERS = "matters in some settings"
+    MAYBE = "may matter"  # by its intervals, but not once the number of parameters and values is allowed for
     UNCLEAR = "no effect shown"
+
+    @property
+    def is_shown(self) -> bool:
+        return self in (Role.MATTERS, Role.WITH_OTHERS)
 
 
 @dataclass(frozen=True)
@@ -104,11 +110,12 @@ def explained(
     runs = RacedRuns.of(space, race, candidates, units)
     if np.abs(runs.within_blocks(runs.values)).max() <= 1e-12 * np.abs(runs.values).max():
         return replace(facts, cannot_tell="all configurations gave the same results")
-    skill = cross_validated(space, runs)
-    facts = replace(facts, explained=100 * skill.explained)
-    if skill.explained < LEAST_EXPLAINED or skill.p_value > MOST_P_VALUE:
-        return replace(facts, cannot_tell="the model predicts unseen configurations too poorly")
-    return replace(facts, effects=_effects(space, runs, winner, units, protocol.alpha))
+    with threadpool_limits(limits=1):  # on matrices this small, further threads only wait for each other
+        skill = cross_validated(space, runs)
+        facts = replace(facts, explained=100 * skill.explained)
+        if skill.explained < LEAST_EXPLAINED or skill.p_value > MOST_P_VALUE:
+            return replace(facts, cannot_tell="the model predicts unseen configurations too poorly")
+        return replace(facts, effects=_effects(space, runs, winner, units, protocol.alpha))
 
 
 def _candidates(algorithm: str, race: RaceRecord) -> list[CandidateRecord]:
@@ -160,14 +167,22 @@ def _effect(
 ) -> ParameterEffect:
     harm = np.nansum([own.average[0], own.at_winner[0]], axis=0)
     harm[own.reference] = -np.inf
+    worst = int(harm.argmax())
+    average = [units.estimate(_summary(draws, alpha)) for draws in own.average.T]
+    at_winner = [units.estimate(_summary(draws, alpha)) for draws in own.at_winner.T]
+    if own.on_average or own.somewhere:
+        role = Role.MATTERS if own.on_average else Role.WITH_OTHERS
+    else:
+        hinted = any(one.low > 0 or one.high < 0 for one in (average[worst], at_winner[worst]))
+        role = Role.MAYBE if hinted else Role.UNCLEAR
     return ParameterEffect(
         parameter=parameter,
-        role=Role.MATTERS if own.on_average else Role.WITH_OTHERS if own.somewhere else Role.UNCLEAR,
+        role=role,
         importance=share,
         active=100 * sweep.active,
         values=sweep.values,
         reference=own.reference,
-        average=[units.estimate(_summary(draws, alpha)) for draws in own.average.T],
-        at_winner=[units.estimate(_summary(draws, alpha)) for draws in own.at_winner.T],
-        worst=int(harm.argmax()),
+        average=average,
+        at_winner=at_winner,
+        worst=worst,
     )

@@ -28,8 +28,9 @@ def influence(sweep: Sweep, posterior: Posterior, alpha: float, rng: np.random.G
     """`alpha` is the chance, for this parameter, of showing an effect that is not there."""
     allowed = sweep.allowed
     means, covariance = posterior(sweep.positions[allowed])
+    # Of the square roots, the symmetric one is unique, so another machine makes the same draws.
     variances, axes = np.linalg.eigh(covariance)
-    deviations = rng.standard_normal((DRAWS, len(means))) @ (axes * np.sqrt(variances.clip(0))).T
+    deviations = rng.standard_normal((DRAWS, len(means))) @ (axes * np.sqrt(variances.clip(0))) @ axes.T
     drawn = np.zeros((1 + DRAWS, *allowed.shape))  # draw x setting x value
     drawn[:, allowed] = means + np.vstack([np.zeros(len(means)), deviations])
     # The settings are only a sample of the space, so each draw weighs them anew (Rubin's Bayesian bootstrap).

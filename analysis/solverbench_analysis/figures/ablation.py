@@ -3,12 +3,29 @@
 import numpy as np
 import pandas as pd
 
-from solverbench_analysis.figures.canvas import MUTED, SMALL, Plot, arrange, key, panels, styled, wrapped
+from solverbench_analysis.figures.canvas import (
+    MUTED,
+    SMALL,
+    Plot,
+    arrange,
+    fitted,
+    key,
+    panels,
+    styled,
+    wrapped,
+)
 from solverbench_analysis.figures.line_styles import COLOURS
 from solverbench_analysis.figures.scales import number_axis, row_axis
 
-LABEL_WIDTH = 2.0
-STYLES = {"better": (COLOURS[0], "o"), "worse": (COLOURS[1], "s"), "": (MUTED, "o")}
+LABEL_WIDTH = 2.2
+# By finding: the colour, the marker and its filling. The last is for all other findings.
+STYLES = {
+    "better": (COLOURS[0], "o", COLOURS[0]),
+    "maybe better": (COLOURS[0], "o", "white"),
+    "worse": (COLOURS[1], "s", COLOURS[1]),
+    "maybe worse": (COLOURS[1], "s", "white"),
+    "": (MUTED, "D", "white"),
+}
 
 
 @styled()
@@ -20,7 +37,7 @@ def ablation_path(table: pd.DataFrame, label: str) -> Plot:
     """
     figure, (left, right) = panels(2)
     rows = np.arange(len(table))
-    labels = [wrapped(text, LABEL_WIDTH) for text in table["change"]]
+    labels = [_label(text) for text in table["change"]]
     height = max(row_axis(left, labels), 0.3 * len(rows) * any("\n" in text for text in labels))
     row_axis(right, [""] * len(rows))
     for ax, column in ((left, "total"), (right, "effect")):
@@ -35,14 +52,22 @@ def ablation_path(table: pd.DataFrame, label: str) -> Plot:
             left.text(0.02, row - 0.1, f"{failed} failed", size=SMALL, color=COLOURS[1], **place)
     legend = []
     findings = table["finding"].where(table["finding"].isin(STYLES), "")
-    for finding, (colour, marker) in STYLES.items():
+    for finding, (colour, marker, filling) in STYLES.items():
         own = ((findings == finding) & table["effect"].notna()).to_numpy()
         if own.any():
-            style = {"color": colour, "marker": marker, "markerfacecolor": colour if finding else "white"}
+            style = {"color": colour, "marker": marker, "markerfacecolor": filling}
             right.hlines(
                 rows[own], table["effect_low"][own], table["effect_high"][own], colour, linewidth=1.4
             )
             right.plot(table["effect"][own], rows[own], linestyle="none", markersize=4, **style)
-            legend.append(key(finding or "neither shown", linewidth=1.4, **style))
+            legend.append(key(finding or "neither", linewidth=1.4, **style))
     titles = ["Against the start", "Against the step before"]
     return arrange(figure, height=height, xlabel=label, titles=titles, legend=legend, data=table)
+
+
+def _label(change: str) -> str:
+    """The parameters that come along go on a line of their own."""
+    first, _, along = change.partition(", with ")
+    if along:
+        return f"{fitted(first, LABEL_WIDTH)},\n{fitted(f'with {along}', LABEL_WIDTH)}"
+    return wrapped(change, LABEL_WIDTH)

@@ -22,6 +22,12 @@ from solverbench_analysis.wording import count, listing, number
 PAGE, DATA = "ablation.html", "ablation.json"
 DRAWN = (PAGE, "ablation-*")  # the files of `drawn_files`
 FORMAT = 1
+OPENINGS = {
+    Finding.BETTER: "Shown to help",
+    Finding.MAYBE_BETTER: "May help",
+    Finding.WORSE: "Shown to hurt",
+    Finding.MAYBE_WORSE: "May hurt",
+}
 
 
 def step_table(path: AblationPath) -> pd.DataFrame:
@@ -50,7 +56,7 @@ def headline(path: AblationPath) -> str:
     if not math.isnan(last.total.value):
         both = " where neither fails" if path.start_failed or last.failed else ""
         parts.append(
-            f"From the start to the winner, {path.algorithm}'s {units.label} changes by "
+            f"From the start to the winner of {path.algorithm}, the change in {units.label} is "
             f"{_amount(path, last.total.value)}{_interval_text(path, last.total)}{both}; {units.better}."
         )
     if path.start_failed or last.failed:
@@ -58,7 +64,7 @@ def headline(path: AblationPath) -> str:
             f"Of {count(path.blocks, 'run')} of {path.algorithm}, {path.start_failed} fail at the start "
             f"and {last.failed} with the winner."
         )
-    for finding, opening in ((Finding.BETTER, "Shown to help"), (Finding.WORSE, "Shown to hurt")):
+    for finding, opening in OPENINGS.items():
         steps = [step for step in path.steps if step.finding == finding]
         named = [f"{' with '.join(one.parameters)} ({_amount(path, one.effect.value)})" for one in steps]
         parts += [f"{opening}: {listing(named, 8)}."] if named else []
@@ -94,7 +100,7 @@ def method(path: AblationPath) -> str:
         if path.held_out
         else f"The {_level(path)} intervals are over fresh seeds, and hold for the {instances} alone.",
         path.units.unit == "%" and "Changes are of the geometric mean.",
-        "Findings allow for the number of steps (Holm).",
+        "A step is better or worse only after allowing for the number of steps (Holm), and otherwise at most maybe.",
         (path.start_failed or any(step.failed for step in path.steps))
         and "A change leaves out the blocks on which either run failed.",
         unraced

@@ -45,7 +45,7 @@ def test_planted_changes_come_in_the_order_of_their_size():
     for step in path.steps:
         truth = 100 * math.expm1(planted(step.params) - planted(step.before))
         assert step.effect.value == pytest.approx(truth, abs=6)
-        assert step.finding == (Finding.UNCLEAR if step.parameters[0] in INERT else Finding.BETTER)
+        assert (step.finding == Finding.BETTER) == (step.parameters[0] not in INERT)
     assert sum(step.share for step in path.steps) == pytest.approx(100)
 
 

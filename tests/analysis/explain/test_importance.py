@@ -93,7 +93,7 @@ def test_effects_are_in_per_cent_from_the_winners_value(effects):
 def test_the_tuners_own_runs_are_enough():
     race = tuned(Target(), 300)
     found = explained("a", SPACE, race, race.winner.params, OBJECTIVE)
-    called = {effect.parameter.name for effect in found.effects if effect.role != Role.UNCLEAR}
+    called = {effect.parameter.name for effect in found.effects if effect.role.is_shown}
     assert "big" in called and called.isdisjoint(INERT)
 
 
@@ -160,7 +160,7 @@ def test_the_report_shows_it_in_every_format(race):
     assert table["Importance (%)"].sum() == pytest.approx(100) and table.index[0] == "big"
     assert "big" in files["importance-1.tex"] and "matter" in files["model.md"]
     assert [figure.name for figure in figures] == ["importance-1", "effects-1"]
-    assert set(figures[1].data["parameter"]) == set(SPACE.names) - set(INERT)
+    assert set(figures[1].data["parameter"]) == set(SPACE.names)
     html = page(view, [EmbeddedFigure.of(figure, figure.plot.to_bytes("svg")) for figure in figures])
     assert "Why it wins" in html and 'id="figure-effects-1"' in html and 'id="table-importance-1"' in html
     assert "small = 100 is at the upper end of 1 to 100" in html

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from solverbench_analysis.explain.importance import ParameterEffect, Role
+from solverbench_analysis.explain.importance import ParameterEffect
 from solverbench_analysis.explain.tuned_space import value_text
 from solverbench_analysis.figures.importance import effect_curves, importance_bars
 from solverbench_analysis.report.figures.context import FigureContext, ReportFigure
@@ -12,7 +12,7 @@ from solverbench_analysis.report.figures.registry import in_report
 from solverbench_analysis.report.tables.importance_tables import IMPORTANCE, basis_text, conditions_text
 from solverbench_analysis.report.view import sentences
 
-MOST_BARS, MOST_PANELS = 30, 9
+MOST_BARS, MOST_PANELS = 30, 12
 
 
 @in_report(place=135, needs_test_results=False)
@@ -20,8 +20,7 @@ def importance(context: FigureContext) -> Iterator[ReportFigure]:
     view = context.view
     for place, one in enumerate(view.explanations, 1):
         name, basis = view.name(one.algorithm), basis_text(view, one)
-        shown = [effect for effect in one.effects if effect.role != Role.UNCLEAR]
-        if not shown:
+        if not one.effects:
             continue
         cut = len(one.effects) > MOST_BARS and f"The first {MOST_BARS} of {len(one.effects)} are drawn."
         bars = importance_bars(_importances(one.effects[:MOST_BARS]))
@@ -32,17 +31,16 @@ def importance(context: FigureContext) -> Iterator[ReportFigure]:
             f"The change in {one.units.label} when one parameter leaves the winner's value; {one.units.better}.",
             "Where the two curves part, its effect depends on the other parameters.",
             conditions_text(one),
-            len(shown) > MOST_PANELS and f"The {MOST_PANELS} most important are drawn.",
-            len(shown) < len(one.effects) and "Parameters with no effect shown are left out.",
+            len(one.effects) > MOST_PANELS and f"The {MOST_PANELS} most important are drawn.",
             basis,
         )
         label = f"change in {one.units.label}{one.units.in_brackets}"
-        curves = effect_curves(_effects(shown[:MOST_PANELS]), label, one.units.unit == "%")
+        curves = effect_curves(_effects(one.effects[:MOST_PANELS]), label, one.units.unit == "%")
         yield ReportFigure(f"effects-{place}", f"Effects of {name}'s parameters", caption, curves, "why")
 
 
 def _importances(effects: Sequence[ParameterEffect]) -> pd.DataFrame:
-    rows = [(one.parameter.name, *one.importance, one.role != Role.UNCLEAR, one.active) for one in effects]
+    rows = [(one.parameter.name, *one.importance, one.role.is_shown, one.active) for one in effects]
     return pd.DataFrame(rows, columns=["parameter", "importance", "low", "high", "shown", "active"])
 
 
@@ -51,6 +49,7 @@ def _effects(effects: Sequence[ParameterEffect]) -> pd.DataFrame:
     for effect in effects:
         parameter = effect.parameter
         title = f"{parameter.name}, if {parameter.condition.text}" if parameter.condition else parameter.name
+        title += "" if effect.role.is_shown else f" ({effect.role})"
         scale = "values" if not parameter.numeric else "log" if parameter.log else "linear"
         for index, value in enumerate(effect.values):
             shown = value if parameter.numeric else value_text(value)

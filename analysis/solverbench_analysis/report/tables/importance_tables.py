@@ -8,7 +8,6 @@ from solverbench_analysis.explain.importance import (
     MOST_P_VALUE,
     Explanation,
     ParameterEffect,
-    Role,
 )
 from solverbench_analysis.explain.tuned_space import value_text
 from solverbench_analysis.report.tables.table import Entry, Table, figure, interval, whole
@@ -49,6 +48,7 @@ def importance_tables(view: View) -> Iterator[Table]:
             IMPORTANCE,
             f"The last columns give the change in {one.units.label} from the winner's value to the worst other one"
             f" ({one.units.better}): on average over the other parameters, and with those as in the winner.",
+            "A parameter matters only after allowing for their number, and otherwise at most may.",
             conditions_text(one),
             basis_text(view, one),
         )
@@ -90,7 +90,7 @@ def basis_text(view: View, explanation: Explanation) -> str:
 def _finding(explanation: Explanation) -> str:
     if explanation.cannot_tell:
         return f"Cannot tell which parameters matter: {explanation.cannot_tell}."
-    names = [effect.parameter.name for effect in explanation.effects if effect.role != Role.UNCLEAR]
+    names = [effect.parameter.name for effect in explanation.effects if effect.role.is_shown]
     if not names:
         return "No single parameter is shown to have an effect."
     return f"{listing(names, 8)} {'matters' if len(names) == 1 else 'matter'}."
@@ -104,7 +104,7 @@ def _row(explanation: Explanation, effect: ParameterEffect) -> list[Entry]:
         Entry(name),
         Entry(value_text(explanation.winner[name]) if name in explanation.winner else "inactive"),
         Entry(str(effect.role)),
-        figure(effect.importance.value, lambda share: f"{share:.1f}", bold=effect.role != Role.UNCLEAR),
+        figure(effect.importance.value, lambda share: f"{share:.1f}", bold=effect.role.is_shown),
         interval(effect.importance[1:])._replace(text=f"[{low}, {min(high, 100)}]"),
         Entry(value_text(effect.values[effect.worst])),
         figure(average.value),
