@@ -129,7 +129,7 @@ def worker_board(workers: Sequence[Worker]) -> RenderableType:
         table.add_row(
             str(one.id),
             _text(one.name, "bold"),
-            _text(one.hardware_class),
+            _text(wording.hardware(one)),
             f"{len(one.cells)}/{one.slots}",
             _text(f"{one.speed:.1f}", "yellow" * one.outlier),
             Text(", ").join([health, *(_text(text, "yellow") for text in wording.cautions(one))]),

@@ -41,6 +41,7 @@ class Worker:
     version: str
     cells: list[RunningCell]
     stepped_aside: list[SteppedAside]
+    has: dict[str, int]  # its devices
 
 
 def fleet(db: Database) -> list[Worker]:
@@ -76,6 +77,7 @@ def fleet(db: Database) -> list[Worker]:
             version=row.version,
             cells=cells[row.id],
             stepped_aside=[one for one in stepped if one.worker_id == row.id],
+            has=row.has or {},
         )
         for row in present
     ]

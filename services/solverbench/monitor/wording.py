@@ -46,6 +46,10 @@ def health(worker: Worker) -> str:
     return f"silent for {format_duration(worker.silent_for)}" if worker.health == "silent" else worker.health
 
 
+def hardware(worker: Worker) -> str:
+    return ", ".join([worker.hardware_class, *(f"{name}={count}" for name, count in worker.has.items())])
+
+
 def cautions(worker: Worker) -> list[str]:
     found = {"speed unlike its class's": worker.outlier, "oversubscribed": worker.oversubscribed}
     return [text for text, applies in found.items() if applies]

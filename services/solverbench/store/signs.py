@@ -13,11 +13,14 @@ from solverbench_analysis.study.statuses import RunStatus
 c, r = cells.c, runs.c
 
 
-def oldest_queued(db: Database, campaign_id: int) -> float | None:
-    """When the cell that has waited longest was queued."""
-    return db.scalar(
-        sa.select(sa.func.min(c.queued_at)).where(c.state == CellState.QUEUED, c.campaign_id == campaign_id)
-    )
+def oldest_queued(db: Database, campaign_id: int) -> dict[str | None, float]:
+    """When the cell that has waited longest was queued, of those that any worker of a class can take.
+
+    By class for a mixed campaign, and otherwise under None.
+    """
+    plain = [c.state == CellState.QUEUED, c.campaign_id == campaign_id, sa.func.coalesce(c.line, "") == ""]
+    query = sa.select(c.hardware_class, sa.func.min(c.queued_at)).where(*plain).group_by(c.hardware_class)
+    return {hardware_class: moment for hardware_class, moment in db.rows(query)}
 
 
 def last_claim(db: Database, campaign_id: int) -> float:

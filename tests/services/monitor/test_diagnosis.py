@@ -5,7 +5,7 @@ import json
 import pytest
 
 from solverbench.lifecycle import states
-from solverbench.store import aside, cells, leaders, queue, schema, workers
+from solverbench.store import aside, cells, leaders, placement, queue, room, scalers, schema, seats, workers
 from support.cluster import make_lab as make_lab
 from support.page import CLASS, join, lose_cell, shift, start_cell, submit, with_services
 
@@ -134,6 +134,62 @@ def test_a_cell_is_overdue_only_beyond_its_limit(lab):
     assert causes(lab) == []
     let_pass(lab, 40)
     assert "under a limit of 60 s" in told(lab, "overdue")
+
+
+def test_slurm_that_is_slow_refuses_or_is_no_longer_asked(lab):
+    workers.set_state(lab.db, 1, "left")
+    scalers.register(lab.db, "default")
+
+    def reports(**news):
+        scalers.report(lab.db, "default", scalers.ScalerReport(max_jobs=4, **news))
+
+    reports(pending=2, queue_reason="Priority")
+    assert "2 jobs pending (Slurm's reason: Priority)" in told(lab, "slurm_queue")
+    reports(trouble="a job was refused: invalid partition\nsbatch's words", retry_at=lab.db.time() + 600)
+    refused, _ = troubles(lab)
+    assert (refused["cause"], refused["severity"], refused["detail"]) == (
+        "slurm_fails",
+        "fault",
+        "sbatch's words",
+    )
+    assert "invalid partition" in refused["what"] and " min." in refused["remedy"]
+    reports(unserved={1: "Its cells are longer than a job."})
+    assert causes(lab) == ["no_job", "no_worker"]
+    shift(lab, "scalers", seen_at=-50)
+    assert causes(lab) == ["no_scaler", "no_worker"]
+    scalers.note_stopped(lab.db, "default")
+    assert causes(lab) == ["no_worker"]
+
+
+def test_cells_that_are_longer_than_any_job(lab):
+    room.allocate(lab.db, 1, None, None, 50, None)
+    room.turn_away(lab.db, queue.take(lab.db, 1, CLASS, 1)[0], 70, None, CLASS)
+    assert "1 cell of small. One needs up to 70 s, and no worker has more than" in told(lab, "no_room")
+
+
+def test_a_seat_that_nothing_provides(lab):
+    states.cancel(lab.db, 1)
+    submit(lab, "licensed", algorithms={"a": {"command": "echo {seed}", "needs": {"gurobi": 2}}})
+    text = told(lab, "need_unmet")
+    assert "a waits with 3 cells" in text and "--has gurobi=2" in text and "--pool gurobi=2" in text
+    seats.set_pools(lab.db, {"gurobi": 1})
+    assert "the pool has only 1 seat" in told(lab, "need_unmet")
+    seats.set_pools(lab.db, {"gurobi": 2})
+    assert causes(lab) == []
+
+
+def test_a_class_that_a_mixed_campaign_has_lost(lab):
+    states.cancel(lab.db, 1)
+    old = join(lab, "old", "class-b")
+    mixed = submit(lab, "mixed", hardware={"classes": "any"})
+    placement.give(lab.db, mixed, "class-b", 1, {CLASS: 2, "class-b": 1})
+    assert causes(lab) == []
+    workers.set_state(lab.db, old, "left")
+    shift(lab, "workers", old, seen_at=-3600)
+    text = told(lab, "no_class")
+    assert "Only class class-b can run 2 cells" in text and "start afresh on another class in 1" in text
+    workers.set_state(lab.db, 1, "left")
+    assert "a worker with 1 thread a slot" in told(lab, "no_worker")
 
 
 def test_lost_cells_until_they_are_retried(lab):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from solverbench.monitor.diagnosis import stalls, supply
+from solverbench.monitor.diagnosis import needs, stalls, supply
 from solverbench.monitor.diagnosis.case import Case
 from solverbench.monitor.diagnosis.cluster import of_cluster
 from solverbench.monitor.diagnosis.trouble import Cause, Severity, Trouble
@@ -17,7 +17,7 @@ def of_campaign(case: Case) -> list[Trouble]:
         return [*_at_rest(case), *_lost_cells(case)]
     found = of_cluster(case.scene)
     found += supply.on_cluster(case) if case.scene.on_cluster else supply.on_this_machine(case)
-    found += supply.stepped_aside(case)
+    found += [*supply.stepped_aside(case), *needs.shortages(case)]
     if case.scene.on_cluster and not any(trouble.waiting_for for trouble in found):
         found += stalls.standstill(case)
     return [*found, *stalls.overdue(case), *_lost_cells(case)]
@@ -58,7 +58,7 @@ def _lost_cells(case: Case) -> Iterator[Trouble]:
         yield case.trouble(
             Cause.LOST_CELLS,
             Severity.FAULT,
-            f"{campaign.name} has lost {count(lost, 'test cell')}, every attempt at which ended in a fault.",
-            "The verdict is provisional without them. Each one's detail gives the fault. Once that is mended:",
+            f"{campaign.name} has lost {count(lost, 'test cell')}: no attempt gave a result.",
+            "The verdict is provisional without them. The list of failures gives the cause. Once that is mended:",
             f"solverbench retry {campaign.id}",
         )

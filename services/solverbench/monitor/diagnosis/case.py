@@ -31,6 +31,11 @@ class Case:
         aside = {one.worker_id for one in self.stepped_aside}
         return [one for one in self.workers if one.id not in aside]
 
+    def if_idle(self, waiting_for: str) -> str | None:
+        """A campaign waits only while no cell of its runs on a worker that is heard of."""
+        live = self.scene.cells_on(self.scene.heard)
+        return None if any(cell.campaign_id == self.campaign.id for cell in live) else waiting_for
+
     def trouble(
         self,
         cause: Cause,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from solverbench.campaign.file.quantities import format_duration
+from solverbench.monitor.diagnosis import slurm
 from solverbench.monitor.diagnosis.scene import Scene
 from solverbench.monitor.diagnosis.trouble import Cause, Severity, Trouble
 from solverbench.store.database import Outage
@@ -31,7 +32,7 @@ def of_outage(error: Outage) -> Trouble:
 def of_cluster(scene: Scene) -> list[Trouble]:
     if not scene.on_cluster:
         return []
-    return [*_services(scene), *_lost_workers(scene), *_full_disks(scene)]
+    return [*_services(scene), *slurm.of_scalers(scene), *_lost_workers(scene), *_full_disks(scene)]
 
 
 def names(workers: Sequence[WorkerRecord]) -> str:
@@ -71,7 +72,7 @@ def _lost_workers(scene: Scene) -> Iterator[Trouble]:
         return
     who = f"Worker {lost[0].name} is" if len(lost) == 1 else f"{len(lost)} workers ({names(lost)}) are"
     silence = format_duration(min(worker.silent for worker in lost))
-    what = f"{who} lost: there has been no heartbeat for {silence}, and no goodbye."
+    what = f"{who} lost: silent for {silence}, without having left."
     if cells := scene.cells_on(lost):
         what += f" {count(len(cells), 'cell')} will run again once the lease has run out."
     yield Trouble(

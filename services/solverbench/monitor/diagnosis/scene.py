@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from solverbench.monitor.fleet import listed
-from solverbench.store import campaigns, counts, workers
+from solverbench.store import campaigns, counts, scalers, workers
 from solverbench.store.database import Database
 from solverbench.store.leaders import current_leaders
 from solverbench.store.records import CampaignRecord, LeaderRecord, RunningCellRecord, WorkerRecord
@@ -20,6 +20,7 @@ class Scene:
     lost: Sequence[WorkerRecord]  # silent, although they never said goodbye
     running: Sequence[RunningCellRecord]
     leaders: dict[str, LeaderRecord]
+    scalers: Sequence[scalers.ScalerRecord]
 
     @classmethod
     def of(cls, db: Database, on_cluster: bool) -> Self:
@@ -33,6 +34,7 @@ class Scene:
             lost=[worker for worker in known if worker.silent > workers.SILENCE],
             running=running,
             leaders=current_leaders(db) if on_cluster else {},
+            scalers=scalers.every(db) if on_cluster else [],
         )
 
     def suited_to(self, campaign: CampaignRecord) -> list[WorkerRecord]:

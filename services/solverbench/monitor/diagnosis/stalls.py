@@ -62,7 +62,8 @@ def _idle_workers(case: Case) -> Iterator[Trouble]:
     if not idle or not case.cells("queued") or case.cells("held") or case.campaign.touched_at > since:
         return
     queued_at = signs.oldest_queued(db, case.campaign.id)
-    if queued_at is None or queued_at > scene.now - UNCLAIMED:
+    unclaimed = {name for name, moment in queued_at.items() if moment < scene.now - UNCLAIMED}
+    if not (idle := [one for one in idle if unclaimed & {None, one.hardware_class}]):
         return
     productive = signs.productive_workers(db, [one.id for one in scene.active], since)
     if idle := [one for one in idle if one.id not in productive]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from solverbench.monitor.diagnosis import classes, slurm
 from solverbench.monitor.diagnosis.case import Case
 from solverbench.monitor.diagnosis.cluster import names
 from solverbench.monitor.diagnosis.trouble import Cause, Severity, Trouble
@@ -24,9 +25,13 @@ def on_this_machine(case: Case) -> Iterator[Trouble]:
 def on_cluster(case: Case) -> Iterator[Trouble]:
     if not case.cells("pending", "queued") and case.campaign.hardware_class:
         return
+    yield from slurm.unserved(case)
     if not case.workers:
-        yield _no_worker(case)
-    elif not case.cells("running", "queued"):
+        yield slurm.awaited(case) or _no_worker(case)
+        return
+    yield from classes.stranded(case)
+    yield from slurm.without_room(case)
+    if not case.cells("running", "queued"):
         yield from _outranked(case)
 
 
@@ -70,11 +75,12 @@ def _reasons(group: list[SteppedAside]) -> str | None:
 def _no_worker(case: Case) -> Trouble:
     campaign, scene = case.campaign, case.scene
     suited = scene.suited_to(campaign)
-    if campaign.hardware_class is None:
+    is_bound = campaign.hardware_class is not None and not campaign.is_mixed
+    if not (is_bound or campaign.classes):
         wanted = f"with {count(campaign.threads, 'thread')} a slot"
         waiting_for, remedy = f"a worker {wanted} to join", "Start one:"
     else:
-        wanted = f"of class {campaign.hardware_class}"
+        wanted = f"of class {listing(campaign.classes or [str(campaign.hardware_class)], last='or')}"
         waiting_for, remedy = f"a worker {wanted}", "Start one on a machine of that class:"
     what = f"{campaign.name} needs a worker {wanted}, and "
     command: str | None = "solverbench worker" + f" --threads {campaign.threads}" * (campaign.threads > 1)
@@ -86,18 +92,12 @@ def _no_worker(case: Case) -> Trouble:
         what += f"the last ({names(suited)}) is being drained."
     elif others := sorted({one.hardware_class for one in scene.heard}):
         what += f"those online are of class {listing(others)}."
-        if campaign.hardware_class and any(one.threads == campaign.threads for one in scene.heard):
+        if is_bound and any(one.threads == campaign.threads for one in scene.heard):
             remedy = f"Submit it again with `--class`, which runs every cell afresh. Or s{remedy[1:]}"
     else:
         what += "no worker is online."
-    is_held_up = not any(cell.campaign_id == campaign.id for cell in scene.cells_on(scene.heard))
     return case.trouble(
-        Cause.NO_WORKER,
-        Severity.FAULT,
-        what,
-        remedy,
-        command,
-        waiting_for=waiting_for if is_held_up else None,
+        Cause.NO_WORKER, Severity.FAULT, what, remedy, command, waiting_for=case.if_idle(waiting_for)
     )
 
 

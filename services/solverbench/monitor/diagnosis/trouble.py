@@ -17,6 +17,14 @@ class Cause(StrEnum):
     FULL_DISK = "full_disk"
     IDLE_WORKER = "idle_worker"
     NO_WORKER = "no_worker"
+    NO_CLASS = "no_class"  # one of a mixed campaign's
+    NO_ROOM = "no_room"  # in any worker's time or memory
+    NEED_UNMET = "need_unmet"
+    NEED_TAKEN = "need_taken"
+    SLURM_FAILS = "slurm_fails"
+    SLURM_QUEUE = "slurm_queue"
+    NO_SCALER = "no_scaler"
+    NO_JOB = "no_job"
     STEPPED_ASIDE = "stepped_aside"
     NO_SLOT = "no_slot"
     STALLED = "stalled"

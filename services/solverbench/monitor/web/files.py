@@ -57,7 +57,16 @@ class Files:
             has_report = counts.has_report(db, row.id)
             paths = campaigns.report_paths(db, row.id) if has_report else []
             tables, figures = _by_stem(paths, "tables"), _by_stem(paths, "figures")
-            return render(request, "files", row=row, has_report=has_report, tables=tables, figures=figures)
+            has_data = not row.origin.startswith(campaigns.ABLATION)  # which has no test grid to analyse
+            return render(
+                request,
+                "files",
+                row=row,
+                has_report=has_report,
+                has_data=has_data,
+                tables=tables,
+                figures=figures,
+            )
 
         return self.link.read(page)
 

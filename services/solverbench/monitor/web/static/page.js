@@ -55,7 +55,7 @@ function patch(old, fresh) {
     } else if (!(node instanceof Element)) {
       if (had.data !== node.data) had.data = node.data;
     } else if (!had.isEqualNode(node)) {
-      for (const { name } of [...had.attributes]) if (name !== "open" && !node.hasAttribute(name)) had.removeAttribute(name);
+      for (const { name } of [...had.attributes]) if (!node.hasAttribute(name)) had.removeAttribute(name);
       for (const { name, value } of node.attributes) if (had.getAttribute(name) !== value) had.setAttribute(name, value);
       patch(had, node);
     }
