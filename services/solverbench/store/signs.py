@@ -20,7 +20,7 @@ def oldest_queued(db: Database, campaign_id: int) -> dict[str | None, float]:
     """
     plain = [c.state == CellState.QUEUED, c.campaign_id == campaign_id, sa.func.coalesce(c.line, "") == ""]
     query = sa.select(c.hardware_class, sa.func.min(c.queued_at)).where(*plain).group_by(c.hardware_class)
-    return {hardware_class: moment for hardware_class, moment in db.rows(query)}
+    return {row[0]: row[1] for row in db.rows(query)}
 
 
 def last_claim(db: Database, campaign_id: int) -> float:
