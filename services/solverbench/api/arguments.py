@@ -4,12 +4,14 @@ import math
 import numbers
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 import solverbench_analysis.errors
+from solverbench.api.file_names import not_utf8
 from solverbench.errors import InputError, SolverbenchError, argument
 from solverbench_worker.errors import JobEnding, SetupError, SlotError, TooFewCores
 
@@ -27,6 +29,10 @@ def own_errors() -> Iterator[None]:
         yield
     except (solverbench_analysis.errors.InputError, SetupError) as error:
         raise InputError(str(error)) from None
+    except UnicodeEncodeError as error:
+        if sys.getfilesystemencoding() == "utf-8":
+            raise
+        raise InputError(not_utf8(error.object)) from None
     except BrokenPipeError:
         raise  # whoever reads the progress has gone, which is no fault of the campaign
     except (SlotError, JobEnding, OSError) as error:

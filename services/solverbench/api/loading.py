@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import tomli_w
 
+from solverbench.api import file_names
 from solverbench.api.arguments import PathLike, path_of
 from solverbench.api.preflight import checked
 from solverbench.campaign.file.load import Campaign, load_campaign
@@ -24,6 +25,7 @@ def load(source: CampaignSource) -> Campaign:
         campaign = load_campaign(Path(DICTIONARY), tomli_w.dumps(_as_toml(source, ())))
     else:
         campaign = load_campaign(path_of("campaign", source))
+    file_names.require_plain(campaign.plan)
     return checked(campaign)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from solverbench.cli import terminal
 from solverbench_worker.machine import garbage
 
 # command -> (module in this package, summary)
@@ -49,6 +50,7 @@ OPTIONS = {"hardware_class": "--class", "algorithms": "--algorithm"}  # those th
 
 class Commands(click.Group):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        terminal.prepare()
         garbage.collect_less()
         return super().__call__(*args, **kwargs)
 
@@ -59,7 +61,7 @@ class Commands(click.Group):
         if name not in COMMANDS:
             return None
         module = importlib.import_module(f"solverbench.cli.{COMMANDS[name][0]}")
-        return getattr(module, name.replace("-", "_"))
+        return terminal.with_typed_text(getattr(module, name.replace("-", "_")))
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -16,7 +16,7 @@ _CALLERS_OF_A_PROBLEM = tuple(f"/solverbench_worker/problems/{name}.py" for name
 def of_fatal_signal(folder: str) -> bytes:
     """A block for the run's record, if the signal came while the problem was made or evaluated."""
     file = Path(folder, scratch.LAST_FRAMES)
-    lines = file.read_text(errors="replace").splitlines() if file.is_file() else []
+    lines = file.read_text(encoding="utf-8", errors="replace").splitlines() if file.is_file() else []
     for number, line in enumerate(lines):
         if any(caller in line for caller in _CALLERS_OF_A_PROBLEM):
             own = [one for one in lines[:number] if one and "/solverbench_worker/" not in one]

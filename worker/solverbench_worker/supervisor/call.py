@@ -67,5 +67,5 @@ def _is_boolean(value: Any) -> bool:
 
 
 def _load_solution(path: str, is_json: bool) -> Any:
-    text = Path(path).read_text(errors="replace")
+    text = Path(path).read_text(encoding="utf-8", errors="replace")
     return json.loads(text) if is_json else text

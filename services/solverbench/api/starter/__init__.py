@@ -10,7 +10,10 @@ INSTANCES = {"tuning": 8, "test": 12}
 
 def write_starter(folder: Path) -> Path:
     """Returns the campaign file."""
-    texts = {path.stem: path.read_text() for path in sorted(Path(__file__).parent.glob("*.template"))}
+    texts = {
+        path.stem: path.read_text(encoding="utf-8")
+        for path in sorted(Path(__file__).parent.glob("*.template"))
+    }
     rng = random.Random(0)
     for phase, count in INSTANCES.items():
         for number in range(1, count + 1):
@@ -23,5 +26,5 @@ def write_starter(folder: Path) -> Path:
             )
     for name, text in texts.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
+        (folder / name).write_text(text, encoding="utf-8")
     return folder / "campaign.toml"

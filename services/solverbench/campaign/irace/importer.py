@@ -27,7 +27,7 @@ def campaign_folder(scenario: Path) -> Path:
     source = Scenario(scenario, scenario.parent)
     runner, work = source.path("targetRunner"), source.path("execDir")
     if runner and work and runner.is_file() and references.is_script(runner):
-        for word in references.script_words(runner.read_text(errors="replace")):
+        for word in references.script_words(runner.read_text(encoding="utf-8", errors="replace")):
             there, here = (os.path.abspath(folder / word) for folder in (work, scenario.parent))
             if there != here and os.path.isfile(there):
                 return work

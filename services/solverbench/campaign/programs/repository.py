@@ -14,7 +14,7 @@ from urllib.parse import urljoin
 
 from solverbench.campaign import digests
 from solverbench.errors import InputError
-from solverbench.settings.folders import cache_folder
+from solverbench.settings.folders import locked_cache
 
 GIT_SECONDS = 1800
 SUBMODULE_MODE = "160000"
@@ -46,7 +46,7 @@ class Repository:
 
     @classmethod
     def _mirror(cls, url: str) -> Self:
-        folder = cache_folder() / "repositories" / digests.of_value(url)[:24]
+        folder = locked_cache("repositories") / digests.of_value(url)[:24]
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with (folder / "solverbench.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)

@@ -147,7 +147,7 @@ class Shipment:
                 if shipped or not level:
                     self.module(dotted, [path.parents[level - 1]] if level else roots, level > 0)
         elif references.is_script(path):
-            self.mentions(references.script_words(path.read_text(errors="replace")), beside)
+            self.mentions(references.script_words(path.read_text(encoding="utf-8", errors="replace")), beside)
 
 
 def _folders(names: Sequence[str], beside: Path) -> list[Path]:

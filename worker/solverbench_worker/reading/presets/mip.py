@@ -60,5 +60,5 @@ def write_settings(path: Path, ours: Sequence[str], switches: Sequence[str]) -> 
     """Write the switches that `setting` made, which replace ours of the same name. Returns the other words."""
     matches = [_SETTING.fullmatch(word) for word in (*ours, *switches)]
     values = {match[1]: match[2] for match in matches if match}
-    path.write_text("".join(f"{name} = {value}\n" for name, value in values.items()))
+    path.write_text("".join(f"{name} = {value}\n" for name, value in values.items()), encoding="utf-8")
     return tuple(word for word in switches if not _SETTING.fullmatch(word))

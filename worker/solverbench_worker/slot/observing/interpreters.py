@@ -33,7 +33,7 @@ def of_python(program: Program) -> list[str]:
 def _our_python() -> list[str]:
     """By its usual name."""
     usual = f"{sys.prefix}/bin/python{sys.version_info.major}.{sys.version_info.minor}"
-    with open("/proc/self/maps") as maps:
+    with open("/proc/self/maps", encoding="utf-8", errors="surrogateescape") as maps:
         mapped = {line[line.index("/") :].strip() for line in maps if "/libpython3" in line}
     return [usual if os.path.exists(usual) else sys.executable, *filter(os.path.exists, mapped)]
 

@@ -104,7 +104,7 @@ def _unpack(archive: Path, tree: Path, recipe: Recipe) -> None:
 
 
 def _run(folder: Path, recipe: Recipe, cpus: tuple[int, ...]) -> Execution:
-    (folder / "script").write_text(recipe.script)
+    (folder / "script").write_text(recipe.script, encoding="utf-8")
     (folder / "empty").mkdir()
     command = ("bash", "-c", _START, "bash", str(folder))
     program = replace(recipe.program, folder=folder / "empty", command=command, python=None, build=folder)
@@ -156,5 +156,5 @@ def _cancelling_when_idle(pid_file: Path) -> Iterator[threading.Event]:
 
 
 def _tail(tree: Path) -> str:
-    lines = tree.with_name("log").read_text(errors="replace").splitlines()[-LOG_LINES:]
+    lines = tree.with_name("log").read_text(encoding="utf-8", errors="replace").splitlines()[-LOG_LINES:]
     return "".join(["\nThe end of its log:" if lines else "", *(f"\n  {line[:300]}" for line in lines)])

@@ -70,7 +70,7 @@ def _make(folder: Path, pinned: str, python: Python, wheels: Path, failure: str)
     # Without bytecode each run would compile on its clock. Links would let a run alter uv's cache.
     words += ["--compile-bytecode", "--link-mode", "copy"]
     _uv(words, wheels, pinned, failure)
-    (folder / RECORD).write_text(pinned)
+    (folder / RECORD).write_text(pinned, encoding="utf-8")
 
 
 def _uv(words: list[str], wheels: Path, given: str, failure: str) -> str:
@@ -87,6 +87,7 @@ def _uv(words: list[str], wheels: Path, given: str, failure: str) -> str:
                 env=env,
                 input=given,
                 capture_output=True,
+                encoding="utf-8",
                 errors="replace",
                 timeout=SECONDS,
             )
