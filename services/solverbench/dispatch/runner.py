@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from solverbench.campaign.cells import Setup
 from solverbench.campaign.plan import Algorithm, Plan
-from solverbench.dispatch import fitness
+from solverbench.dispatch import disk_space, fitness
 from solverbench.dispatch.admission import Admission, Verdict
 from solverbench.dispatch.blame import Blame, is_sound
 from solverbench.dispatch.granting import Granter, NoSeat
@@ -21,7 +21,7 @@ from solverbench.dispatch.slot_group import SlotGroup
 from solverbench.dispatch.witness import Outdated, Witness
 from solverbench.errors import CampaignDeleted
 from solverbench.lifecycle import states
-from solverbench.store import runs, workers
+from solverbench.store import runs, too_large, workers
 from solverbench.store.database import Database, Outage
 from solverbench.store.leases import Leases, new_token
 from solverbench.store.records import ClaimRecord, NewRun, RunOrigin
@@ -95,6 +95,7 @@ class Runner:
         self._plan, self._setup = self.group.plan, self.group.setup
         self._witness = functools.lru_cache(maxsize=8)(functools.partial(Witness, db, jobs, self._plan))
         self.blame = Blame(db, terms.worker_id, self._plan)
+        self.shortages = disk_space.Shortages(jobs.cache.root)
         self.granter = Granter(db, slot, terms.devices, terms.worker_id, terms.lease)
         self.repeater = fitness.Repeater(db, self.granter, jobs, self.blame, self.stopping)
         self.group.add(self)
@@ -161,7 +162,10 @@ class Runner:
             if isinstance(error, SlotError) and error.is_full_disk:
                 if not self.db.is_postgres:
                     raise  # with no other machine to try, every cell would be lost in turn
-                self._wait_for_disk(attempt, error)
+                if self.shortages.is_lasting((claim.campaign_id, claim.instance), error):
+                    self._leave_to_roomier(claim, attempt, error)
+                else:
+                    self._wait_for_disk(attempt, error)
                 return
             if trouble := fitness.why_nothing_runs(self.slot, self.jobs):
                 self._persist(self.blame.step_aside, claim.campaign_id, None, trouble)
@@ -196,6 +200,14 @@ class Runner:
         if attempt.unread:
             self._persist(self.leases.shelve, attempt.cell, attempt.token, attempt.unread)
         self._persist(self.leases.hand_back, attempt.cell, attempt.token)
+
+    def _leave_to_roomier(self, claim: ClaimRecord, attempt: CellAttempt, error: SlotError) -> None:
+        log.warning("campaign %d: %s; leaving that instance to other workers", claim.campaign_id, error)
+        reason = runs.storable(str(error)) or "no room"
+        self._persist(
+            too_large.note, self.db, claim.campaign_id, self.terms.worker_id, claim.instance, reason
+        )
+        self._hand_back(attempt)
 
     def _wait_for_disk(self, attempt: CellAttempt, error: SlotError) -> None:
         """A full disk is not the cell's fault. Celery gives this slot no other cell until we return."""
