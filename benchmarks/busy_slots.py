@@ -123,6 +123,7 @@ def main() -> None:
         db = stack.enter_context(psycopg.connect(Cluster.load(cluster).libpq_url, autocommit=True))
         parts = parts_of(psutil.Process(head.pid), workers)
         before = cpu_seconds(parts)
+        print(f"starting took {before.total():.0f} s of CPU time", flush=True)
         timed([*SOLVERBENCH, "submit", file, "--cluster", cluster], folder)
         connections, least_free = follow(db, cells)
         used = cpu_seconds(parts) - before

@@ -45,7 +45,9 @@ def timed(command: Sequence[object], folder: Path) -> float:
 def background(*words: object, log: Path, ready: str) -> Iterator[subprocess.Popen[bytes]]:
     """A solverbench command, from when its log says that it is ready."""
     with log.open("w") as file:
-        process = subprocess.Popen([*SOLVERBENCH, *map(str, words)], stdout=file, stderr=file)
+        # In a session of its own, as a service is, since the kernel may share out CPU time by session.
+        command = [*SOLVERBENCH, *map(str, words)]
+        process = subprocess.Popen(command, stdout=file, stderr=file, start_new_session=True)
     try:
         while ready not in log.read_text():
             if process.poll() is not None:

@@ -1,8 +1,10 @@
 """A Postgres as an administrator has set it up either works, or is refused at the start with the way out."""
 
+import runpy
 import subprocess
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import psycopg
 import pytest
@@ -78,6 +80,15 @@ def test_nothing_is_left_on_the_connections_that_a_pooler_lends(servers, tmp_pat
                 assert not db.rows(sa.text("SELECT * FROM pg_prepared_statements"))
                 assert connections.free(db) is None
         assert cause_of(altered(pooled, password_of(pooled), "wrong")) is Cause.UNEXPLAINED
+
+
+def test_a_backup_through_a_pooler_is_refused(servers, tmp_path):
+    save = runpy.run_path(str(Path(__file__).parents[3] / "deploy" / "backup.py"))["save"]
+    with (
+        pgbouncer(fresh_cluster(servers), tmp_path) as pooled,
+        pytest.raises(SolverbenchError, match="the address of Postgres itself"),
+    ):
+        save(pooled, tmp_path / "dump")
 
 
 def test_a_pooler_that_allows_no_transactions_is_refused(servers, tmp_path):

@@ -15,6 +15,8 @@ from solverbench.hosting.servers.network import choose_network
 from solverbench.hosting.servers.state import SECRET_KEYS
 from solverbench.hosting.servers.tls import ensure_certificates
 from solverbench.settings.cluster_file import Cluster
+from solverbench.store.database import Database, Outage
+from solverbench.store.waiting import await_database
 from support.servers import fresh_cluster
 
 HOST = "127.0.0.2"
@@ -111,6 +113,8 @@ def test_another_authoritys_server_is_not_trusted(listening, tmp_path):
     cluster = replace(listening.cluster, ca_certificate=other.authority.read_text())
     with pytest.raises(psycopg.OperationalError, match="certificate verify failed"):
         connect(cluster)
+    with pytest.raises(Outage, match="certificate verify failed"):
+        await_database(Database.of_cluster(cluster), Database.time)  # which waits for ever for an outage
     with pytest.raises(redis.ConnectionError, match="certificate verify failed"):
         cluster.redis().ping()
 
