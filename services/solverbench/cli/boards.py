@@ -97,6 +97,8 @@ def _facts(now: Progress) -> Iterator[tuple[str, Text]]:
         detail = " ".join(one.detail.split())[:LONGEST_DETAIL]
         where = f"{run}{one.algorithm} on {one.instance}, seed {one.seed}"
         yield "" if number else "failures", _text(f"{where}: {one.status}: {detail}".rstrip(": "))
+    for number, stepped in enumerate(wording.past_asides(now)):
+        yield "" if number else "workers", _text(stepped, "yellow")
     for reason in now.exploratory:
         yield "exploratory", _text(reason, "yellow")
     if now.error and not any(trouble.detail == now.error for trouble in now.troubles):

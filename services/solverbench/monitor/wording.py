@@ -64,6 +64,11 @@ def stepped_aside(one: SteppedAside) -> str:
     return f"{one.worker} has stepped aside for {what}: {one.reason.splitlines()[0]}"
 
 
+def past_asides(now: Progress) -> list[str]:
+    """While a campaign is active they are among its troubles, and an error gives them in full."""
+    return [] if now.state == "active" or now.error else [stepped_aside(one) for one in now.stepped_aside]
+
+
 def cell(one: RunningCell) -> str:
     again = f", attempt {one.attempt}" if one.attempt > 1 else ""
     return f"{one.campaign}: {one.algorithm} on {one.instance}, seed {one.seed}, {format_duration(one.seconds)}{again}"

@@ -7,6 +7,8 @@ import sqlalchemy as sa
 
 from solverbench.campaign.cells import NewCell, Setup
 from solverbench.store import lines
+from solverbench.store.cell_choice import UNDER_WAY as UNDER_WAY
+from solverbench.store.cell_choice import of_campaign as of_campaign
 from solverbench.store.database import Database, Row, batches
 from solverbench.store.records import MIXED, UNPLACED, CellRecord, CellState, Phase
 from solverbench.store.schema import campaigns, cells, runs, setups
@@ -16,17 +18,7 @@ c = cells.c
 WAITING = (CellState.PENDING, CellState.QUEUED)
 TO_RUN = (*WAITING, CellState.RUNNING)
 OPEN = (*TO_RUN, CellState.HELD)
-UNDER_WAY = (CellState.QUEUED, CellState.RUNNING)
 RECORDS = sa.select(*(c[field] for field in CellRecord._fields))
-
-
-def of_campaign(
-    campaign_id: int | sa.BindParameter[int], states: Sequence[CellState] = tuple(CellState)
-) -> sa.ColumnElement[bool]:
-    """Naming the states lets the one index on cells serve every query."""
-    return sa.and_(
-        c.state.in_([sa.literal_column(f"'{state}'") for state in states]), c.campaign_id == campaign_id
-    )
 
 
 def in_phase(campaign_id: int, phase: Phase) -> sa.ColumnElement[bool]:

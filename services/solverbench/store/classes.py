@@ -8,7 +8,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from solverbench.store import aside, campaigns, needs
-from solverbench.store.cells import UNDER_WAY, of_campaign
+from solverbench.store.cell_choice import UNDER_WAY, of_campaign
 from solverbench.store.database import Database
 from solverbench.store.records import UNPLACED, CampaignRecord, CellState, OnlineClass
 from solverbench.store.schema import PENDING_WITH_CLASS, cells, workers

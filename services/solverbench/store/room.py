@@ -9,7 +9,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from solverbench.store import workers as worker_rows
-from solverbench.store.cells import of_campaign
+from solverbench.store.cell_choice import of_campaign
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, CampaignState, CellState, WorkerState
 from solverbench.store.schema import allocations, campaigns, cells, setups, workers

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
+from solverbench.store.cell_choice import of_campaign
 from solverbench.store.counts import ENDED, ended_cells
 from solverbench.store.database import Database
 from solverbench.store.records import CellState, EndedCell, Phase
@@ -25,8 +26,7 @@ def oldest_queued(db: Database, campaign_id: int) -> dict[str | None, float]:
 
 def last_claim(db: Database, campaign_id: int) -> float:
     """0 if no cell has been claimed. It reads all of the campaign's cells."""
-    its = [c.state.in_(list(CellState)), c.campaign_id == campaign_id]
-    return db.scalar(sa.select(sa.func.max(c.claimed_at)).where(*its)) or 0.0
+    return db.scalar(sa.select(sa.func.max(c.claimed_at)).where(of_campaign(campaign_id))) or 0.0
 
 
 def productive_workers(db: Database, campaign_ids: Collection[int], since: float) -> set[int]:
