@@ -1,6 +1,7 @@
 """The server's supply of connections. Workers leave some, or nobody could submit, watch or conclude a campaign."""
 
 import logging
+import math
 import random
 import time
 
@@ -45,9 +46,10 @@ def are_used_up(db: Database) -> bool:
     return (left := free(db)) is not None and left <= 1
 
 
-def await_turn(db: Database) -> None:
+def await_turn(db: Database, patience: float = math.inf) -> None:
     """Return, connected, once a worker may keep this connection. While it waits, it holds none."""
     said, pause, has_waited = None, FIRST_PAUSE, False
+    deadline = time.monotonic() + patience
     while True:
         try:
             shortage = _shortage(db)
@@ -55,6 +57,8 @@ def await_turn(db: Database) -> None:
             shortage = str(error)
         if shortage is None and not has_waited:
             return
+        if shortage and time.monotonic() >= deadline:
+            raise Outage(shortage)
         # One that has waited looks twice, since the room may be that of running workers who are reconnecting.
         has_waited = shortage is not None
         if shortage and shortage != said:

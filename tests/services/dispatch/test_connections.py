@@ -14,6 +14,7 @@ from solverbench.campaign.file.load import load_campaign
 from solverbench.dispatch.celery.pools import pool_count
 from solverbench.lifecycle import submission
 from solverbench.store import connections, leases, queue, workers
+from solverbench.store.database import Outage
 from solverbench.store.leaders import lead
 from support.campaigns import Project, wait_for
 from support.cluster import GatedProject, await_log
@@ -92,6 +93,9 @@ def test_a_worker_leaves_the_last_connections_to_others_and_joins_when_there_is_
     lab = make_lab()
     for service in connections.SERVICES:
         lead(lab.db, service, 1, 600)
+    limit_connections(lab, connections.FOR_COMMANDS)
+    with pytest.raises(Outage, match="short of connections.*raise max_connections"):
+        connections.await_turn(lab.db, patience=0)
     limit_connections(lab, 1 + connections.FOR_COMMANDS)
     worker = lab.worker(slots=2)
     await_log(worker, "is short of connections")

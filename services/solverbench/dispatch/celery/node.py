@@ -52,7 +52,7 @@ def run_node(
     """Work until drained, interrupted, idle or out of time. On the way out, running cells are handed back at once."""
     _check_cache(cache)
     await_database(db, check_version)
-    await_turn(db)
+    await_turn(db, stay.patience)
     worker_id, hardware_class = await_database(
         db, lambda db: enrol(db, reservation, threads, name or stay.name)
     )
