@@ -3,8 +3,9 @@
 import re
 import signal
 import subprocess
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
@@ -12,19 +13,39 @@ import psutil
 from chaos_hosts import dropping, inside, unplugged
 from harness import SOLVERBENCH
 
+from solverbench.errors import InputError
+from solverbench.lifecycle import steering
+from solverbench.store import campaigns
+from solverbench.store.database import Database
+from solverbench.store.waiting import await_database
+
+TESTS = Path(__file__).parents[1] / "tests"
+sys.path.insert(0, str(TESTS))
+from support.slurm import Slurm  # noqa: E402
+
+JOB_PATIENCE = 30.0
+
+
+class NothingToStrike(Exception):
+    """The fault is to be tried again later."""
+
 
 class Machine:
-    """One solverbench command in a namespace."""
+    """One solverbench command in a namespace. Its session is its own, so that only we signal it."""
 
-    def __init__(self, host: str, log: Path, ready: str, *words: object) -> None:
+    def __init__(
+        self, host: str, log: Path, ready: str, *words: object, program: Sequence[str] = SOLVERBENCH
+    ) -> None:
         self.host, self.log, self.ready = host, log, ready
-        self.command = [*inside(host), *SOLVERBENCH, *map(str, words)]
+        self.command = [*inside(host), *program, *map(str, words)]
         self.log.touch()
 
     def start(self) -> None:
         before = self.log.read_text().count(self.ready)
         with self.log.open("a") as file:
-            self.process = subprocess.Popen(self.command, stdout=file, stderr=file, cwd=self.log.parent)
+            self.process = subprocess.Popen(
+                self.command, stdout=file, stderr=file, cwd=self.log.parent, start_new_session=True
+            )
         while self.log.read_text().count(self.ready) == before:
             if self.process.poll() is not None:
                 raise SystemExit(f"{self.log.name}:\n{self.log.read_text()[-3000:]}")
@@ -104,8 +125,9 @@ def worker_faults(postgres_port: int, redis_port: int) -> dict[str, Fault]:
 
     return {
         "pool killed": lambda worker, _: send(KILL, worker.generation(1)[0]),
-        "pool child killed": lambda worker, _: send(KILL, worker.generation(2)[0]),
-        "supervisor killed": lambda worker, _: send(KILL, worker.generation(4)[0]),
+        "guardian killed": lambda worker, _: send(KILL, worker.generation(2)[0]),
+        "supervisor killed": lambda worker, _: send(KILL, worker.generation(3)[-1]),
+        "pool frozen": lambda worker, seconds: freeze(seconds, *worker.generation(1)),
         "worker killed": lambda worker, _: worker.restart(KILL),
         "worker terminated": lambda worker, _: worker.restart(signal.SIGTERM),
         "worker frozen": lambda worker, seconds: freeze(seconds, *worker.family()),
@@ -113,3 +135,48 @@ def worker_faults(postgres_port: int, redis_port: int) -> dict[str, Fault]:
         "Postgres's answers dropped": deaf_to(postgres_port),
         "Redis's answers dropped": deaf_to(redis_port),
     }
+
+
+def steering_faults(db: Database, campaign_id: int) -> dict[str, Fault]:
+    def steer(action: Callable[..., None]) -> None:
+        with suppress(InputError):  # it is done, or an answer was lost and it has been steered already
+            await_database(db, lambda db: action(db, campaigns.get(db, campaign_id)))
+
+    def halted_by(action: Callable[..., None]) -> Fault:
+        def fault(_: Machine, seconds: float) -> None:
+            steer(action)
+            time.sleep(seconds / 10)
+            steer(steering.resume)
+
+        return fault
+
+    return {
+        "paused and resumed": halted_by(steering.pause),
+        "cancelled and resumed": halted_by(steering.cancel),
+    }
+
+
+def slurm_faults(slurm: Slurm) -> dict[str, Fault]:
+    """These strike the scaler, or the oldest of its jobs whose worker has joined."""
+
+    def cancelled(*options: str) -> Fault:
+        def fault(scaler: Machine, _: float) -> None:
+            deadline = time.monotonic() + JOB_PATIENCE
+            while not (jobs := [job.id for job in slurm.jobs("running") if _has_joined(scaler, job.id)]):
+                if time.monotonic() > deadline:
+                    raise NothingToStrike
+                time.sleep(0.5)
+            slurm.run("scancel", *options, jobs[0])
+
+        return fault
+
+    return {
+        "Slurm job cancelled": cancelled(),
+        "Slurm job killed": cancelled("--full", "--signal=KILL"),
+        "scaler killed": lambda scaler, _: scaler.restart(KILL),
+    }
+
+
+def _has_joined(scaler: Machine, job: int) -> bool:
+    logs = (scaler.log.parent / "jobs").rglob(f"{job}.log")
+    return any("joined" in log.read_text() for log in logs)

@@ -34,7 +34,8 @@ def hosts(workers: int) -> Iterator[list[str]]:
 
 
 def inside(host: str) -> list[str]:
-    return ["ip", "netns", "exec", host]
+    """Unlike `ip netns exec`, this leaves /sys/fs/cgroup mounted, without which Slurm does not start."""
+    return ["nsenter", f"--net=/run/netns/{host}"]
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from solverbench.api import databases
 from solverbench.campaign.file.load import load_campaign
 from solverbench.errors import InputError
 from solverbench.store import workers
+from support.repositories import Solver
 from support.seats import NEEDY, PLAIN, SeatedProject
 
 SLOTS = ("--slots", 3, "--oversubscribe")
@@ -55,6 +56,19 @@ def test_a_race_and_a_trial_keep_within_the_pool(tmp_path):
     project.run(*SLOTS, "--pool", "gurobi=1")
     assert {run["phase"] for run in project.runs()} == {"tuning", "test"}
     assert {start[1:] for start in project.starts(NEEDY)} == {("1", "[unset]")}
+
+
+def test_compare_runs_no_more_pairs_at_once_than_there_are_gpus(tmp_path, monkeypatch):
+    monkeypatch.setenv("SOLVERBENCH_LOCK_DIR", str(tmp_path / "locks"))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5")
+    solver, log = Solver(tmp_path), tmp_path / "log"
+    solver.ours |= {"needs": {"gpu": 1}, "ignore": str(log)}
+    body = f'exec 9>> {log}/gpu; flock -n 9 && echo "gpu $CUDA_VISIBLE_DEVICES" >> {log}/calls; echo $n'
+    solver.first = solver.commit(body)
+    solver.edit(f"{body} # changed")
+    assert "--has gpu=N" in solver.compare(status=2).output
+    solver.compare(*SLOTS, "--has", "gpu=1", "--budget", 12)
+    assert [call for call in solver.calls() if call != "built"] == ["gpu 5"] * 12
 
 
 @pytest.mark.parametrize(

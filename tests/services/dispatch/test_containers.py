@@ -9,6 +9,7 @@ import pytest
 
 import solverbench
 from solverbench_worker.records.job import Job, Limits, Program
+from solverbench_worker.slot.grant import Grant
 from solverbench_worker.slot.provision import containers
 from solverbench_worker.slot.slot import Slot
 from support.campaigns import Project
@@ -46,6 +47,14 @@ def test_it_is_pinned_and_sees_only_what_it_is_given(run):
     )
     assert done.stdout.data.split() == [b"1", b"7", b"7"]
     assert done.exit_code == 3 and done.read_set.unobserved is None
+
+
+def test_it_is_told_its_gpu(tiny, tmp_path):
+    command = ("sh", "-c", "echo $CUDA_VISIBLE_DEVICES")
+    program = Program(tmp_path, command, observe=False, container=containers.provide(tiny, "tiny", "sh", {}))
+    with Slot((max(psutil.Process().cpu_affinity()),), hides_gpus=True) as slot:
+        done = slot.execute(Job(program, tiny, 1, Limits(time=60)), grant=Grant(("3",)))
+    assert done.stdout.data.split() == [b"3"]
 
 
 def test_the_solver_is_interrupted_once_and_its_whole_tree_ends(run):

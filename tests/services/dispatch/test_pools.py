@@ -25,6 +25,7 @@ def test_a_pool_is_neither_overdrawn_nor_leaked_when_its_holders_freeze_die_and_
 
     solver, worker = holder()
     wait_for(lambda: lab.count(campaign_id, "done") == 3)
+    assert "gurobi" in lab.ask(project, "status").output
     with frozen(*family(worker)):
         wait_for(lambda: not solver.is_running())
     solver, worker = holder(after=solver)
