@@ -92,15 +92,15 @@ def main() -> None:
             words = [*SOLVERBENCH, "submit", str(file), "--wait", "--no-figures", "--out", f"{work}/out"]
             with (folder / "submit.log").open("w") as log:
                 submit = subprocess.Popen(words, stdout=log, stderr=log)
-            most, empty_at = watch(slurm, submit)
+            try:
+                most, empty_at = watch(slurm, submit)
+            finally:
+                submit.kill()
         if submit.returncode:
             raise SystemExit((folder / "submit.log").read_text() + (folder / "scale.log").read_text())
         with Database.of_cluster(Cluster.load(cluster)) as db:
-            [(first, last)] = db.rows(
-                sa.select(sa.func.min(cells.c.claimed_at), sa.func.max(runs.c.finished_at)).join(
-                    runs, runs.c.id == cells.c.id
-                )
-            )
+            first = db.scalar(sa.select(sa.func.min(cells.c.claimed_at)))
+            last = db.scalar(sa.select(sa.func.max(runs.c.finished_at)))
             ended = db.rows(sa.select(cells.c.status, cells.c.attempts))
         states = [job.state for job in slurm.jobs("all")]
     once = sum(tuple(cell) == ("ok", 1) for cell in ended)

@@ -46,13 +46,12 @@ def why_in_vain(job: Job, worker: AllocationRecord | None) -> str | None:
     when = "" if worked else " before it ran a cell" if worker else " before its worker joined"
     if not (lines := _last_lines(job.log)):
         return f"job {job.id} ended as {job.state}{when}, and left no log\nCan its node write to {job.log.parent}?"
-    cause = f"job {job.id} ended as {job.state}{when}: {lines[-1]}"
-    if worker and job.state == "COMPLETED":
-        cause = (
-            f"job {job.id}, on a node of class {worker.hardware_class}, could take no waiting cell\n"
-            "If the cells need another class, choose its nodes with --constraint or --partition."
+    said = [f"job {job.id} ended as {job.state}{when}: {lines[-1]}", f"The end of {job.log}:", *lines]
+    if worker and not worked:
+        said.append(
+            f"Its node is of class {worker.hardware_class}. To choose another, give sbatch --constraint."
         )
-    return "\n".join([cause, f"The end of {job.log}:", *lines])
+    return "\n".join(said)
 
 
 def _last_lines(path: Path) -> list[str]:
