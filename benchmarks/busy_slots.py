@@ -46,11 +46,13 @@ def start_workers(stack: ExitStack, cluster: Path, slots: int, each: int) -> lis
 def parts_of(head: psutil.Process, workers: list[psutil.Process]) -> Parts:
     parts: Parts = {"Postgres": [], "rest of the head node": [head], "workers": [*workers], "supervisors": []}
     for process in head.children(recursive=True):
-        parts["Postgres" if process.name() == "postgres" else "rest of the head node"].append(process)
+        with suppress(psutil.NoSuchProcess):
+            parts["Postgres" if process.name() == "postgres" else "rest of the head node"].append(process)
     for worker in workers:
         command = worker.cmdline()
         for process in worker.children(recursive=True):
-            parts["workers" if process.cmdline() == command else "supervisors"].append(process)
+            with suppress(psutil.NoSuchProcess):
+                parts["workers" if process.cmdline() == command else "supervisors"].append(process)
     return parts
 
 
