@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 import signal
 import tempfile
 import threading
@@ -205,6 +206,8 @@ def _run_referee(cluster: "Cluster") -> None:
         from solverbench.hosting import loops
 
         loops.run_referee(db, cluster)
+    # A thread may still be drawing a report. Python's own exit would stop it inside C++ code, which aborts.
+    os._exit(0)
 
 
 def _run_web(
