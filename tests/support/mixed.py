@@ -20,6 +20,7 @@ from solverbench_worker.slot.slot import Slot
 from support.cluster import enrol
 
 OLD, NEW = "old-1t", "new-1t"
+CPUS = (topology.usable_cores()[0].cpu,)
 
 
 class ClassQueues:
@@ -34,8 +35,10 @@ class ClassQueues:
 
 
 class MixedCluster(ExitStack):
-    def __init__(self, db, folder):
+    def __init__(self, db, folder, slot=None):
+        """All the workers take turns on one slot, which saves starting a supervisor for each."""
         super().__init__()
+        self.slot = slot or self.enter_context(Slot(CPUS))
         self.db, self.folder, self.queues, self.runners = db, folder, ClassQueues(), {}
         self.restart()
 
@@ -44,10 +47,9 @@ class MixedCluster(ExitStack):
         self.referee = Referee(self.db)
 
     def join(self, name, slots=1):
-        cpus = (topology.usable_cores()[0].cpu,)
         terms = SlotTerms(enrol(self.db, name, slots, name=name), name, 600, 600, max_attempts=2)
-        jobs = Jobs(FileCache(self.folder / name, functools.partial(files.download, self.db)), False, cpus)
-        self.runners[name] = Runner(self.db, terms, self.enter_context(Slot(cpus)), jobs)
+        jobs = Jobs(FileCache(self.folder / name, functools.partial(files.download, self.db)), False, CPUS)
+        self.runners[name] = Runner(self.db, terms, self.slot, jobs)
         self.callback(self.runners[name].stop)
         return terms.worker_id
 

@@ -17,7 +17,7 @@ def record_bars(table: pd.DataFrame) -> Plot:
     """A bar for each row. The table has the columns pair, class, wins, ties and losses."""
     figure, (ax,) = panels()
     labels = [
-        f"{fitted(pair, 1.4)}, {fitted(name, 1.9)}" for pair, name in table[["pair", "class"]].to_numpy()
+        f"{fitted(pair, 1.4)}, {fitted(name, 2.4)}" for pair, name in table[["pair", "class"]].to_numpy()
     ]
     height = row_axis(ax, labels)
     rows, left = np.arange(len(table)), np.zeros(len(table))

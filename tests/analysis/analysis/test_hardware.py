@@ -12,6 +12,9 @@ from scipy import stats
 
 from solverbench_analysis import compare
 from solverbench_analysis.analysis.pipeline import analyze
+from solverbench_analysis.report.explorer.instances import features
+from solverbench_analysis.report.figures.context import FigureContext
+from solverbench_analysis.report.figures.hardware import wins_by_hardware
 from solverbench_analysis.report.formats.text import summary
 from solverbench_analysis.report.methods import methods
 from solverbench_analysis.report.tables.registry import report_tables
@@ -160,6 +163,9 @@ def test_the_report_says_what_ran_where_in_each_form():
     assert "new-1t ran 7 instances; old-1t ran 5 instances" in methods(view) and "Fisher" in methods(view)
     text = " ".join(summary(study, analysis).split())
     assert "does less work within the time limit" in text and "old-1t" in text
+    assert features(view)[0]["values"] == ["old-1t"] * 5 + ["new-1t"] * 7
+    (figure,) = wins_by_hardware(FigureContext(view))
+    assert list(figure.plot.data[["wins", "ties", "losses"]].sum(axis=1)) == [7, 5, 7, 5]
     stored = json.loads(json.dumps(analysis.to_json(), allow_nan=False))["hardware"]
     assert stored["instances"] == {"new-1t": 7, "old-1t": 5} and stored["of_instance"]["i0"] == "old-1t"
     assert "hardware" not in alone.to_json()

@@ -9,19 +9,26 @@ from solverbench.errors import InputError
 from solverbench.lifecycle import steering
 from solverbench.store import aside, campaigns, classes, leases, room, upgrade
 from solverbench.store.database import Database
+from solverbench_worker.slot.slot import Slot
 from support.campaigns import SOLVER, Project, wait_for
-from support.mixed import NEW, OLD, MixedCluster, classes_of
+from support.mixed import CPUS, NEW, OLD, MixedCluster, classes_of
 from support.servers import fresh_cluster
 
 WAIT = 900
 
 
+@pytest.fixture(scope="module")
+def slot():
+    with Slot(CPUS) as made:
+        yield made
+
+
 @pytest.fixture
-def cluster(request, tmp_path):
+def cluster(servers, slot, tmp_path):
     """Postgres alone, since only a cluster has several classes."""
-    with Database.of_cluster(fresh_cluster(request.getfixturevalue("servers"))) as db:
+    with Database.of_cluster(fresh_cluster(servers)) as db:
         upgrade.migrate(db)
-        with MixedCluster(db, tmp_path) as made:
+        with MixedCluster(db, tmp_path, slot) as made:
             made.join(OLD)
             made.join(NEW)
             yield made

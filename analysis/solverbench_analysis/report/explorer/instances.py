@@ -15,6 +15,8 @@ MOST_RUNS = 200_000  # beyond these, the page has each instance's scores but not
 def features(view: View) -> list[dict[str, Any]]:
     """Classes, then numeric features, each with a value or None for every instance."""
     sizes, classes = split(view.study.protocol)
+    if view.analysis.hardware:
+        classes["hardware class"] = dict(view.analysis.hardware.of_instance)
     instances = view.analysis.instances
     found = [
         {"name": str(name), "numeric": False, "values": [values.get(one) for one in instances]}
