@@ -56,6 +56,6 @@ def uncounted_failures(db: Database, campaign_id: int, most: int, run: int | Non
 
 def lost_test_cells(db: Database, campaign_id: int) -> int:
     """Those that `retry` would run again."""
-    lost = [c.campaign_id == campaign_id, NOT_OK, c.status == RunStatus.LOST, c.used]
+    lost = sa.and_(c.campaign_id == campaign_id, NOT_OK, c.status == RunStatus.LOST, c.used)
     counted = sa.select(sa.func.count()).join_from(cells, setups, setups.c.id == c.setup_id)
-    return db.scalar(counted.where(*lost, setups.c.phase == Phase.TEST))
+    return db.scalar(counted.where(lost, setups.c.phase == Phase.TEST))

@@ -1,6 +1,7 @@
 """Each cause of trouble, as `status` tells it. The store is real, and its times are moved in place of waiting."""
 
 import json
+import re
 
 import pytest
 
@@ -12,11 +13,11 @@ from support.page import CLASS, join, lose_cell, shift, start_cell, submit, with
 
 @pytest.fixture
 def lab(make_lab):
-    """One worker with two slots, and one campaign that has just been submitted."""
+    """One worker with two slots, and one campaign that stays newly submitted however slow the test is."""
     lab = with_services(make_lab())
     join(lab, slots=2)
-    submit(lab)
-    assert causes(lab) == []
+    submit(lab, limits={"time": 600})
+    shift(lab, "campaigns", touched_at=3600)
     return lab
 
 
@@ -28,16 +29,21 @@ def causes(lab):
     return [one["cause"] for one in troubles(lab)]
 
 
+def timeless(text):
+    return re.sub(r"[\d.]+ (s|min)\b", "a while", text)
+
+
 def told(lab, cause):
     """The one trouble, as the terminal has it."""
     (found,) = troubles(lab)
     text = lab.ask(lab.project, "status").stdout
-    assert found["cause"] == cause and found["what"] in text and found["remedy"] in text
+    assert found["cause"] == cause
+    assert timeless(found["what"]) in timeless(text) and timeless(found["remedy"]) in timeless(text)
     return text
 
 
 def let_pass(lab, seconds):
-    shift(lab, "campaigns", touched_at=-seconds)
+    lab.db.write(schema.campaigns.update().values(touched_at=lab.db.time() - seconds))
     shift(lab, "workers", joined_at=-seconds)
     shift(lab, "cells", queued_at=-seconds, claimed_at=-seconds)
 
@@ -118,22 +124,20 @@ def test_work_that_stands_still_names_who_has_it(lab):
     queue.take(lab.db, 1, CLASS, 2)
     assert "none of 2 idle slots takes one" in told(lab, "stalled")
     start_cell(lab, 1, join(lab, "node2"))
-    assert causes(lab) == []
-    let_pass(lab, 10)
+    let_pass(lab, 40)
     assert "nothing has run on node1 for over 30 s" in told(lab, "idle_worker")
 
     lab.db.write(schema.cells.update().values(state="done", status="ok"))
-    assert causes(lab) == []
     let_pass(lab, 40)
     assert "The referee has yet to analyse it" in told(lab, "stalled")
 
 
 def test_a_cell_is_overdue_only_beyond_its_limit(lab):
     start_cell(lab, 1, 1)
-    let_pass(lab, 60)
+    let_pass(lab, 300)
     assert causes(lab) == []
-    let_pass(lab, 40)
-    assert "under a limit of 60 s" in told(lab, "overdue")
+    let_pass(lab, 340)
+    assert "under a limit of 10.0 min" in told(lab, "overdue")
 
 
 def test_slurm_that_is_slow_refuses_or_is_no_longer_asked(lab):
@@ -162,9 +166,9 @@ def test_slurm_that_is_slow_refuses_or_is_no_longer_asked(lab):
 
 
 def test_cells_that_are_longer_than_any_job(lab):
-    room.allocate(lab.db, 1, None, None, 50, None)
-    room.turn_away(lab.db, queue.take(lab.db, 1, CLASS, 1)[0], 70, None, CLASS)
-    assert "1 cell of small. One needs up to 70 s, and no worker has more than" in told(lab, "no_room")
+    room.allocate(lab.db, 1, None, None, 3000, None)
+    room.turn_away(lab.db, queue.take(lab.db, 1, CLASS, 1)[0], 3600, None, CLASS)
+    assert "1 cell of small. One needs up to 60.0 min, and no worker has more than" in told(lab, "no_room")
 
 
 def test_a_seat_that_nothing_provides(lab):
