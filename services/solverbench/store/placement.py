@@ -106,8 +106,8 @@ def open_units(db: Database, campaign: CampaignRecord, hardware_class: str) -> l
 
 def fitting_only(db: Database, campaign: CampaignRecord, source: str, target: str) -> list[int]:
     """The units of `source` with a cell for which none of its jobs has the time or memory, and one of `target` has."""
-    pending = [PENDING_WITH_CLASS, c.campaign_id == campaign.id, c.hardware_class == source]
-    query = sa.select(_unit(campaign)).where(*pending, ~room.fits(db.now, source), room.fits(db.now, target))
+    pending = sa.and_(PENDING_WITH_CLASS, c.campaign_id == campaign.id, c.hardware_class == source)
+    query = sa.select(_unit(campaign)).where(pending, ~room.fits(db.now, source), room.fits(db.now, target))
     return db.scalars(query.distinct())
 
 
