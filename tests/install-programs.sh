@@ -9,7 +9,7 @@ declare -A packages=(
   [gcc]="gcc libc6-dev" [git]=git [chromium]=chromium [pdflatex]="texlive-latex-base texlive-latex-recommended"
   [minisat]=minisat [cadical]=cadical [picosat]=picosat [cryptominisat5]=cryptominisat
   [ffmpeg]=ffmpeg [cbc]=coinor-cbc [glpsol]=glpk-utils [shellcheck]=shellcheck [systemd-analyze]=systemd
-  [firefox-esr]=firefox-esr [pdftotext]=poppler-utils [bindfs]=bindfs [fusermount3]=fuse3
+  [firefox-esr]=firefox-esr [pdftotext]=poppler-utils [bindfs]=bindfs [fusermount3]=fuse3 [locale-gen]=locales
   [/usr/sbin/locale-gen]=locales
 )
 missing=()

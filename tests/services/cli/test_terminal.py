@@ -9,17 +9,12 @@ import pytest
 from support.campaigns import SOLVERBENCH, Project
 
 
-@pytest.fixture(scope="module")
-def latin_1(tmp_path_factory):
+@pytest.fixture
+def latin_1(tmp_path, own_core_locks):
     """The variables of a real locale."""
-    folder = tmp_path_factory.mktemp("locales")
-    subprocess.run(
-        ["localedef", "-i", "POSIX", "-f", "ISO-8859-1", "-c", folder / "latin"], capture_output=True
-    )
-    env = {
-        name: value for name, value in os.environ.items() if name not in ("PYTHONUTF8", "PYTHONIOENCODING")
-    }
-    env |= {"LOCPATH": str(folder), "LC_ALL": "latin"}
+    command = ["localedef", "-i", "POSIX", "-f", "ISO-8859-1", "-c", tmp_path / "latin"]
+    subprocess.run(command, capture_output=True)  # it exits with 1 for the categories that POSIX leaves out
+    env = os.environ | {"LOCPATH": str(tmp_path), "LC_ALL": "latin", "PYTHONUTF8": "", "PYTHONIOENCODING": ""}
     assert subprocess.check_output(["locale", "charmap"], env=env) == b"ISO-8859-1\n"
     return env
 
@@ -55,7 +50,7 @@ def test_a_latin_1_terminal_gets_what_it_can_show_and_the_files_lose_nothing(tmp
     assert status == 0, shown
     assert b"\\u03b2>=\xe9" in shown and b"+ leaves out" in shown and b"\xe2" not in shown
     found = {(run["algorithm"], run["instance"]): run["objective"] for run in project.runs()}
-    assert (found["a", "größe-λ.txt"], found["β≥é", "i0.txt"]) == ("901.0", "102.0")
+    assert (found["a", "größe-λ"], found["β≥é", "i0"]) == ("901.0", "102.0")
 
     typed = [*SOLVERBENCH, "status", "café".encode("latin-1"), "--json"]
     assert "café" in str(json.loads(subprocess.check_output(typed, cwd=project.folder, env=latin_1)))
