@@ -10,6 +10,8 @@ from solverbench_analysis.explain.units import Units
 from solverbench_analysis.spaces.space import Space
 from solverbench_analysis.stats.ties import Floats
 from solverbench_analysis.study.race_record import CandidateRecord, RaceRecord
+from solverbench_analysis.tuning.model import Model, Observations
+from solverbench_analysis.tuning.positions import Positions
 
 FOLDS = 4
 FITS = 2  # each goes on from the last, as between a tuner's rounds
@@ -57,38 +59,22 @@ class RacedRuns:
 
 def fitted(space: Space, runs: RacedRuns) -> Posterior:
     """In the units of the runs' values. The tuner warps them, which suits its search but not a reader."""
-    from solverbench_analysis.tuning.effects import Effects  # scikit-learn is slow to import
-    from solverbench_analysis.tuning.model import Model
-
-    present, values, covariance, noise = _least_squares(runs)
-    level, spread = values.mean(), values.std() or 1.0
-    noise = max(noise / spread**2, 1e-4)
-    model = Model(space)
+    present, configurations = np.unique(runs.configurations, return_inverse=True)
+    blocks = np.unique(runs.blocks, return_inverse=True)[1]
+    values = runs.within_blocks(runs.values)
+    spread = values.std() or 1.0
+    observed = Observations(
+        configurations, blocks, values / spread, np.ones(len(values)), np.zeros(len(values), bool)
+    )
+    model = Model(Positions(space))
     for _ in range(FITS):
-        model.fit(runs.positions[present], Effects((values - level) / spread, noise * covariance, noise))
+        model.fit(runs.positions[present], observed)
 
     def posterior(positions: Floats) -> tuple[Floats, Floats]:
         means, joint = model.joint(positions)
         return means * spread, joint * spread**2
 
     return posterior
-
-
-def _least_squares(runs: RacedRuns) -> tuple[np.ndarray, Floats, Floats, float]:
-    """Fit value = block + configuration.
-
-    Returns the configurations that have runs, their terms, the terms' covariance in units of a run's variance, and
-    that variance.
-    """
-    present, rows = np.unique(runs.configurations, return_inverse=True)
-    counts = np.zeros((len(present), runs.blocks.max() + 1))
-    np.add.at(counts, (rows, runs.blocks), 1)
-    precision = np.diag(counts.sum(axis=1)) - (counts / counts.sum(axis=0).clip(1)) @ counts.T
-    covariance = np.linalg.inv(precision + 1e-4 * np.eye(len(present)))  # only differences are known
-    terms = covariance @ np.bincount(rows, runs.within_blocks(runs.values))
-    residuals = runs.within_blocks(runs.values - terms[rows])
-    freedom = len(rows) - len(present) - len(np.unique(runs.blocks)) + 1
-    return present, terms, covariance, (residuals @ residuals / freedom if freedom > 0 else terms.var())
 
 
 @dataclass(frozen=True)

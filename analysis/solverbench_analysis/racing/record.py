@@ -24,7 +24,7 @@ _EVIDENCE = {
     "safe": "loses too often (mean e-value {e_value:.3g}, threshold {threshold:g})",
     "rejected": "it reported an infinite cost",
     "capping": "cannot catch {rival} (more than {margin:.3g} s behind its total of {pace:.3g} s)",
-    "model": "not in the final (the model places it {place} of {of})",
+    "model": "the model of all runs places it {place} of {of}",
 }
 _EVIDENCE["wilcoxon_normal"] = _EVIDENCE["wilcoxon_exact"]
 

@@ -21,6 +21,7 @@ from solverbench_analysis.report.tables.race_tables import (
 )
 from solverbench_analysis.report.view import View, sentences
 from solverbench_analysis.study.provenance import AlgorithmRecord, LimitsRecord, RuntimeRecord
+from solverbench_analysis.study.race_record import BY_MODEL
 from solverbench_analysis.wording import byte_size, count, exact, listing
 
 MOST_LINES = 30
@@ -224,14 +225,27 @@ def tuning_text(view: View) -> str:
         f"{exact(first.cpu_budget)} CPU seconds" if first.cpu_budget else "",
     ]
     modelled = [race_name(view, name) for name, race in held.items() if race.rounds]
+    tested = {race_name(view, name): race for name, race in held.items() if race.test != BY_MODEL}
+    capped = [race_name(view, name) for name, race in held.items() if race.capping]
+    how = [
+        f"by racing {cite('birattari2002')}, with the {RACE_TESTS[race.test]} at alpha = {race.alpha:g}"
+        f" from block {race.first_test} on"
+        for race in list(tested.values())[:1]
+    ]
+    if len(tested) < len(held):
+        how = [f"{words} (for {listing(list(tested), 8)})" for words in how] + ["by model-based search"]
     screened = [race_name(view, name) for name, race in held.items() if len(race.algorithms) > 1]
     spent = [f"{race.runs_used:,} for {race_name(view, name)}" for name, race in held.items()]
     return sentences(
         f"Parameters were chosen on {count(_tuning_instances(view), 'separate tuning instance')}",
-        f"by racing {cite('birattari2002')}{f' on the metric {own_metric}' if own_metric else ''}, with the",
-        f"{RACE_TESTS[first.test]} at alpha = {first.alpha:g} from block {first.first_test} on"
-        + (f" and a budget of {' and '.join(filter(None, budgets))} for each race." if any(budgets) else "."),
+        f"{' and '.join(how)}{f', on the metric {own_metric}' if own_metric else ''}"
+        + (
+            f", with a budget of {' and '.join(filter(None, budgets))} for each race."
+            if any(budgets)
+            else "."
+        ),
         modelled and f"For {listing(modelled, 8)}, a model of earlier runs proposed and selected candidates.",
+        capped and f"For {listing(capped, 8)}, tuning runs far slower than the leader's were stopped early.",
         screened and f"One race screened {screened[0]} together, and only its finalists were tested.",
         f"The runs used were {'; '.join(spent)}.",
         *(f"For {name}, tuning chose {parameters_text(params)}." for name, params in tuned(view).items()),

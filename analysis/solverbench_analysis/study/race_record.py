@@ -7,6 +7,9 @@ from typing import Any, Self
 from solverbench_analysis.study import json_records
 from solverbench_analysis.study.json_records import OPTIONAL, from_own_json
 
+# In place of a test's name, where a model of the runs decides.
+BY_MODEL = "model"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Winner:

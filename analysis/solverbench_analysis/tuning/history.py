@@ -1,5 +1,7 @@
 """The rounds of a tuning run, joined into one account."""
 
+import math
+import statistics
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -7,92 +9,111 @@ from typing import Any
 import numpy as np
 
 from solverbench_analysis.racing import record
-from solverbench_analysis.racing.race import Race
-from solverbench_analysis.racing.settings import Variant
-from solverbench_analysis.study.race_record import Elimination, RaceStep, TuningRound
-
-# A capped run would have taken longer. The model is told this multiple of its cap.
-BEYOND_CAP = 2.0
+from solverbench_analysis.racing.settings import Observation, Variant
+from solverbench_analysis.study.race_record import BY_MODEL, Elimination, RaceStep, TuningRound
+from solverbench_analysis.tuning.rounds import Round
 
 
 class TuningHistory:
-    """A run that serves two rounds is counted once."""
-
     def __init__(self) -> None:
-        self.candidates: dict[str, record.CandidateHistory] = {}
+        self.candidates: list[record.CandidateHistory] = []
+        self._numbers: dict[Variant, int] = {}  # in `candidates`
         self.used: set[tuple[str, int]] = set()
         self.cpu_used = 0.0
         self.steps: list[RaceStep] = []
         self.rounds: list[TuningRound] = []
         self.eliminations: list[Elimination] = []
-        self._cohorts: list[int] = []
-        self._copied = 0  # steps of the current round
+        self.dropped: set[Variant] = set()
+        self._runs: list[tuple[int, int, float, bool]] = []
+        self._leaders_costs: list[float] = []
 
-    def open_round(self, elites: list[Variant], new: list[Variant], final: bool) -> None:
-        self.candidates |= {variant.name: record.CandidateHistory(variant) for variant in new}
-        self._cohorts += [len(self.rounds)] * len(new)
-        self._copied = 0
+    @property
+    def usual_cost(self) -> float:
+        """The median over the blocks of the cost of their first run, which is the leader's."""
+        return statistics.median(self._leaders_costs) if self._leaders_costs else 0.0
+
+    def runs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """For each run: its configuration's number, its block, its cost, and whether that is only a lower bound."""
+        configurations, blocks, costs, capped = map(np.array, zip(*self._runs, strict=True))
+        return configurations, blocks, costs, capped
+
+    def add_runs(self, done: Round) -> None:
+        rejected: dict[Variant, None] = {}
+        for step, block in enumerate(done.fields, len(self.steps) + 1):
+            outcomes = done.outcomes[block]
+            for variant, outcome in outcomes.items():
+                self._add(variant, step, block, outcome)
+                if outcome.cost == math.inf and variant not in self.dropped:
+                    rejected[variant] = None
+            if math.isfinite(cost := outcomes[done.fields[block][0]].cost):
+                self._leaders_costs.append(cost)
+        if len(rejected) + len(self.dropped) < len(self.candidates):  # or else they all just failed
+            for variant in rejected:
+                self._drop(variant, len(self.steps) + len(done.fields), "rejected", None, {})
+
+    def _add(self, variant: Variant, step: int, block: int, outcome: Observation) -> None:
+        number = self._numbers.setdefault(variant, len(self.candidates))
+        if number == len(self.candidates):
+            self.candidates.append(record.CandidateHistory(variant))
+        # A run that crashes under a cap comes as capped, but is worse than slow.
+        capped = outcome.capped and not outcome.broken
+        cost = outcome.cost if math.isfinite(outcome.cost) and capped == outcome.capped else math.inf
+        self.candidates[number].add(step, block, cost, outcome.cpu_time, capped, outcome.broken)
+        self.used.add((variant.name, block))
+        self.cpu_used += outcome.cpu_time
+        self._runs.append((number, block, cost, capped))
+
+    def add_standings(self, done: Round, ranking: list[Variant]) -> None:
+        """Close the round whose runs were added last."""
+        places = {variant: place for place, variant in enumerate(ranking, 1)}
+        first, leader = len(self.steps) + 1, ranking[0].name
+        for block in done.fields:
+            variants = done.outcomes[block]
+            for variant in variants:
+                self.candidates[self._numbers[variant]].places.append(
+                    places.get(variant, len(self.candidates))
+                )
+            step = RaceStep(
+                step=len(self.steps) + 1,
+                block=block,
+                ran=len(variants),
+                alive=len(ranking),
+                leader=leader,
+                test=None,
+                p_value=None,
+                threshold=None,
+            )
+            self.steps.append(step)
+        if done.final and self.rounds and self.rounds[-1].final:
+            self.rounds[-1] = replace(self.rounds[-1], last_step=len(self.steps))
+            return
         number = len(self.rounds) + 1
-        if final:
-            text = f"final of {len(elites)}, from {len(self.candidates)} configurations tried"
-        else:
-            text = f"round {number}: {len(new)} new" + (f"; best so far {elites[0].name}" if elites else "")
+        entrants = dict.fromkeys(variant for block in done.fields for variant in done.outcomes[block])
+        elites = [variant.name for variant in entrants if variant not in done.new]
+        text = f"round {number}: {len(entrants) - len(elites)} new; best so far {leader}"
+        if done.final:
+            text = f"final among the best of {len(self.candidates)} configurations tried"
         self.rounds.append(
             TuningRound(
                 round=number,
-                first_step=len(self.steps) + 1,
+                first_step=first,
                 last_step=len(self.steps),
-                new=len(new),
-                elites=[variant.name for variant in elites],
-                final=final,
+                new=len(entrants) - len(elites),
+                elites=elites,
+                final=done.final,
                 text=text,
             )
         )
 
-    def follow(self, race: Race) -> None:
-        """Copy the steps that the current round has made since the last call."""
-        for i in range(self._copied, len(race.steps)):
-            step = len(self.steps) + 1
-            self.steps.append(replace(race.steps[i], step=step))
-            self.rounds[-1] = replace(self.rounds[-1], last_step=step)
-            for part in race.candidates:
-                if i < len(part.steps):
-                    self._add(step, part, i)
-            for entry in race.eliminations:
-                if entry.step == i + 1:
-                    self._drop(entry.variant, entry.test, entry.rival, entry.evidence)
-        self._copied = len(race.steps)
-
-    def _add(self, step: int, part: record.CandidateHistory, i: int) -> None:
-        candidate, block = self.candidates[part.variant.name], part.blocks[i]
-        if (part.variant.name, block) not in self.used:
-            self.used.add((part.variant.name, block))
-            self.cpu_used += part.cpu_times[i]
-            candidate.add(
-                step, block, part.costs[i], part.cpu_times[i], block in part.capped, block in part.broken
-            )
-            candidate.places.append(part.places[i])
-        elif block in candidate.capped - part.capped:  # it has become an elite, and was run again in full
-            self.cpu_used += part.cpu_times[i]
-            candidate.costs[candidate.blocks.index(block)] = part.costs[i]
-            candidate.capped.remove(block)
-
     def leave_out(self, ranking: list[Variant], count: int) -> None:
-        """Drop all but the first `count`."""
+        """Drop all but the first `count`, each at its last run."""
         for place, variant in enumerate(ranking[count:], count + 1):
-            self._drop(variant.name, "model", ranking[0].name, {"place": place, "of": len(ranking)})
+            last = self.candidates[self._numbers[variant]].steps[-1]
+            self._drop(variant, last, BY_MODEL, ranking[0].name, {"place": place, "of": len(ranking)})
 
-    def _drop(self, name: str, test: str, rival: str | None, evidence: Mapping[str, Any]) -> None:
-        self.eliminations.append(
-            record.elimination(self.candidates[name], len(self.steps), test, rival, evidence)
-        )
-
-    def used_runs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """For each used run: its configuration's number, its block, its cohort and its cost."""
-        candidates = list(self.candidates.values())
-        counts = [len(candidate.blocks) for candidate in candidates]
-        costs = np.concatenate([candidate.costs for candidate in candidates])
-        capped = [block in candidate.capped for candidate in candidates for block in candidate.blocks]
-        costs[capped] *= BEYOND_CAP
-        blocks = np.concatenate([candidate.blocks for candidate in candidates]).astype(int)
-        return np.repeat(np.arange(len(candidates)), counts), blocks, np.repeat(self._cohorts, counts), costs
+    def _drop(
+        self, variant: Variant, step: int, test: str, rival: str | None, evidence: Mapping[str, Any]
+    ) -> None:
+        self.dropped.add(variant)
+        candidate = self.candidates[self._numbers[variant]]
+        self.eliminations.append(record.elimination(candidate, step, test, rival, evidence))

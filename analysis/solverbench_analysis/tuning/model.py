@@ -1,131 +1,163 @@
-"""A Gaussian process over a parameter space, fitted by scikit-learn to the configurations' effects."""
+"""A Bayesian linear model of every run: value = block + main effects + joint effect + the configuration's own.
 
-import warnings
-from collections.abc import Callable
-from typing import Any
+A fit takes time linear in the number of runs. The variance of each group of weights is learnt from the runs, by
+MacKay's fixed point ("Bayesian interpolation", 1992), so parameters that do nothing fade out.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import Hyperparameter, Kernel
+from scipy import linalg, sparse, special
 
-from solverbench_analysis.spaces.space import Space
-from solverbench_analysis.tuning.effects import Effects
+from solverbench_analysis.tuning.features import JointEffects, MainEffects
+from solverbench_analysis.tuning.positions import Positions
 
-# A fit takes time cubic in the number of configurations, so it sees at most this many.
-MAX_POINTS = 200
-# The squared distance between two categories, where the ends of a range are 1 apart.
-CATEGORY_GAP = 0.3
-# How fast the term of one number alone fades with its squared distance.
-FADING = 6.0
+MAX_ANCHORS = 80
+# Only the most repeated configurations get an effect of their own. That of the rest counts as noise.
+MAX_OWN = 40
+# Prior variances, for values whose spread is about 1: of all parabolas and choices together, of all that they miss,
+# of the joint effect, and of a configuration's own.
+SMOOTH, ROUGH, JOINT, OWN = 1.0, 0.4, 1.0, 0.03
+FIRST_STEPS, LATER_STEPS = 8, 2
 
 
-class MixedKernel(Kernel):
-    """Matérn 5/2 over numbers and categories, plus a term for each parameter alone, plus a nugget.
+@dataclass(frozen=True)
+class Observations:
+    """An entry for each run. Configurations and blocks are numbered from 0, blocks with no gap."""
 
-    `weights` holds an inverse squared length for each parameter, then the variances of the three parts.
-    A point is its positions, then a flag that is 1 for the measured points, whose `errors` are added.
-    """
+    configurations: np.ndarray
+    blocks: np.ndarray
+    values: np.ndarray  # lower is better
+    weights: np.ndarray
+    censored: np.ndarray  # the value is only a lower bound
 
-    def __init__(self, weights: np.ndarray, categorical: np.ndarray, errors: np.ndarray) -> None:
-        self.weights, self.categorical, self.errors = weights, categorical, errors
-
-    @property
-    def hyperparameter_weights(self) -> Hyperparameter:
-        return Hyperparameter("weights", "numeric", (1e-4, 1e3), len(self.weights))
-
-    def is_stationary(self) -> bool:
-        return False
-
-    def diag(self, X: np.ndarray) -> np.ndarray:
-        return np.full(len(X), self.weights[-3:].sum())
-
-    def __call__(self, X: np.ndarray, Y: np.ndarray | None = None, eval_gradient: bool = False) -> Any:
-        lengths, (joint, alone, nugget) = self.weights[:-3], self.weights[-3:]
-        other = X if Y is None else Y
-        d = len(lengths)
-        total, single = np.zeros((2, len(X), len(other)))
-        gradient = np.empty((d + 3, len(X), len(X))) if eval_gradient else None
-        terms: list[np.ndarray] = []
-        share = lengths / lengths.sum()
-        for i in range(d):
-            gaps = np.subtract.outer(X[:, i], other[:, i])
-            if self.categorical[i]:
-                term, gaps = gaps == 0, (gaps != 0) * CATEGORY_GAP
-            else:
-                gaps *= gaps
-                term = 1 / (1 + gaps * FADING)
-            total += lengths[i] * gaps
-            single += share[i] * term
-            if gradient is not None:
-                gradient[i] = lengths[i] * gaps
-                terms.append(term)
-        r = np.sqrt(5 * total)
-        decay = joint * np.exp(-r)
-        parts = [(1 + r + r * r / 3) * decay, alone * single, nugget * (total == 0)]
-        kernel = sum(parts)
-        if Y is None and X[0, -1]:
-            kernel = kernel + self.errors
-        if gradient is None:
-            return kernel
-        gradient[:d] *= -5 / 6 * (1 + r) * decay
-        for i in range(d):
-            gradient[i] += alone * share[i] * (terms[i] - single)
-        gradient[d:] = parts
-        return kernel, np.moveaxis(gradient, 0, -1)
+    def within_blocks(self, values: np.ndarray) -> np.ndarray:
+        """A value for each run, less the mean of its block."""
+        means = np.bincount(self.blocks, self.weights * values) / np.bincount(self.blocks, self.weights)
+        return values - means[self.blocks]
 
 
 class Model:
-    """Predicts a configuration's effect from its positions. Each fit starts where the last one ended."""
+    """Each fit starts from the variances that the last one found. Predictions have no zero, only differences."""
 
-    def __init__(self, space: Space) -> None:
-        self._categorical = np.array([parameter.kind == "categorical" for parameter in space.parameters])
-        d = len(self._categorical)
-        self._prior = np.log([6.0 / d] * d + [1.5, 0.5, 0.02])
-        self._weights = np.exp(self._prior)
-        self._process = GaussianProcessRegressor()
-        self.noise = 1.0
+    def __init__(self, positions: Positions) -> None:
+        self._main = MainEffects(positions)
+        self._d = d = len(positions.categorical)
+        self._prior = np.array([SMOOTH / d] * d + [ROUGH / d] * d + [JOINT, OWN])
+        self._variances = self._prior.copy()
+        self._weights = np.empty(0)
+        self.noise = 0.5  # the variance of a run
 
-    def fit(self, positions: np.ndarray, effects: Effects) -> None:
-        order = np.argsort(effects.values, kind="stable")
-        if len(order) > MAX_POINTS:
-            best, rest = np.split(order, [MAX_POINTS * 2 // 3])
-            order = np.append(best, rest[np.linspace(0, len(rest) - 1, MAX_POINTS - len(best)).astype(int)])
-        errors = effects.covariance[np.ix_(order, order)] + 10.0  # the mean is unknown too
-        kernel = MixedKernel(self._weights, self._categorical, errors)
-        self._process = GaussianProcessRegressor(kernel, alpha=1e-8, optimizer=self._most_probable)
-        points = self._points(positions[order])
-        points[:, -1] = 1
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)  # a weight at its bound is no fault
-            self._process.fit(points, effects.values[order])
-        self._weights, self.noise = self._process.kernel_.weights, effects.noise
+    @property
+    def is_fitted(self) -> bool:
+        return bool(len(self._weights))
 
-    def _most_probable(self, loss: Callable[..., Any], start: np.ndarray, bounds: np.ndarray) -> Any:
-        """A log-normal prior keeps a few dozen points from switching parameters off."""
+    def fit(self, points: np.ndarray, runs: Observations) -> None:
+        """`points` has a row of positions for each configuration."""
+        who = runs.configurations
+        self.counts = np.bincount(who, minlength=len(points))
+        steps = LATER_STEPS if self.is_fitted else FIRST_STEPS
+        if self.is_fitted:
+            self.fitted = self.mean(points)
+        else:
+            self.fitted = np.bincount(who, runs.within_blocks(runs.values), len(points)) / (self.counts + 1)
+        groups = self._lay_out(points)
+        gram = _gram(self._columns, runs)
+        for _ in range(steps):
+            values, doubt = _beyond_bounds(runs, self.fitted[who], self.noise)
+            evidence = self._columns.T @ np.bincount(
+                who, runs.weights * runs.within_blocks(values), len(points)
+            )
+            determined = self._solve(gram, evidence, groups)
+            residuals = runs.within_blocks(values - self.fitted[who])
+            freedom = max(len(who) - runs.blocks.max() - 1 - determined, 0)
+            self.noise = (runs.weights @ residuals**2 + doubt + 1) / (freedom + 2)
+        self.residuals = np.bincount(who, residuals, len(points))  # the sum over each configuration's runs
 
-        def penalised(theta: np.ndarray) -> tuple[float, np.ndarray]:
-            value, gradient = loss(theta)
-            pull = theta - self._prior
-            return value + pull @ pull / 2, gradient + pull
-
-        result = minimize(
-            penalised, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxfun": 6, "ftol": 1e-3}
+    def _lay_out(self, points: np.ndarray) -> np.ndarray:
+        """Make the columns of the configurations that have run. Returns the group of each."""
+        d = self._d
+        relevance = np.sqrt(self._variances[:d] + self._variances[d : 2 * d])
+        self._joint = JointEffects(self._main, points[_anchors(self.fitted)], relevance)
+        shared = self.columns(points)
+        repeated = np.argsort(-self.counts, kind="stable")[:MAX_OWN]
+        own = np.arange(len(points))[:, None] == repeated[self.counts[repeated] > 1]
+        self._columns, self._n_shared, self._has_own = (
+            np.hstack([shared, own]),
+            shared.shape[1],
+            own.any(axis=1),
         )
-        return result.x, result.fun
+        sizes = self._n_shared - len(self._main.group), own.shape[1]
+        return np.concatenate([self._main.group, np.repeat([2 * d, 2 * d + 1], sizes)])
 
-    def _points(self, positions: np.ndarray) -> np.ndarray:
-        """An inactive number sits in the middle, and an inactive category is a value of its own."""
-        filled = np.where(np.isnan(positions), np.where(self._categorical, -1.0, 0.5), positions)
-        return np.column_stack([filled, np.zeros(len(filled))])
+    def _solve(self, gram: np.ndarray, evidence: np.ndarray, groups: np.ndarray) -> float:
+        """Find the weights, and then better variances. Returns how many weights the runs determine."""
+        variances = self._variances[groups]
+        factor = linalg.cholesky(gram / self.noise + np.diag(1 / variances), lower=True, check_finite=False)
+        self._root = linalg.lapack.dtrtri(factor, lower=1)[0].T  # of the weights' covariance
+        self._weights = self._root @ (self._root.T @ evidence) / self.noise
+        self.fitted = self._columns @ self._weights
+        determined = 1 - (self._root**2).sum(axis=1) / variances
+        squares, counts = (
+            np.bincount(groups, one, len(self._prior)) for one in (self._weights**2, determined)
+        )
+        self._variances = (squares + self._prior) / (counts + 1)  # the prior counts as one more weight
+        return float(determined.sum())
 
-    def mean(self, positions: np.ndarray) -> np.ndarray:
-        return self._process.predict(self._points(positions))
+    def columns(self, points: np.ndarray) -> np.ndarray:
+        return np.hstack([self._main.columns(points), self._joint.columns(points)])
 
-    def spread(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self._process.predict(self._points(positions), return_std=True)
+    def mean(self, points: np.ndarray) -> np.ndarray:
+        return self.columns(points) @ self._weights[: self._n_shared]
 
-    def joint(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def joint(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Means and their covariance."""
-        return self._process.predict(self._points(positions), return_cov=True)
+        columns = self.columns(points)
+        spread = columns @ self._root[: self._n_shared]
+        return columns @ self._weights[: self._n_shared], spread @ spread.T
+
+    def draws(self, boldness: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Plausible weights for `columns`, a set for each boldness. At 0 they are the likeliest."""
+        noise = rng.standard_normal((len(self._weights), len(boldness))) * boldness
+        return (self._weights[:, None] + self._root @ noise)[: self._n_shared]
+
+    def doubt(self, others: np.ndarray, one: int) -> np.ndarray:
+        """The standard deviations of fitted configurations' differences from `one`."""
+        spread = (self._columns[others] - self._columns[one]) @ self._root
+        own = np.where(self._has_own, 0, self._variances[-1])
+        return np.sqrt((spread**2).sum(axis=1) + own[others] + own[one])
+
+
+def _anchors(expected: np.ndarray) -> np.ndarray:
+    """Half from the best fifth, and half from the rest."""
+    order = np.argsort(expected, kind="stable")
+    if len(order) <= MAX_ANCHORS:
+        return order
+    parts = np.split(order, [max(len(order) // 5, MAX_ANCHORS // 2)])
+    return np.concatenate(
+        [part[np.linspace(0, len(part) - 1, MAX_ANCHORS // 2).astype(int)] for part in parts]
+    )
+
+
+def _gram(columns: np.ndarray, runs: Observations) -> np.ndarray:
+    """The columns' products over all runs, once each block's mean is taken out."""
+    totals = np.bincount(runs.blocks, runs.weights)
+    shape = len(totals), len(columns)
+    by_block = sparse.csr_array((runs.weights, (runs.blocks, runs.configurations)), shape) @ columns
+    by_block /= np.sqrt(totals)[:, None]
+    scaled = columns * np.sqrt(np.bincount(runs.configurations, runs.weights, len(columns)))[:, None]
+    return scaled.T @ scaled - by_block.T @ by_block
+
+
+def _beyond_bounds(runs: Observations, predicted: np.ndarray, noise: float) -> tuple[np.ndarray, float]:
+    """Each censored value as expected beyond its bound (Schmee and Hahn, 1979), and the variance that this hides."""
+    values = runs.values
+    if not runs.censored.any():
+        return values, 0.0
+    deviation = np.sqrt(noise / runs.weights)
+    for _ in range(4):  # the blocks' levels rest on the values in turn
+        expected = values - runs.within_blocks(values - predicted)
+        z = (runs.values - expected) / deviation
+        hazard = np.sqrt(2 / np.pi) / special.erfcx(z / np.sqrt(2))
+        values = np.where(runs.censored, expected + deviation * hazard, values)
+    return values, float(noise * (1 + z * hazard - hazard**2)[runs.censored].sum())

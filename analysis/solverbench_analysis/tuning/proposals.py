@@ -6,97 +6,91 @@ from typing import Any
 import numpy as np
 from scipy.stats import qmc
 
-from solverbench_analysis.spaces.space import Space
 from solverbench_analysis.tuning.model import Model
+from solverbench_analysis.tuning.positions import Positions
 
 Key = tuple[tuple[str, Any], ...]
-GENERATIONS = 4
-BROOD = 120
-PARENTS = 8
-# The least and the most weight that a batch gives to what the model does not know.
-BOLDNESS = (1.0, 4.0)
+# The local search: its starting points, its steps, and the mutants that each draw tries at a step.
+PARENTS, GENERATIONS, BROOD = 2, 7, 16
+# A mutant moves one parameter, and about this many more.
+MOVES = 1.5
+# Before there is any result, a configuration moves at least this share of the parameters from their defaults.
+FEWEST_CHANGES = 0.15
+# Draws are spread a little more widely than the model's own doubt.
+BOLDNESS = 1.2
 
 
 def key(params: dict[str, Any]) -> Key:
     return tuple(params.items())
 
 
-def _allowed(space: Space, points: np.ndarray, seen: Container[Key]) -> dict[Key, list[float]]:
-    """The new configurations at these points, each with its exact positions."""
-    found = (params for point in points.tolist() if (params := space.at(point)) is not None)
-    return {key(params): space.positions(params) for params in found if key(params) not in seen}
-
-
 def spread_out(
-    space: Space, count: int, seen: Container[Key], rng: np.random.Generator
+    positions: Positions, count: int, seen: Container[Key], rng: np.random.Generator
 ) -> list[dict[str, Any]]:
-    """Up to `count` new configurations from Latin hypercubes: fewer if no more can be found."""
-    found: dict[Key, list[float]] = {}
+    """Up to `count` new configurations from Latin hypercubes: fewer if no more can be found.
+
+    Some keep most of their defaults, and some none.
+    """
+    found: dict[Key, None] = {}
+    default = positions.default
     for size in (count, 10 * count, 1000, 20_000):
-        if len(found) < count:
-            found |= _allowed(space, qmc.LatinHypercube(len(space.names), seed=rng).random(size), seen)
-    return [dict(pairs) for pairs in found][:count]
+        if len(found) >= count:
+            break
+        points = qmc.LatinHypercube(len(default), seed=rng).random(size)
+        kept = rng.random(points.shape) > rng.uniform(FEWEST_CHANGES, 1, (size, 1))
+        points = np.unique(positions.allowed(np.where(kept & ~np.isnan(default), default, points))[0], axis=0)
+        for point in rng.permutation(points):
+            params = positions.space.at(point.tolist())
+            if params is not None and key(params) not in seen:
+                found[key(params)] = None
+            if len(found) == count:
+                break
+    return [dict(pairs) for pairs in found]
 
 
 def promising(
-    space: Space,
+    positions: Positions,
     count: int,
     seen: Container[Key],
     rng: np.random.Generator,
     model: Model,
     best: np.ndarray,
-    pending: np.ndarray,
 ) -> list[dict[str, Any]]:
-    """Up to `count` new configurations, each with the lowest mean - boldness x standard deviation.
+    """Up to `count` new configurations: the likeliest best, and then the best under each of a series of draws
+    from the model (Thompson sampling).
 
-    Each choice, like each `pending` one, counts as measured when the next is made, which spreads the batch
-    (Desautels et al.'s GP-BUCB). Candidates evolve from the `best` positions so far.
+    Each is sought by a short local search from the `best` so far, which keeps it where the model has seen runs.
     """
-    d, boldness = len(space.names), np.linspace(*BOLDNESS, count)
-    categorical = np.array([parameter.kind == "categorical" for parameter in space.parameters])
-    pool = _allowed(space, np.vstack([rng.random((BROOD, d)), _mutants(best, categorical, rng)]), seen)
-    if len(pool) < count:
-        pool |= {key(p): space.positions(p) for p in spread_out(space, count, seen, rng)}
-    if not pool:
-        return []
-    points = np.array(list(pool.values()))
-    mean, deviation = model.spread(points)
+    weights = model.draws(np.where(np.arange(count), BOLDNESS, 0), rng)
+    filled = np.where(np.isnan(positions.default), rng.random(best.shape), positions.default)
+    points = np.where(np.isnan(best), filled, best)
+    scores = model.columns(best) @ weights
     for _ in range(GENERATIONS):
-        parents = np.concatenate(
-            [np.argsort(mean - b * deviation)[:4] for b in (0, boldness.mean(), boldness.max())]
-        )
-        brood = _allowed(space, _mutants(points[parents], categorical, rng), seen)
-        if brood := {name: point for name, point in brood.items() if name not in pool}:
-            pool |= brood
-            young = np.array(list(brood.values()))
-            points = np.vstack([points, young])
-            mean, deviation = np.hstack([(mean, deviation), model.spread(young)])
-    size = max(BROOD, 2 * count)
-    short = np.unique([np.argsort(mean - b * deviation)[:size] for b in (boldness.min(), boldness.max())])
-    mean, covariance = model.joint(np.vstack([pending, points[short]]))
-    keys, chosen = list(pool), list(range(len(pending)))
-
-    def measure(i: int) -> None:
-        column = covariance[i].copy()
-        covariance[:] -= np.outer(column, column) / (column[i] + model.noise / 2)
-
-    for i in chosen:
-        measure(i)
-    for b in boldness[: len(short)]:
-        score = mean - b * np.sqrt(np.maximum(np.diag(covariance), 0))
-        score[chosen] = np.inf
-        chosen.append(int(score.argmin()))
-        measure(chosen[-1])
-    return [dict(keys[short[i - len(pending)]]) for i in chosen[len(pending) :]]
+        parents = points[np.repeat(scores.argmin(axis=0), BROOD)]
+        young, active = positions.allowed(_mutants(parents, positions, rng))
+        if len(young):
+            points, scores = np.vstack([points, young]), np.vstack([scores, model.columns(active) @ weights])
+    chosen: dict[Key, None] = {}
+    tried: set[bytes] = set()
+    for column in scores.T:
+        for i in np.argsort(column, kind="stable"):
+            if (row := points[i].tobytes()) in tried:
+                continue
+            tried.add(row)
+            params = positions.space.at(points[i].tolist())
+            if params is not None and key(params) not in seen and key(params) not in chosen:
+                chosen[key(params)] = None
+                break
+    return [dict(pairs) for pairs in chosen]
 
 
-def _mutants(parents: np.ndarray, categorical: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Crossed and shaken copies, with steps of many sizes."""
-    shape = BROOD, len(categorical)
-    first, second = (rng.choice(parents, BROOD) for _ in range(2))
-    points = np.where(rng.random(shape) < rng.choice([0, 0.5], (BROOD, 1)), second, first)
-    fresh = rng.random(shape)
-    moved = points + rng.normal(size=shape) * rng.choice([0.03, 0.1, 0.3], (BROOD, 1))
-    rate = np.where(categorical, 1.5 / shape[1], rng.choice([1.5 / shape[1], 0.6], (BROOD, 1)))
-    points = np.where(rng.random(shape) < rate, np.where(categorical, fresh, moved), points)
-    return np.where(np.isnan(points), fresh, points.clip(0, 1))
+def _mutants(parents: np.ndarray, positions: Positions, rng: np.random.Generator) -> np.ndarray:
+    """Copies with a few parameters moved, by steps of many sizes, or put back to their defaults."""
+    shape = parents.shape
+    steps = rng.normal(size=shape) * rng.choice([0.03, 0.1, 0.3], (shape[0], 1))
+    anywhere = positions.categorical | (rng.random(shape) < 0.15)
+    moved = np.where(anywhere, rng.random(shape), (parents + steps).clip(0, 1))
+    moved = np.where((rng.random(shape) < 0.15) & ~np.isnan(positions.default), positions.default, moved)
+    changed = rng.random(shape) < MOVES / shape[1]
+    changed[np.arange(shape[0]), rng.integers(shape[1], size=shape[0])] = True
+    return np.where(changed, moved, parents)

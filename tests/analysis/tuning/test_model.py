@@ -1,33 +1,103 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from solverbench_analysis.tuning import effects
-from solverbench_analysis.tuning.model import MixedKernel
+from solverbench_analysis.spaces.space import Space
+from solverbench_analysis.tuning.model import Model, Observations
+from solverbench_analysis.tuning.positions import Positions
+from solverbench_analysis.tuning.warping import warp
+
+LINE = Positions(Space.from_table({"x": {"real": [0, 1]}, "inert": {"real": [0, 1]}}, "space"))
+GRID = np.column_stack([np.linspace(0.05, 0.95, 10), np.full(10, 0.5)])
 
 
-def test_the_kernels_gradient_matches_finite_differences():
+def observed(values, censored=None):
+    """Each configuration runs once, in blocks of ten."""
+    n = len(values)
+    censored = np.zeros(n, bool) if censored is None else censored
+    return Observations(np.arange(n), np.arange(n) // 10, values, np.ones(n), censored)
+
+
+def fitted(points, runs):
+    model = Model(LINE)
+    for _ in range(3):
+        model.fit(points, runs)
+    return model
+
+
+def test_it_recovers_an_effect_and_the_noise_across_blocks_of_unlike_levels():
     rng = np.random.default_rng(0)
-    points = np.column_stack([rng.random((6, 2)), rng.integers(3, size=6), np.ones(6)])
-    kernel = MixedKernel(rng.uniform(0.5, 2, 6), np.array([False, False, True]), np.eye(6))
-    values, gradient = kernel(points, eval_gradient=True)
-    for i, step in enumerate(np.eye(6) * 1e-7):
-        moved = kernel.clone_with_theta(kernel.theta + step)(points)
-        assert (moved - values) / 1e-7 == pytest.approx(gradient[:, :, i], abs=1e-5)
-    assert np.diag(kernel(points, points)) == pytest.approx(kernel.diag(points))
+    points = rng.random((300, 2))
+    values = 8 * (points[:, 0] - 0.3) ** 2 + np.repeat(rng.normal(0, 50, 30), 10) + rng.normal(0, 0.5, 300)
+    model = fitted(points, observed(values))
+    truth, mean = 8 * (GRID[:, 0] - 0.3) ** 2, model.mean(GRID)
+    assert mean - mean.mean() == pytest.approx(truth - truth.mean(), abs=0.25)
+    assert np.ptp(model.mean(GRID[:, ::-1])) < 0.35
+    assert model.noise == pytest.approx(0.25, rel=0.2)
 
 
-@pytest.mark.parametrize("sign", [1, -1, 0])
-def test_effects_compare_configurations_that_met_different_instances(sign):
-    """Each round of eight is better than the last, and runs on blocks of its own level and scale."""
+def test_draws_scatter_as_the_covariance_says():
     rng = np.random.default_rng(1)
-    truth = rng.normal(size=40) - np.arange(40) // 8
+    points = rng.random((40, 2))
+    model = fitted(points, observed(points[:, 0] + rng.normal(size=40)))
+    mean, covariance = model.joint(GRID)
+    drawn = model.columns(GRID) @ model.draws(np.ones(20_000), rng)
+    assert drawn.mean(axis=1) == pytest.approx(mean, abs=0.03)
+    assert np.cov(drawn) == pytest.approx(covariance, abs=0.03)
+
+
+def test_a_capped_run_is_a_lower_bound_and_not_a_value():
+    rng = np.random.default_rng(2)
+    points = rng.random((400, 2))
+    values = 3 * points[:, 0] + rng.normal(0, 0.7, 400)
+    stopped = np.minimum(values, 1.8)
+    slopes = [
+        np.polyfit(GRID[:, 0], fitted(points, observed(stopped, censored)).mean(GRID), 1)[0]
+        for censored in (values > 1.8, None)
+    ]
+    assert slopes[0] == pytest.approx(3, abs=0.4) and slopes[1] < 2
+
+
+@pytest.mark.parametrize("by_mean", [False, True])
+@pytest.mark.parametrize("sign", [1, -1, 0])
+def test_warping_keeps_each_blocks_order_puts_failures_last_and_ignores_the_unit(sign, by_mean):
+    rng = np.random.default_rng(3)
+    blocks = np.arange(48) // 8
     level = rng.uniform(500, 5000, 6) * (sign or np.array([1, -1] * 3))
-    scale = rng.lognormal(0, 0.7, 6)
-    configurations = np.repeat(np.arange(40), 2)
-    blocks = configurations // 8 + np.tile([0, 1], 40)
-    costs = level[blocks] + scale[blocks] * truth[configurations]
-    fit = effects.estimate(configurations, blocks, configurations // 8, costs)
-    assert np.corrcoef(fit.values, truth)[0, 1] > 0.95
-    assert effects.estimate(
-        configurations, blocks, configurations // 8, costs * 1000
-    ).values == pytest.approx(fit.values, abs=1e-6)
+    costs = level[blocks] + rng.lognormal(0, 0.7, 6)[blocks] * rng.normal(size=48)
+    costs[[3, 20]] = np.inf
+    runs, in_other_units = (
+        warp(np.arange(48), blocks, one, np.zeros(48, bool), by_mean) for one in (costs, costs * 1000)
+    )
+    assert (np.lexsort((runs.values, blocks)) == np.lexsort((costs, blocks))).all()
+    assert np.isfinite(runs.values).all()
+    assert in_other_units.values == pytest.approx(runs.values, abs=1e-6)
+
+
+def test_by_the_mean_a_costly_instance_counts_for_more_and_one_of_ties_for_next_to_nothing():
+    costs = np.array([1, 2, 4, 100, 200, 400, 7, 7, 7.0])
+    by_rank, by_mean = (
+        warp(np.arange(9), np.arange(9) // 3, costs, np.zeros(9, bool), one).weights[::3]
+        for one in (False, True)
+    )
+    assert by_rank[0] == by_rank[1] > 10 * by_rank[2]
+    assert by_mean[1] > 3 * by_mean[0] > 10 * by_mean[2]
+
+
+@settings(max_examples=30, derandomize=True, deadline=None)
+@given(st.integers(0, 10**6))
+def test_many_points_at_once_agree_with_the_space(seed):
+    table = {
+        "mode": ["a", "b", "c"],
+        "n": {"integer": [1, 9], "log": True, "when": 'mode != "a"'},
+        "x": {"real": [0, 1], "when": "n > 3"},
+        "forbidden": ['mode == "c" & n > 6'],
+    }
+    space = Space.from_table(table, "space")
+    positions = Positions(space)
+    full, active = positions.allowed(np.random.default_rng(seed).random((40, 3)))
+    assert 0 < len(full) <= 40
+    assert positions.of([space.at(point) for point in full.tolist()]) == pytest.approx(
+        active, abs=1e-4, nan_ok=True
+    )

@@ -78,16 +78,70 @@ def test_slots_and_a_restart_change_no_decision(run, settings):
     assert any(candidate["capped"] for candidate in expected["candidates"]) == bool(settings)
 
 
-def test_the_next_round_keeps_the_slots_busy():
-    tuners = [Tuner("alg", SPACE, 200, RaceSettings(budget=150, look_ahead=on)) for on in (False, True)]
+def test_rounds_chosen_ahead_keep_the_slots_busy():
+    tuners = [Tuner("alg", SPACE, 200, RaceSettings(budget=300, look_ahead=on)) for on in (False, True)]
     waiting, eager = (play(tuner, quality, slots=8) for tuner in tuners)
-    assert eager.seconds < waiting.seconds / 1.5
+    assert eager.busy > 0.8 > 0.6 > waiting.busy
+    assert not eager.cancelled and len(eager.done) == len(tuners[1].used)
 
 
-@pytest.mark.parametrize(("round_size", "rounds"), [(10, 3), (40, 2)])
-def test_small_rounds_are_chosen_further_ahead(round_size, rounds):
-    tuner = Tuner("alg", SPACE, 200, RaceSettings(budget=500, round_size=round_size))
-    assert len(tuner.wanted(1000)) == rounds * round_size * 2
+@pytest.mark.parametrize(
+    ("budget", "round_size", "least"), [(500, None, 62), (5000, None, 625), (500, 40, 120)]
+)
+def test_the_budget_or_the_round_size_says_how_many_runs_are_under_way(budget, round_size, least):
+    tuner = Tuner("alg", SPACE, 2500, RaceSettings(budget=budget, round_size=round_size))
+    wanted = tuner.wanted(1)
+    assert least <= len(wanted) < 1.3 * least
+    assert {request.variant.name for request in wanted} == {one.name for one in tuner.to_record().candidates}
+
+
+def test_a_configuration_that_always_crashes_never_wins_however_good_its_neighbours():
+    space = Space.from_table({"n": {"integer": [0, 20]}}, "space")
+
+    def run(request):
+        n = request.variant.params["n"]
+        return Observation(math.nan if n == 10 else abs(n - 10) + noise(request), broken=n == 10)
+
+    assert tuned(run, space, budget=150).finalists[0].params["n"] in (9, 11)
+
+
+def test_with_one_block_the_best_that_was_seen_wins():
+    tuner = tuned(
+        lambda request: Observation(10 * noise(request) + loss(request.variant.params)), n_blocks=1, budget=60
+    )
+    record = tuner.to_record()
+    assert record.runs_used > 55
+    assert record.winner.name == min(record.candidates, key=lambda one: one.costs[0]).name
+
+
+def test_a_good_default_is_kept_where_most_changes_do_harm():
+    space = Space.from_table({f"p{i}": {"categorical": [0, 1, 2], "default": 0} for i in range(25)}, "space")
+
+    def harm(params):
+        return sum(value > 0 for value in params.values()) - 3 * (params["p3"] == 2)
+
+    tuner = tuned(
+        lambda request: Observation(10 + harm(request.variant.params) + 5 * noise(request)), space, budget=300
+    )
+    assert harm(tuner.finalists[0].params) < 0
+
+
+def test_capping_buys_more_runs_for_the_same_time_and_never_stops_the_leader():
+    timed = {"test": "t", "cutoff": 500, "cpu_budget": 6000, "n_blocks": 60}
+    plain, capped = (tuned(runtime, capping=on, **timed).to_record() for on in (False, True))
+    assert capped.runs_used > 1.2 * plain.runs_used and loss(capped.winner.params) < 0.1
+    assert sum(one.capped for one in plain.candidates) == 0 < sum(one.capped for one in capped.candidates)
+    tuner = Tuner("alg", SPACE, 60, RaceSettings(budget=100, test="t", cutoff=500, capping=True))
+    assert {request.cap for request in tuner.wanted(8)} == {None}
+
+
+def test_one_hard_instance_does_not_use_up_a_cpu_budget():
+    def run(request):
+        seconds = (100 if request.block == 1 else 1) * (1 + loss(request.variant.params) / 10)
+        return Observation(seconds, seconds)
+
+    record = tuned(run, test="t", cutoff=1000, cpu_budget=600).to_record()
+    assert record.steps[1].ran == 2 and record.runs_used > 200
 
 
 def test_crashes_and_rejections_steer_it_away():
@@ -112,7 +166,7 @@ def test_costs_that_never_differ_end_normally(cost):
 def test_the_default_and_every_start_run_first():
     starts = [{"x": x / 10, "mode": "a"} for x in range(8)]
     tuner = Tuner("alg", SPACE.with_starts(starts, "start"), 9, RaceSettings(budget=16, first_test=2))
-    assert [request.variant.params for request in tuner.wanted(1)] == starts
+    assert [request.variant.params for request in tuner.wanted(1)][:8] == starts
     drive(tuner, quality)
     assert len(tuner.used) <= 16
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from solverbench_analysis.report.tables.table import Entry, Table, figure, whole
 from solverbench_analysis.report.view import View
-from solverbench_analysis.study.race_record import RaceRecord
+from solverbench_analysis.study.race_record import BY_MODEL, RaceRecord
 from solverbench_analysis.wording import listing
 
 RACE_TESTS = {"friedman": "Friedman test", "t": "paired t-test", "safe": "e-value test"}
@@ -67,7 +67,9 @@ def race_tables(view: View) -> Iterator[Table]:
                 Entry(race.reason_text or "it has not ended"),
             ]
         )
-        dropped += [[name, whole(entry.step), Entry(entry.text)] for entry in race.eliminations]
+        # A tuner sets all but its winner aside, which is no news.
+        listed = (entry for entry in race.eliminations if not entry.test == race.test == BY_MODEL)
+        dropped += [[name, whole(entry.step), Entry(entry.text)] for entry in listed]
     yield Table(
         "races",
         "Races",

@@ -346,9 +346,10 @@ class RaceSection(Section):
     round_size: Annotated[int, Field(ge=2)] | None = None
     """New configurations in each round of a tuner."""
     look_ahead: bool = True
-    capping: bool = False
+    capping: bool | None = None
+    """Stop runs that are far slower than the leader's: by default, when a space is tuned for time."""
     slack: Annotated[float, Field(gt=0)] = 2.0
-    """With capping: how far a candidate may fall behind the leader, in standard deviations."""
+    """With capping: how far a grid's variant may fall behind the leader, in standard deviations."""
     more_seeds: bool = True
     """A tuner may go on to seeds beyond the declared ones. Turn it off for a solver that ignores its seed."""
 

@@ -1,44 +1,50 @@
-"""What the tuning benchmark tunes. A target gives a space in irace's format, a run's cost, and the truth.
+"""Made-up targets with known optima and no default, which keep the tuner honest where real solvers are kind to it.
 
-Each synthetic target is drawn afresh from a seed. Its `loss` is 0 at the optimum, and instances differ
-in level, in scale and in where their own optimum lies.
+Each is drawn afresh from a seed. Its `loss` is 0 at the optimum, and instances differ in level, in scale and in where
+their own optimum lies.
 """
 
 import math
 import random
-import re
-import subprocess
-from functools import cache
+import tempfile
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from target import TUNING_INSTANCES, Target
 
-N_INSTANCES = 100
+from solverbench_analysis.spaces.parameters_file import read_parameters
 
 
-class Synthetic:
-    test, cutoff = "friedman", None
+class Synthetic(Target):
     noise = 0.3
 
+    @cached_property
+    def space(self):
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "parameters.txt").write_text(self.parameters)
+            return read_parameters(Path(folder, "parameters.txt"))
+
     def __init__(self, seed):
+        super().__init__(Path())
         self.seed = seed
         self.rng = rng = np.random.default_rng([seed, *type(self).__name__.encode()])
         self.best = rng.uniform(0.15, 0.85, 16)
-        self.shift = rng.normal(0, 0.03, (N_INSTANCES, 16))
-        self.level = rng.uniform(100, 1000, N_INSTANCES)
-        self.scale = rng.lognormal(0, 0.5, N_INSTANCES)
+        self.shift = rng.normal(0, 0.03, (TUNING_INSTANCES, 16))
+        self.level = rng.uniform(100, 1000, TUNING_INSTANCES)
+        self.scale = rng.lognormal(0, 0.5, TUNING_INSTANCES)
 
     def draw(self, params, instance, seed):
         key = [(name, value if isinstance(value, str) else float(value)) for name, value in params.items()]
         return random.Random(str((self.seed, instance, seed, sorted(key)))).gauss(0, 1)
 
-    def run(self, params, instance, seed):
+    def measure(self, params, instance, seed):
         loss = self.loss(params, self.best + self.shift[instance])
         return self.level[instance] + self.scale[instance] * (
             loss + self.noise * self.draw(params, instance, seed)
         )
 
-    def regret(self, params):
+    def score(self, params):
         return self.loss(params, self.best)
 
 
@@ -105,14 +111,14 @@ class Categorical(Synthetic):
 class Runtime(Synthetic):
     """Log-normal run times scored by PAR10. Twelve parameters, of which five matter, and a cliff."""
 
-    test, cutoff, noise = "t", 300.0, 0.6
+    cutoff, noise = 300.0, 0.6
     parameters = "".join(f'x{i} "" r (0, 1)\n' for i in range(9)) + "".join(
         f'c{i} "" c (v0, v1, v2, v3)\n' for i in range(3)
     )
 
     def __init__(self, seed):
         super().__init__(seed)
-        self.hardness = self.rng.lognormal(1, 1.2, N_INSTANCES)
+        self.hardness = self.rng.lognormal(1, 1.2, TUNING_INSTANCES)
         self.effects = self.rng.permutation([0, 0.3, 0.6, 1.2])
 
     def loss(self, p, best):
@@ -122,12 +128,11 @@ class Runtime(Synthetic):
             self.effects[int(p["c0"][1:])]
         )
 
-    def run(self, params, instance, seed):
+    def measure(self, params, instance, seed):
         loss = self.loss(params, self.best + self.shift[instance])
-        time = self.hardness[instance] * math.exp(loss + self.noise * self.draw(params, instance, seed))
-        return time if time < self.cutoff else 10 * self.cutoff
+        return self.hardness[instance] * math.exp(loss + self.noise * self.draw(params, instance, seed))
 
-    def regret(self, params):
+    def score(self, params):
         return math.expm1(self.loss(params, self.best))
 
 
@@ -159,50 +164,4 @@ class Branching(Synthetic):
         return math.sinh(z) * (0.5 + 0.3 * self.loss(params, self.best))
 
 
-class Minisat:
-    """The real solver on random 3-SAT. The cost is its count of propagations, which no load can disturb.
-
-    The optimum is unknown, so `regret` is the mean on held-out instances, less the best that was found.
-    """
-
-    test, cutoff = "friedman", None
-    folder = Path()
-    parameters = """
-        luby "" c (-luby, -no-luby)
-        init "" c (-rnd-init, -no-rnd-init)
-        freq "-rnd-freq=" r (0, 0.2)
-        rinc "-rinc=" r (1.1, 4)
-        var "-var-decay=" r (0.5, 0.999)
-        cla "-cla-decay=" r (0.5, 0.999)
-        rfirst "-rfirst=" i,log (5, 1000)
-        phase "-phase-saving=" c (p0, p1, p2)
-        ccmin "-ccmin-mode=" c (m0, m1, m2)
-        pre "" c (-pre, -no-pre)
-        \n"""
-
-    def __init__(self, seed):
-        self.switches = dict(re.findall(r'(\w+) "(.*)"', self.parameters))
-
-    def run(self, params, instance, seed):
-        words = [self.switches[name] + str(value).lstrip("pm") for name, value in params.items()]
-        command = ["minisat", *words, f"-rnd-seed={seed + 1}", _formula(self.folder, instance)]
-        output = subprocess.run(command, capture_output=True, text=True).stdout
-        return float(re.search(r"propagations\s*: (\d+)", output)[1])
-
-    def regret(self, params):
-        return float(np.mean([self.run(params, N_INSTANCES + i, i) for i in range(150)]))
-
-
-@cache
-def _formula(folder, number, variables=125):
-    rng = random.Random(number)
-    clauses = [
-        " ".join(str(v * rng.choice((-1, 1))) for v in rng.sample(range(1, variables + 1), 3)) + " 0\n"
-        for _ in range(round(4.4 * variables))
-    ]
-    path = folder / f"{number}.cnf"
-    path.write_text(f"p cnf {variables} {len(clauses)}\n" + "".join(clauses))
-    return path
-
-
-TARGETS = {kind.__name__.lower(): kind for kind in (Smooth, Rugged, Categorical, Runtime, Branching, Minisat)}
+SYNTHETIC = {kind.__name__.lower(): kind for kind in (Smooth, Rugged, Categorical, Runtime, Branching)}

@@ -1,0 +1,113 @@
+"""Choosing the next round: who runs on which blocks."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from solverbench_analysis.racing.settings import RaceSettings, Variant, variant_name
+from solverbench_analysis.tuning import proposals
+from solverbench_analysis.tuning.budget import RoundBudget
+from solverbench_analysis.tuning.positions import Positions
+from solverbench_analysis.tuning.rounds import Round
+from solverbench_analysis.tuning.standings import Standings
+
+
+class Schedule:
+    """First rounds of the leader and some newcomers. Then a final, which repeats the best.
+
+    Under a CPU budget the search may go on after all, if runs turn out quicker than expected.
+    """
+
+    def __init__(
+        self,
+        algorithm: str,
+        positions: Positions,
+        standings: Standings,
+        n_blocks: int,
+        settings: RaceSettings,
+    ) -> None:
+        self._algorithm, self._positions, self._standings = algorithm, positions, standings
+        self._n_blocks, self._settings = n_blocks, settings
+        self._rng = np.random.default_rng(settings.seed)
+        self._seen: set[proposals.Key] = set()
+        self._given: dict[Variant, set[int]] = defaultdict(set)  # the blocks that each has been given
+        self._next_block = 0  # counted on past n_blocks, where it wraps round
+        self._exhausted = False
+
+    def next_round(self, budget: RoundBudget, room: int, usual_time: float) -> Round | None:
+        """A round of at most `room` runs, or None if there is nothing to run until more is known."""
+        fields, new = self._search(budget, room)
+        if not new and self._standings.ranking:
+            fields = self._repeat(budget, room)
+        for block, variants in fields.items():
+            for variant in variants:
+                self._given[variant].add(block)
+        return Round(fields, new, usual_time) if fields else None
+
+    def contenders(self) -> list[Variant]:
+        """The finalists so far, and then those that might yet replace one of them, likeliest first."""
+        leaders = self._standings.ranking[: self._settings.finalists]
+        challengers, count = self._standings.challengers()
+        least = min(self._settings.first_test, self._n_blocks)
+        if any(len(self._given[leader]) < least for leader in leaders):
+            count = max(count, 1)
+        # In a space so small that all of it was tried, none is given up before a race would test it.
+        untested = [one for one in challengers[count:] if self._exhausted and len(self._given[one]) < least]
+        return leaders + challengers[:count] + untested
+
+    def _search(self, budget: RoundBudget, room: int) -> tuple[dict[int, list[Variant]], list[Variant]]:
+        size = min(budget.size, (room - budget.final) // budget.length)
+        leader = self._standings.ranking[:1] or list(self._given)[:1]
+        if not leader:
+            new = self._first(max(size, 2))
+        else:
+            new = self._newcomers(size - 1) if size > 1 and not self._exhausted else []
+        if not new:
+            return {}, []
+        blocks = [self._take_block() for _ in range(max(min(budget.length, room // len(leader + new)), 1))]
+        return {
+            block: [one for one in leader + new if block not in self._given[one]] for block in blocks
+        }, new
+
+    def _repeat(self, budget: RoundBudget, room: int) -> dict[int, list[Variant]]:
+        contenders = self.contenders()
+        if len(contenders) <= self._settings.finalists:
+            return {}
+        contenders = [one for one in contenders if len(self._given[one]) < self._n_blocks]
+        fields: dict[int, list[Variant]] = {}
+        for _ in range(self._n_blocks):
+            if not contenders or room < 2 or len(fields) == budget.length:
+                break
+            block = self._take_block()
+            if field := [one for one in contenders if block not in self._given[one]][
+                : min(budget.final_size, room)
+            ]:
+                fields[block] = field
+                room -= len(field)
+        return fields
+
+    def _take_block(self) -> int:
+        self._next_block += 1
+        return (self._next_block - 1) % self._n_blocks
+
+    def _first(self, count: int) -> list[Variant]:
+        space = self._positions.space
+        new = self._enrol([start for start in (space.default, *space.starts) if start is not None])
+        return new + self._newcomers(count - len(new)) or self._enrol([space.sample(self._rng)])
+
+    def _newcomers(self, count: int) -> list[Variant]:
+        positions, standings, seen, rng = self._positions, self._standings, self._seen, self._rng
+        new: list[Variant] = []
+        if standings.ranking:
+            best = standings.best_points(proposals.PARENTS)
+            new += self._enrol(proposals.promising(positions, count, seen, rng, standings.model, best))
+        if len(new) < count:
+            new += self._enrol(proposals.spread_out(positions, count - len(new), seen, rng))
+        self._exhausted = len(new) < count
+        return new
+
+    def _enrol(self, configurations: list[dict[str, Any]]) -> list[Variant]:
+        new = {key: p for p in configurations if (key := proposals.key(p)) not in self._seen}
+        self._seen.update(new)
+        return [Variant(variant_name(self._algorithm, p), self._algorithm, p) for p in new.values()]
