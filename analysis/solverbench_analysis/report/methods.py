@@ -53,7 +53,7 @@ def topics(view: View) -> Iterator[Topic]:
         ],
         "Limits": [limits_text(view)],
         "Machine": [*machines(view), *_workers(view)],
-        "Hardware classes": [placement_text(analysis), fairness_text(analysis), interaction_text(analysis)],
+        "Hardware classes": [placement_text(analysis), interaction_text(analysis)],
         "Tuning": [tuning_text(view)],
         "Scoring": [scoring_text(view)],
         "Analysis": [tests_text(view) or analysis.choice.reason],
