@@ -22,7 +22,7 @@ from solverbench_analysis.study.race_record import CandidateRecord, RaceRecord
 from solverbench_analysis.study.study import Study
 from solverbench_analysis.wording import count
 
-FEWEST_CONFIGURATIONS, MOST_CONFIGURATIONS = 12, 200
+FEWEST_CONFIGURATIONS, MOST_CONFIGURATIONS = 12, 2_000
 # The model must predict this much of the differences between unseen configurations, and not by luck.
 LEAST_EXPLAINED = 0.1
 MOST_P_VALUE = 0.01
@@ -119,7 +119,7 @@ def explained(
 
 
 def _candidates(algorithm: str, race: RaceRecord) -> list[CandidateRecord]:
-    """Of very many, the finalists and a random sample, since a fit takes time cubic in their number."""
+    """Of very many, the finalists and a random sample, which bounds the time that a report takes."""
     own = [one for one in race.candidates if one.algorithm == algorithm and one.steps]
     random.Random(0).shuffle(own)
     return sorted(own, key=lambda one: one.name not in race.finalists)[:MOST_CONFIGURATIONS]

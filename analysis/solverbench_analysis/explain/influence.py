@@ -10,6 +10,9 @@ from solverbench_analysis.explain.sweeps import Sweep
 from solverbench_analysis.stats.ties import Floats
 
 DRAWS = 400
+# The model takes its own variances as known, and has only so many terms for interactions.
+# So each draw is moved this much further from the mean.
+WIDENING = 1.4
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ def influence(sweep: Sweep, posterior: Posterior, alpha: float, rng: np.random.G
     variances, axes = np.linalg.eigh(covariance)
     deviations = rng.standard_normal((DRAWS, len(means))) @ (axes * np.sqrt(variances.clip(0))) @ axes.T
     drawn = np.zeros((1 + DRAWS, *allowed.shape))  # draw x setting x value
-    drawn[:, allowed] = means + np.vstack([np.zeros(len(means)), deviations])
+    drawn[:, allowed] = means + np.vstack([np.zeros(len(means)), WIDENING * deviations])
     # The settings are only a sample of the space, so each draw weighs them anew (Rubin's Bayesian bootstrap).
     settings = np.vstack([np.ones(len(allowed)), rng.exponential(size=(DRAWS, len(allowed)))])
     settings[:, 0] = 0.0

@@ -14,6 +14,7 @@ from solverbench_analysis.tuning.model import Model, Observations
 from solverbench_analysis.tuning.positions import Positions
 
 FOLDS = 4
+MOST_PRODUCTS = 400
 FITS = 2  # each goes on from the last, as between a tuner's rounds
 
 # From rows of positions to the posterior means there and their covariance.
@@ -57,6 +58,31 @@ class RacedRuns:
         return values - (np.bincount(self.blocks, values) / np.bincount(self.blocks).clip(1))[self.blocks]
 
 
+class ModelWithPairs(Model):
+    """With the products of any two parameters, unless they are too many.
+
+    The tuner learns interactions mostly around its best configurations, and importance is of the whole space.
+    """
+
+    def __init__(self, space: Space) -> None:
+        super().__init__(Positions(space))
+        terms: list[tuple[int, int, int]] = []  # a parameter, its number of categories or 0, and one of them
+        for index, parameter in enumerate(space.parameters):
+            size = len(parameter.domain) if parameter.kind == "categorical" else 0
+            terms += [(index, size, level) for level in range(size if size > 2 else 1)]
+        self._owners, self._sizes, self._levels = np.array(terms).T
+        first, second = np.nonzero(self._owners[:, None] < self._owners)
+        self._pairs = (first, second) if len(first) <= MOST_PRODUCTS else (first[:0], second[:0])
+
+    def columns(self, points: np.ndarray) -> np.ndarray:
+        places, (first, second) = points[:, self._owners], self._pairs
+        chosen = (np.floor(places * self._sizes) == self._levels) - 1 / self._sizes.clip(1)
+        centred = np.where(self._sizes > 0, 2 * chosen, np.sqrt(3) * (2 * places - 1))
+        centred[np.isnan(places)] = 0
+        products = centred[:, first] * centred[:, second] / np.sqrt(max(len(first), 1))
+        return np.hstack([super().columns(points), products])
+
+
 def fitted(space: Space, runs: RacedRuns) -> Posterior:
     """In the units of the runs' values. The tuner warps them, which suits its search but not a reader."""
     present, configurations = np.unique(runs.configurations, return_inverse=True)
@@ -66,7 +92,7 @@ def fitted(space: Space, runs: RacedRuns) -> Posterior:
     observed = Observations(
         configurations, blocks, values / spread, np.ones(len(values)), np.zeros(len(values), bool)
     )
-    model = Model(Positions(space))
+    model = ModelWithPairs(space)
     for _ in range(FITS):
         model.fit(runs.positions[present], observed)
 

@@ -12,7 +12,7 @@ from solverbench_analysis.spaces.space import Space
 from solverbench_analysis.stats.ties import Floats
 
 SAMPLES = 512  # of the whole space
-LEVELS = 9  # of a number
+LEVELS = 9  # of a number; odd
 MOST_POINTS = 240  # of one sweep, since the time to draw from the model is cubic in them
 POINTS_IN_ALL = 3_000
 FEWEST_SETTINGS = 4
@@ -95,8 +95,14 @@ def _levels(parameter: Parameter, context: Mapping[str, Any]) -> dict[float, flo
     """Positions from one end of the range to the other, each with its weight."""
     if not parameter.numeric:
         return {parameter.position(value, context): 1 / len(parameter.domain) for value in parameter.domain}
+    low, high = parameter.bounds(context)
+    if parameter.kind == "integer" and high - low < 2 * LEVELS:
+        rule = [((part + 0.5) / SAMPLES, 1 / SAMPLES) for part in range(SAMPLES)]  # which meets each value
+    else:  # Simpson's
+        factors = [1, *(2 + 2 * (level % 2) for level in range(1, LEVELS - 1)), 1]
+        rule = [(level / (LEVELS - 1), factor / sum(factors)) for level, factor in enumerate(factors)]
     weights: dict[float, float] = {}
-    for level in range(LEVELS):
-        place = parameter.position(parameter.at(level / (LEVELS - 1), context), context)
-        weights[place] = weights.get(place, 0.0) + (1 if 0 < level < LEVELS - 1 else 0.5) / (LEVELS - 1)
+    for level, weight in rule:
+        place = parameter.position(parameter.at(level, context), context)
+        weights[place] = weights.get(place, 0.0) + weight
     return weights

@@ -1,5 +1,7 @@
 """The path of an ablation, and what each of its steps is worth."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -48,14 +50,14 @@ def ablation_path(table: pd.DataFrame, label: str) -> Plot:
     left.plot(table["total"], rows, color=COLOURS[0], marker="o", markersize=3.5, linewidth=0.6)
     for row, failed in zip(rows, table["failed"], strict=True):
         if failed:
-            place = {"transform": left.get_yaxis_transform(), "ha": "left", "va": "bottom"}
+            place: dict[str, Any] = {"transform": left.get_yaxis_transform(), "ha": "left", "va": "bottom"}
             left.text(0.02, row - 0.1, f"{failed} failed", size=SMALL, color=COLOURS[1], **place)
     legend = []
     findings = table["finding"].where(table["finding"].isin(STYLES), "")
     for finding, (colour, marker, filling) in STYLES.items():
         own = ((findings == finding) & table["effect"].notna()).to_numpy()
         if own.any():
-            style = {"color": colour, "marker": marker, "markerfacecolor": filling}
+            style: dict[str, Any] = {"color": colour, "marker": marker, "markerfacecolor": filling}
             right.hlines(
                 rows[own], table["effect_low"][own], table["effect_high"][own], colour, linewidth=1.4
             )

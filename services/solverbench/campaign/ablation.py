@@ -67,13 +67,17 @@ def plan_of(plan: Plan, ablation: PlannedAblation) -> Plan:
     race: dict[str, Any] = dict.fromkeys(
         ("metric", "direction", "anytime", "budget", "cpu_budget", "finalists")
     )
+    instances = tuple(one for one in plan.instances if one.phase == "tuning")
     derived = raced.model_copy(
         update={
             "name": plan.name + SUFFIX,
             "ablation": ablation,
             "claim": None,
             "stored_hash": None,
-            "instances": tuple(one for one in plan.instances if one.phase == "tuning"),
+            "instances": instances,
+            "factories": {
+                one.problem.code: plan.factories[one.problem.code] for one in instances if one.problem
+            },
             "algorithms": {name: plan.algorithms[name] for name in ablation.paths},
             "analysis": raced.analysis.model_copy(update=analysis),
             "race": plan.race.model_copy(update=race | {"scope": "algorithm", "capping": False}),

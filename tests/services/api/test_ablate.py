@@ -134,6 +134,24 @@ def test_it_runs_the_stored_program_and_names_what_changed_around_it(several, st
     assert "table.txt changed" in found.notes[0]
 
 
+def test_function_problems_are_ablated_without_the_test_problems_code(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("seen", "unseen"):
+        bowl = '{"evaluate": lambda x: height + float(x[0]) ** 2, "bounds": [(-5, 5)]}'
+        (tmp_path / f"{name}.py").write_text(f"def bowl(height):\n    return {bowl}\n")
+    (tmp_path / "guess.py").write_text("def guess(problem, x):\n    problem([x])\n")
+    problems = {
+        "seen": {"python": "seen:bowl", "grid": {"height": [1]}, "phase": "tuning"},
+        "unseen": {"python": "unseen:bowl", "grid": {"height": [2]}},
+    }
+    algorithms = {"a": {"python": "guess:guess", "grid": {"x": [1, 3]}}}
+    campaign = {"seeds": 2, "problems": problems, "limits": {"evaluations": 1}, "algorithms": algorithms}
+    solverbench.run(campaign | {"race": {"first_test": 2}}, slots=1)
+
+    first, again = (solverbench.ablate(start={"x": 3}, budget=10, slots=1) for _ in range(2))
+    assert first.id == again.id and again.steps["effect"][1] == pytest.approx(-80)
+
+
 def test_it_goes_on_after_a_kill(several, store, tmp_path):
     calm = shutil.copytree(store, tmp_path / "calm")
     before = len(several.calls())

@@ -8,6 +8,7 @@ from solverbench.campaign import identity, plan
 from solverbench.campaign.cells import make_setup
 from solverbench.campaign.file import spec
 from solverbench.campaign.file.load import load_campaign
+from solverbench.campaign.planned_ablation import PlannedPath
 from solverbench.campaign.planned_code import Code
 from solverbench.campaign.planned_instance import Instance, PlannedTask
 from solverbench_worker.records.job import Reading
@@ -114,6 +115,7 @@ def test_a_library_problem_keeps_its_lineage_and_names_none_of_our_modules(tmp_p
                 "analysis",
                 "factories",
                 "populations",
+                "ablation",
             },
         ),
         (spec.LimitsSection, identity.LIMITS, {"output"}),
@@ -121,6 +123,7 @@ def test_a_library_problem_keeps_its_lineage_and_names_none_of_our_modules(tmp_p
         (spec.RaceSection, identity.RACE, set()),
         (spec.AnalysisSection, identity.ANALYSIS, {"control"}),
         (Reading, identity.READING, set()),
+        (PlannedPath, identity.ABLATION, set()),
     ],
 )
 def test_each_field_is_listed_or_known_to_be_hashed_apart_or_not_at_all(record, hashed, apart):

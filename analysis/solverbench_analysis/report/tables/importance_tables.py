@@ -19,7 +19,7 @@ def importance_tables(view: View) -> Iterator[Table]:
     yield Table(
         "model",
         "What the tuning runs show",
-        "A Gaussian process is fitted to each algorithm's tuning runs. Predicted is its share of the differences"
+        "The tuner's model is fitted to each algorithm's tuning runs. Predicted is its share of the differences"
         " between configurations whose runs it was not shown, noise included. Nothing is read from a model that"
         f" predicts under {LEAST_EXPLAINED:.0%}, or that might do so by luck (p > {MOST_P_VALUE:g}).",
         ["Algorithm", "Configurations", "Runs", "Predicted (%)", "Finding"],
