@@ -158,7 +158,7 @@ def test_slurm_that_is_slow_refuses_or_is_no_longer_asked(lab):
     )
     assert "invalid partition" in refused["what"] and " min." in refused["remedy"]
     reports(unserved={1: "Its cells are longer than a job."})
-    assert causes(lab) == ["no_job", "no_worker"]
+    assert causes(lab) == ["no_job"]
     shift(lab, "scalers", seen_at=-50)
     assert causes(lab) == ["no_scaler", "no_worker"]
     scalers.note_stopped(lab.db, "default")

@@ -8,7 +8,7 @@ import pytest
 import sqlalchemy as sa
 
 import solverbench
-from solverbench.api.progress import Listener
+from solverbench.cli.live import LiveProgress
 from solverbench.errors import SolverbenchError
 from solverbench.lifecycle import states
 from solverbench.store import leaders, watchdog
@@ -25,15 +25,20 @@ def impatient(monkeypatch):
     monkeypatch.setattr(watchdog, "PATIENCE", 0.5)
 
 
-class Notes(Listener):
+class Notes(LiveProgress):
+    """What `submit --wait` follows a campaign with."""
+
     def __init__(self):
-        self.said = []
+        super().__init__()
+        self.heard = []
 
     def trouble(self, trouble):
-        self.said.append(trouble.cause)
+        super().trouble(trouble)
+        self.heard.append(trouble.cause)
 
     def recovered(self):
-        self.said.append("over")
+        super().recovered()
+        self.heard.append("over")
 
 
 def test_slow_work_is_not_taken_for_a_server_that_hangs(make_lab, monkeypatch):
@@ -47,7 +52,7 @@ def test_slow_work_is_not_taken_for_a_server_that_hangs(make_lab, monkeypatch):
     assert db.time()
 
 
-def test_whoever_waits_hears_of_each_server_once(make_lab, servers, impatient):
+def test_whoever_waits_hears_of_each_server_once(make_lab, servers, impatient, capsys):
     lab, notes = make_lab(), Notes()
     lab.start("coordinator")
     leaders.lead(lab.db, "referee", 1, 3600)
@@ -65,16 +70,19 @@ def test_whoever_waits_hears_of_each_server_once(make_lab, servers, impatient):
 
         waiting = threading.Thread(target=wait, daemon=True)
         waiting.start()
-        wait_for(lambda: notes.said)
+        wait_for(lambda: notes.heard)
     finally:
         servers.redis.start()
-    wait_for(lambda: "over" in notes.said)
+    wait_for(lambda: "over" in notes.heard)
     with frozen(*family(psutil.Process(servers.postgres.pid))):
-        wait_for(lambda: "database" in notes.said)
-    wait_for(lambda: notes.said[-1] == "over")
+        wait_for(lambda: "database" in notes.heard)
+    wait_for(lambda: notes.heard[-1] == "over")
     states.cancel(lab.db, submission.id)
     waiting.join()
-    assert notes.said[0] == "redis" and notes.said.count("redis") == 1
+    assert notes.heard[0] == "redis" and notes.heard.count("redis") == 1
+    printed = capsys.readouterr().err
+    for words in ("cannot use Redis", "See that Redis runs", "That is over.", "Postgres cannot be used"):
+        assert words in printed
 
 
 def test_an_open_page_never_shows_old_figures_as_live(make_lab, servers, impatient, page):

@@ -76,6 +76,7 @@ def unserved(case: Case) -> Iterator[Trouble]:
             Severity.NOTICE if case.cells("running") else Severity.FAULT,
             f"Some cells of {case.campaign.name} can get no worker from Slurm.",
             alive[0].unserved[case.campaign.id],
+            waiting_for=case.if_idle("a worker that can run its cells"),
         )
 
 

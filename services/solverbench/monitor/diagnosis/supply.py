@@ -25,9 +25,10 @@ def on_this_machine(case: Case) -> Iterator[Trouble]:
 def on_cluster(case: Case) -> Iterator[Trouble]:
     if not case.cells("pending", "queued") and case.campaign.hardware_class:
         return
-    yield from slurm.unserved(case)
+    yield from (unserved := list(slurm.unserved(case)))
     if not case.workers:
-        yield slurm.awaited(case) or _no_worker(case)
+        if not unserved:  # which says why there is none
+            yield slurm.awaited(case) or _no_worker(case)
         return
     yield from classes.stranded(case)
     yield from slurm.without_room(case)
