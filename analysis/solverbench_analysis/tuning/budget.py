@@ -3,11 +3,14 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from solverbench_analysis.racing.settings import RaceSettings
 
 FINAL_SHARE = 0.18
-# The share of the budget that is chosen before its results are in, so that many slots have work.
-AHEAD = 1 / 8
+# The share of the budget that is chosen before its results are in, so that many slots have work: at 250 runs or
+# fewer, and at 5,000 or more. The more slots, the longer the slowest run among them takes.
+AHEAD = (1 / 8, 1 / 4)
 FEWEST_ROUNDS_AHEAD = 3
 # Past about this many configurations, a larger budget buys more runs of each.
 MANY_CONFIGURATIONS = 1200
@@ -16,7 +19,7 @@ SHORTEST_RUN = 0.001
 # What a CPU budget is taken to buy until a run has been timed.
 FIRST_ESTIMATE = 200
 # The share of a CPU budget that one block's rivals may take, when tuning for time.
-BLOCK_SHARE = 1 / 70
+BLOCK_SHARE = 1 / 50
 
 
 def affordable_rivals(leader_time: float, settings: RaceSettings) -> int | None:
@@ -86,4 +89,5 @@ class RoundBudget:
     @property
     def ahead(self) -> int:
         """How many runs may be chosen and not yet in."""
-        return max(round(AHEAD * self.total), FEWEST_ROUNDS_AHEAD * self.size * self.length)
+        share = float(np.interp(math.log(max(self.total, 1)), np.log([250, 5000]), AHEAD))
+        return max(round(share * self.total), FEWEST_ROUNDS_AHEAD * self.size * self.length)

@@ -86,7 +86,7 @@ def test_rounds_chosen_ahead_keep_the_slots_busy():
 
 
 @pytest.mark.parametrize(
-    ("budget", "round_size", "least"), [(500, None, 62), (5000, None, 625), (500, 40, 120)]
+    ("budget", "round_size", "least"), [(500, None, 77), (5000, None, 1250), (500, 40, 120)]
 )
 def test_the_budget_or_the_round_size_says_how_many_runs_are_under_way(budget, round_size, least):
     tuner = Tuner("alg", SPACE, 2500, RaceSettings(budget=budget, round_size=round_size))
