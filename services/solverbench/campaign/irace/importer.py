@@ -195,7 +195,7 @@ def _race(source: Scenario) -> dict[str, Any]:
         source.note(
             "capping",
             "the runner's cost is kept, and every run gets boundMax. To cap by measured time, set "
-            'limits.time, analysis.metric = "cpu_time" and race.capping = true',
+            'limits.time and analysis.metric = "cpu_time"',
         )
     test = source.get("testType").lower() or ("t-test" if capping > 0 else "f-test")
     if test not in ("f-test", "friedman", "t-test", "t.none", *_CORRECTED_TESTS):
