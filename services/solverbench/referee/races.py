@@ -203,6 +203,8 @@ class Races:
             return
         with self.db.transaction():
             fence()
+            if not self.saved_at:  # another release or processor may have led a tuner down another path
+                cells.unmark_used(self.db, self.campaign_id)
             for race in changed:
                 used = set(race.screening.used)
                 cells.mark_used(self.db, (self._used_cell(run_key) for run_key in used - race.marked))

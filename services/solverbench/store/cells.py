@@ -84,6 +84,11 @@ def mark_used(db: Database, ids: Iterable[int]) -> None:
         db.write(sa.update(cells).where(c.id.in_(batch)).values(used=True))
 
 
+def unmark_used(db: Database, campaign_id: int) -> None:
+    """For a campaign that is still tuning, and so has no other cells."""
+    db.write(sa.update(cells).where(of_campaign(campaign_id), c.used).values(used=False))
+
+
 def withdraw(db: Database, ids: Iterable[int]) -> None:
     """Cancel cells that a race no longer wants. A running one ends when its lease is next renewed."""
     for batch in batches(ids):
