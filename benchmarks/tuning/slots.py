@@ -90,11 +90,18 @@ def main() -> None:
     parser.add_argument("--slots", type=int, default=16)
     parser.add_argument("--sigmas", nargs="*", type=float, default=[0.1, 0.5, 1], help="of a run's log time")
     parser.add_argument("--real", type=float, metavar="SECONDS", help="the median time of a run")
-    parser.add_argument("--targets", nargs="*", choices=SOLVERS | SYNTHETIC, default=[], help="to compare regret on")
+    parser.add_argument(
+        "--targets", nargs="*", choices=SOLVERS | SYNTHETIC, default=[], help="to compare regret on"
+    )
     parser.add_argument("--seeds", type=int, default=7)
     parser.add_argument("--keep", type=Path, help="a folder that keeps each tuning between calls")
     options = parser.parse_args()
-    budget, slots, seeds, trials = options.budget, options.slots, range(1, options.seeds + 1), Trials(options.keep)
+    budget, slots, seeds, trials = (
+        options.budget,
+        options.slots,
+        range(1, options.seeds + 1),
+        Trials(options.keep),
+    )
 
     for sigma in options.sigmas:
         if options.real:
@@ -110,7 +117,10 @@ def main() -> None:
                 tune = functools.partial(tuner, target, seed, budget)
                 scores[row, seed - 1] = trials.score(f"{name} {label}-{budget} {seed}", target, tune)
         ahead, one_by_one = scores.mean(axis=1) - (scores.min() if name in SOLVERS else 0)
-        print(f"{name}: mean regret {ahead:.3g}, serial {one_by_one:.3g}, ratio {ahead / one_by_one:.2f}", flush=True)
+        print(
+            f"{name}: mean regret {ahead:.3g}, serial {one_by_one:.3g}, ratio {ahead / one_by_one:.2f}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

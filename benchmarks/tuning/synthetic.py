@@ -78,6 +78,24 @@ class Rugged(Synthetic):
         return float((6 * d**2 + 0.3 * (1 - np.cos(8 * np.pi * d))).sum())
 
 
+class Narrow(Synthetic):
+    """Three numbers whose ranges are far too wide, with next to no noise. The regret is in powers of ten."""
+
+    noise = 0.0001
+    parameters = "".join(f'x{i} "" r (0, 1)\n' for i in range(3))
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.best[0] /= 20
+        self.shift[:] = 0
+
+    def loss(self, p, best):
+        return float(sum(weight * (p[f"x{i}"] - best[i]) ** 2 for i, weight in enumerate((10, 1, 0.1))))
+
+    def score(self, params):
+        return math.log10(1 + super().score(params) / self.noise)
+
+
 class Categorical(Synthetic):
     """Ten choices with main effects and interactions, and two reals, one of them conditional."""
 
@@ -164,4 +182,6 @@ class Branching(Synthetic):
         return math.sinh(z) * (0.5 + 0.3 * self.loss(params, self.best))
 
 
-SYNTHETIC = {kind.__name__.lower(): kind for kind in (Smooth, Rugged, Categorical, Runtime, Branching)}
+SYNTHETIC = {
+    kind.__name__.lower(): kind for kind in (Smooth, Rugged, Narrow, Categorical, Runtime, Branching)
+}

@@ -7,7 +7,7 @@ import numpy as np
 
 from solverbench_analysis.racing.settings import RaceSettings
 
-FINAL_SHARE = 0.18
+FINAL_SHARE = 0.25
 # The share of the budget that is chosen before its results are in, so that many slots have work: at 250 runs or
 # fewer, and at 5,000 or more. The more slots, the longer the slowest run among them takes.
 AHEAD = (1 / 8, 1 / 4)
@@ -79,7 +79,7 @@ class RoundBudget:
         """The configurations of a round, with its leader."""
         if self.settings.round_size is not None:
             return self.settings.round_size + 1
-        return max(4, min(round(math.sqrt(self.total / self.length) / 1.5), 40))
+        return max(4, min(round(math.sqrt(self.total / self.length) / 1.7), 40))
 
     @property
     def final_size(self) -> int:

@@ -5,7 +5,9 @@ import numpy as np
 from solverbench_analysis.tuning.positions import Positions
 
 # A number's effect is a parabola, plus these cosines for what a parabola misses.
-WAVES = np.arange(2, 10)
+WAVES = np.arange(1, 9)
+# How far the cosines follow the ranks of the values tried, rather than the values.
+ZOOM = 0.8
 # The squared distance between two categories, where the ends of a range are 1 apart.
 CATEGORY_GAP = 0.3
 # How fast the joint effect fades: the squared distance between opposite corners of the space.
@@ -21,6 +23,7 @@ class MainEffects:
     def __init__(self, positions: Positions) -> None:
         parameters = positions.space.parameters
         self._numbers = np.flatnonzero(~positions.categorical)
+        self.focus(positions.of([]))
         self._conditional = np.flatnonzero([bool(parameter.expressions) for parameter in parameters])
         choices = [(i, len(parameters[i].domain)) for i in np.flatnonzero(positions.categorical)]
         self._choice = np.array([i for i, size in choices for _ in range(size)], int)
@@ -30,11 +33,21 @@ class MainEffects:
         rough = np.repeat(self._numbers, len(WAVES))
         self.group = np.concatenate([smooth, rough + len(parameters)])  # of each column
 
+    def focus(self, points: np.ndarray) -> None:
+        """Give the cosines their finest detail where these configurations lie closest together."""
+        self._knots = [np.unique(np.append(x[~np.isnan(x)], (0, 1))) for x in points[:, self._numbers].T]
+
+    def _stretched(self, x: np.ndarray) -> np.ndarray:
+        ranks = np.empty_like(x)
+        for i, knots in enumerate(self._knots):
+            ranks[:, i] = np.interp(x[:, i], knots, np.arange(len(knots)) / (len(knots) - 1))
+        return x + ZOOM * (ranks - x)
+
     def columns(self, points: np.ndarray) -> np.ndarray:
         x = points[:, self._numbers]
         chosen = np.where(np.isnan(points[:, self._choice]), 0, self._chosen(points) - self._chance)
         centred = 2 * x - 1
-        waves = np.cos(np.pi * x[:, :, None] * WAVES) * (1.9 / WAVES)
+        waves = np.cos(np.pi * self._stretched(x)[:, :, None] * WAVES) * (1.9 / WAVES.clip(2))
         active = ~np.isnan(points[:, self._conditional]) * 0.5
         parts = [1.3 * chosen, 1.3 * centred, 2.2 * (centred**2 - 1 / 3), active, waves.reshape(len(x), -1)]
         return np.nan_to_num(np.hstack(parts), copy=False)

@@ -4,7 +4,7 @@ A fit takes time linear in the number of runs. The variance of each group of wei
 MacKay's fixed point ("Bayesian interpolation", 1992), so parameters that do nothing fade out.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import linalg, sparse, special
@@ -13,11 +13,11 @@ from solverbench_analysis.tuning.features import JointEffects, MainEffects
 from solverbench_analysis.tuning.positions import Positions
 
 MAX_ANCHORS = 80
-# Only the most repeated configurations get an effect of their own. That of the rest counts as noise.
+# Only the most repeated configurations get a column for their own effect.
 MAX_OWN = 40
 # Prior variances, for values whose spread is about 1: of all parabolas and choices together, of all that they miss,
 # of the joint effect, and of a configuration's own.
-SMOOTH, ROUGH, JOINT, OWN = 1.0, 0.4, 1.0, 0.03
+SMOOTH, ROUGH, JOINT, OWN = 1.0, 0.4, 0.8, 0.08
 FIRST_STEPS, LATER_STEPS = 8, 2
 
 
@@ -62,6 +62,9 @@ class Model:
         else:
             self.fitted = np.bincount(who, runs.within_blocks(runs.values), len(points)) / (self.counts + 1)
         groups = self._lay_out(points)
+        # Where a configuration's own effect has no column, it makes its runs count for less.
+        lone = np.where(self._has_own, 0, self.counts * self._variances[-1] / self.noise)
+        runs = replace(runs, weights=runs.weights / (1 + lone[who]))
         gram = _gram(self._columns, runs)
         for _ in range(steps):
             values, doubt = _beyond_bounds(runs, self.fitted[who], self.noise)
@@ -72,11 +75,14 @@ class Model:
             residuals = runs.within_blocks(values - self.fitted[who])
             freedom = max(len(who) - runs.blocks.max() - 1 - determined, 0)
             self.noise = (runs.weights @ residuals**2 + doubt + 1) / (freedom + 2)
-        self.residuals = np.bincount(who, residuals, len(points))  # the sum over each configuration's runs
+        residuals = np.bincount(who, residuals, len(points)) / self.counts
+        self.fitted += residuals * lone / (1 + lone)
+        self.residuals = residuals / (1 + lone)  # the mean over each configuration's runs
 
     def _lay_out(self, points: np.ndarray) -> np.ndarray:
         """Make the columns of the configurations that have run. Returns the group of each."""
         d = self._d
+        self._main.focus(points)
         relevance = np.sqrt(self._variances[:d] + self._variances[d : 2 * d])
         self._joint = JointEffects(self._main, points[_anchors(self.fitted)], relevance)
         shared = self.columns(points)

@@ -14,10 +14,9 @@ Key = tuple[tuple[str, Any], ...]
 PARENTS, GENERATIONS, BROOD = 2, 7, 16
 # A mutant moves one parameter, and about this many more.
 MOVES = 1.5
+STEPS = (0.005, 0.03, 0.1, 0.3)
 # Before there is any result, a configuration moves at least this share of the parameters from their defaults.
 FEWEST_CHANGES = 0.15
-# Draws are spread a little more widely than the model's own doubt.
-BOLDNESS = 1.2
 
 
 def key(params: dict[str, Any]) -> Key:
@@ -61,7 +60,7 @@ def promising(
 
     Each is sought by a short local search from the `best` so far, which keeps it where the model has seen runs.
     """
-    weights = model.draws(np.where(np.arange(count), BOLDNESS, 0), rng)
+    weights = model.draws(np.arange(count).clip(max=1), rng)
     filled = np.where(np.isnan(positions.default), rng.random(best.shape), positions.default)
     points = np.where(np.isnan(best), filled, best)
     scores = model.columns(best) @ weights
@@ -87,9 +86,12 @@ def promising(
 def _mutants(parents: np.ndarray, positions: Positions, rng: np.random.Generator) -> np.ndarray:
     """Copies with a few parameters moved, by steps of many sizes, or put back to their defaults."""
     shape = parents.shape
-    steps = rng.normal(size=shape) * rng.choice([0.03, 0.1, 0.3], (shape[0], 1))
+    sizes = rng.choice(STEPS, (shape[0], 1))
+    stepped = parents + rng.normal(size=shape) * sizes
+    # Long steps bounce off the ends of a range. The model is least sure there, and would draw them all.
+    stepped = np.where(sizes > STEPS[1], 1 - np.abs(1 - np.abs(stepped)), stepped).clip(0, 1)
     anywhere = positions.categorical | (rng.random(shape) < 0.15)
-    moved = np.where(anywhere, rng.random(shape), (parents + steps).clip(0, 1))
+    moved = np.where(anywhere, rng.random(shape), stepped)
     moved = np.where((rng.random(shape) < 0.15) & ~np.isnan(positions.default), positions.default, moved)
     changed = rng.random(shape) < MOVES / shape[1]
     changed[np.arange(shape[0]), rng.integers(shape[1], size=shape[0])] = True

@@ -16,7 +16,7 @@ from solverbench_analysis.tuning.standings import Standings
 class Schedule:
     """First rounds of the leader and some newcomers. Then a final, which repeats the best.
 
-    Under a CPU budget the search may go on after all, if runs turn out quicker than expected.
+    The search goes on after all if the leader has no rival left, or a CPU budget buys more runs than expected.
     """
 
     def __init__(
@@ -37,9 +37,11 @@ class Schedule:
 
     def next_round(self, budget: RoundBudget, room: int, usual_time: float) -> Round | None:
         """A round of at most `room` runs, or None if there is nothing to run until more is known."""
-        fields, new = self._search(budget, room)
+        fields, new = self._search(budget, room - budget.final, room)
         if not new and self._standings.ranking:
             fields = self._repeat(budget, room)
+            if not fields:  # the leader is clear, so what is left may as well look for a better one
+                fields, new = self._search(budget, room, room)
         for block, variants in fields.items():
             for variant in variants:
                 self._given[variant].add(block)
@@ -56,8 +58,11 @@ class Schedule:
         untested = [one for one in challengers[count:] if self._exhausted and len(self._given[one]) < least]
         return leaders + challengers[:count] + untested
 
-    def _search(self, budget: RoundBudget, room: int) -> tuple[dict[int, list[Variant]], list[Variant]]:
-        size = min(budget.size, (room - budget.final) // budget.length)
+    def _search(
+        self, budget: RoundBudget, share: int, room: int
+    ) -> tuple[dict[int, list[Variant]], list[Variant]]:
+        """A round with newcomers, if `share` runs allow one. The first round may take all the `room`."""
+        size = min(budget.size, share // budget.length)
         leader = self._standings.ranking[:1] or list(self._given)[:1]
         if not leader:
             new = self._first(max(size, 2))

@@ -12,7 +12,7 @@ from solverbench_analysis.tuning.positions import Positions
 from solverbench_analysis.tuning.warping import warp
 
 # Bad configurations are noisier, and it matters less how bad they are: a run's weight falls with this slope.
-DISCOUNT = 0.4
+DISCOUNT = 0.7
 # A configuration that does worse than the model can explain, by this many standard errors, is judged by its runs.
 SURPRISE = 2.0
 
@@ -35,9 +35,11 @@ class Standings:
             expected = model.mean(self._points)[runs.configurations]
             weights = weights / (1 + DISCOUNT * np.maximum(expected - np.quantile(expected, 0.1), 0)) ** 2
         model.fit(self._points, replace(runs, weights=weights / weights.mean()))
-        unexplained = model.residuals / model.counts - SURPRISE * np.sqrt(model.noise / model.counts)
+        unexplained = model.residuals - SURPRISE * np.sqrt(model.noise / model.counts)
         # The blocks that it has run are known exactly, which counts where there are few.
-        self._scores = model.fitted + np.maximum(unexplained, 0) + model.residuals / self._n_blocks
+        self._scores = (
+            model.fitted + np.maximum(unexplained, 0) + model.residuals * model.counts / self._n_blocks
+        )
         has_result = [np.isfinite(candidate.costs).any() for candidate in history.candidates]
         order = np.lexsort((self._scores, np.logical_not(has_result)))
         self._order = np.array([i for i in order if history.candidates[i].variant not in history.dropped])

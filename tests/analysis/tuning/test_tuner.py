@@ -56,9 +56,8 @@ def test_it_finds_the_optimum_and_accounts_for_every_configuration():
     assert sorted([*result["survivors"], *(e["variant"] for e in result["eliminations"])]) == sorted(
         candidate["name"] for candidate in result["candidates"]
     )
-    final = result["rounds"][-1]
     blocks = [step["block"] for step in result["steps"]]
-    assert final["final"] and min(blocks[final["first_step"] - 1 :]) > max(blocks[: final["first_step"] - 1])
+    assert result["rounds"][-1]["final"] and blocks == sorted(set(blocks))
     assert tuner.progress() == (result["runs_used"],) * 2 and tuner.wanted(8) == []
 
 
@@ -103,6 +102,18 @@ def test_a_configuration_that_always_crashes_never_wins_however_good_its_neighbo
         return Observation(math.nan if n == 10 else abs(n - 10) + noise(request), broken=n == 10)
 
     assert tuned(run, space, budget=150).finalists[0].params["n"] in (9, 11)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_narrow_valley_near_one_end_of_a_wide_range_is_found(seed):
+    space = Space.from_table({"x": {"integer": [0, 1000], "default": 90}}, "space")
+    tuner = tuned(
+        lambda request: Observation(30 + (request.variant.params["x"] - 30) ** 2 + 100 * noise(request)),
+        space,
+        budget=120,
+        seed=seed,
+    )
+    assert abs(tuner.finalists[0].params["x"] - 30) <= 4
 
 
 def test_with_one_block_the_best_that_was_seen_wins():
