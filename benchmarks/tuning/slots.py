@@ -1,6 +1,6 @@
 """How busy a tuner keeps many slots, and what choosing rounds ahead costs in the quality of its winner.
 
-The clock is simulated, and a run lasts a log-normal time. `--real` instead times `solverbench run` on a sleeping solver.
+The clock is simulated, and a run lasts a log-normal time. `--real` times `solverbench run` on a sleeping solver.
 The serial tuner takes each round in before it chooses the next. regret.py lists what must be installed.
 """
 
