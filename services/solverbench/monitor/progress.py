@@ -86,6 +86,8 @@ def progress(
     case = Case(db, scene or Scene.of(db, on_cluster), campaign, tally, stepped_aside)
     troubles = of_campaign(case)
     left = states["pending"] + states["queued"] + states["running"] + states["held"] + campaign.cells_to_come
+    if campaign.state in (CampaignState.FAILED, CampaignState.CANCELLED):
+        left += signs.set_aside_cells(db, campaign.id)
     slots = sum(one.slots for one in case.workers) if campaign.state == CampaignState.ACTIVE else 0
     waiting_for = next((one.waiting_for for one in troubles if one.waiting_for), None)
     rate = _rate(db, campaign, slots) if slots and not waiting_for else None

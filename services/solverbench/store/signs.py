@@ -54,6 +54,15 @@ def uncounted_failures(db: Database, campaign_id: int, most: int, run: int | Non
     return (held + set_aside)[:most]
 
 
+def set_aside_cells(db: Database, campaign_id: int) -> int:
+    """The test cells whose failures were set aside when the campaign stopped. No other cell has taken their place."""
+    other = cells.alias("other").c
+    same = [other[name] == c[name] for name in ("campaign_id", "position", "setup_id", "instance", "seed")]
+    replaced = sa.exists().where(other.state.in_(list(CellState)), *same, other.used)
+    counted = ENDED.with_only_columns(sa.func.count()).where(c.campaign_id == campaign_id, UNUSED)
+    return db.scalar(counted.where(r.void, setups.c.phase == Phase.TEST, ~replaced))
+
+
 def lost_test_cells(db: Database, campaign_id: int) -> int:
     """Those that `retry` would run again."""
     lost = sa.and_(c.campaign_id == campaign_id, NOT_OK, c.status == RunStatus.LOST, c.used)

@@ -5,8 +5,11 @@ import re
 
 import pytest
 
+import solverbench
+from solverbench.errors import SolverbenchError
 from solverbench.lifecycle import states
 from solverbench.store import aside, cells, leaders, placement, queue, room, scalers, schema, seats, workers
+from support.campaigns import Project
 from support.cluster import make_lab as make_lab
 from support.page import CLASS, join, lose_cell, shift, start_cell, submit, with_services
 
@@ -201,3 +204,13 @@ def test_lost_cells_until_they_are_retried(lab):
     assert "small has lost 1 test cell" in told(lab, "lost_cells")
     lab.ask(lab.project, "retry", 1)
     assert causes(lab) == []
+
+
+def test_cells_whose_failures_stopped_the_campaign_are_still_to_do(tmp_path):
+    project = Project(tmp_path, test=2)
+    project.spec["algorithms"] = {"a": {"command": "false {instance} {seed}"}}
+    with pytest.raises(SolverbenchError, match="no worker is left"):
+        solverbench.run(project.save(), slots=1, oversubscribe=True)
+    with solverbench.open(tmp_path / ".solverbench") as store:
+        (now,) = store.status().campaigns
+    assert (now.state, now.done, now.total, len(now.failures)) == ("failed", 0, 2, 2)
