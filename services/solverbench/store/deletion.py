@@ -10,13 +10,18 @@ from solverbench.store.campaigns import OF_THE_STORE
 from solverbench.store.cells import of_campaign
 from solverbench.store.database import Database, batches
 from solverbench.store.queue import RUNS_LOCK
-from solverbench.store.records import CampaignState, WorkerState
+from solverbench.store.records import CampaignState, CellState, WorkerState
 from solverbench.store.schema import campaign_files, campaigns, cells, races, runs, setups, workers
 from solverbench.store.space import TURN
 
 r = runs.c
 RUNS_AT_ONCE = 10_000
 EXISTING = sa.select(campaigns.c.id)
+# The running cells of a paused or superseded campaign finish too.
+ANY_RUN_MAY_END = sa.select(
+    sa.exists().where(campaigns.c.state == CampaignState.ACTIVE)
+    | sa.exists().where(cells.c.state == CellState.RUNNING)
+)
 # The rows of these three are dealt with below. Any other table with a campaign_id is simply cleared.
 APART = (cells, runs, campaign_files)
 OWNED = [
@@ -78,7 +83,7 @@ def _delete_unused_read_sets(db: Database, its_own: Collection[int]) -> None:
             used.update(reported or ())
         bases = {row.id: row.base for row in db.rows(sa.select(s.id, s.base))}
         unused = bases.keys() - used
-        if db.scalar(sa.select(sa.exists().where(campaigns.c.state == CampaignState.ACTIVE))):
+        if db.scalar(ANY_RUN_MAY_END):
             unused &= {*its_own, *(bases.get(key) for key in its_own)}
         unused -= {base for key, base in bases.items() if key not in unused}
         for batch in batches(unused):

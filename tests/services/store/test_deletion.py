@@ -118,6 +118,15 @@ def test_a_read_set_stays_only_as_long_as_something_needs_it(db):
     assert not db.rows(sa.select(schema.read_sets))
 
 
+def test_the_read_set_of_a_run_that_is_ending_in_a_paused_campaign_stays(db):
+    doomed, paused = campaign(db, "doomed"), campaign(db, "paused", CampaignState.PAUSED)
+    cell = {"setup_id": 1, "instance": 0, "seed": 1, "key": b"", "reading": b"", "position": 0}
+    db.write(sa.insert(schema.cells).values(**cell, campaign_id=paused, state="running"))
+    read_sets.save(db, not_yet_accepted := reads("a"))
+    deletion.delete(db, doomed)
+    assert read_sets.load(db, [not_yet_accepted.id]) == {not_yet_accepted.id: not_yet_accepted}
+
+
 def test_a_file_that_goes_between_its_upload_and_its_link_is_stored_again(db, tmp_path):
     (path := tmp_path / "instance").write_bytes(b"")
     sources = {"e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855": path}
