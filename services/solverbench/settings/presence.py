@@ -29,6 +29,7 @@ class NoLocks(Exception):
 class Other(NamedTuple):
     who: str  # such as "process 12 on node3"
     is_locked: bool  # whether its locks hold here
+    by_other_mount: bool  # it runs on this machine, and reaches the folder through another mount
 
 
 class Presence:
@@ -36,8 +37,9 @@ class Presence:
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
-        self._mount = _mount_name(folder)
-        self._path = folder / f"{self._mount}-{secrets.token_hex(8)}"
+        self._kernel = _kernel_name()
+        self._mount = f"{self._kernel}-{folder.stat().st_dev}-"
+        self._path = folder / f"{self._mount}{secrets.token_hex(8)}"
         self._closed, self._turn = threading.Event(), threading.Lock()
         self._process = os.getpid()
         _OWN.add(self._path.name)
@@ -102,7 +104,10 @@ class Presence:
                 return None
             time.sleep(BEAT / 5)
             latest = _look(path)
-        return latest and Other(latest.text.partition("\n")[0] or "another process", latest.is_locked)
+        if latest is None:
+            return None
+        by_other_mount = path.name.startswith(self._kernel) and not path.name.startswith(self._mount)
+        return Other(latest.text.partition("\n")[0] or "another process", latest.is_locked, by_other_mount)
 
 
 class _Sight(NamedTuple):
@@ -131,10 +136,10 @@ def _is_another_process(name: str) -> bool:
     return name not in _OWN and not name.startswith(".")  # NFS renames an open file that is deleted to .nfs*
 
 
-def _mount_name(folder: Path) -> str:
-    """The same for all who reach the folder through one kernel's mount of it."""
+def _kernel_name() -> str:
+    """The same for all processes of one machine, until it is restarted."""
     try:
         boot = Path("/proc/sys/kernel/random/boot_id").read_text(encoding="ascii")
     except OSError:
         boot = socket.gethostname()
-    return hashlib.sha256(f"{boot} {folder.stat().st_dev}".encode(errors="replace")).hexdigest()[:16]
+    return hashlib.sha256(boot.encode(errors="replace")).hexdigest()[:16]

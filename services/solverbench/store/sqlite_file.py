@@ -12,7 +12,7 @@ from typing import Any
 
 from solverbench.errors import InputError, SolverbenchError, argument
 from solverbench.settings.file_systems import file_system_of
-from solverbench.settings.presence import NoLocks, Presence
+from solverbench.settings.presence import NoLocks, Other, Presence
 
 OLDEST = (3, 35)  # which brought RETURNING and DROP COLUMN
 USERS = "users"  # in a store that has been opened on a shared file system
@@ -103,13 +103,25 @@ def _enter(folder: Path) -> Presence | None:
             return None
         raise
     try:
-        if unseen := [other.who for other in presence.others() if not other.is_locked]:
-            raise SolverbenchError(
-                f"{folder} is in use by {unseen[0]}, and the locks of its file system "
-                f"({file_system_of(folder).kind}) do not reach from there to here, so opening it could damage it; "
-                "give the command on that machine, or wait until that process has ended"
-            )
+        for other in presence.others():
+            _refuse_if_unsafe(folder, other)
     except BaseException:
         presence.close()
         raise
     return presence
+
+
+def _refuse_if_unsafe(folder: Path, other: Other) -> None:
+    kind = file_system_of(folder).kind
+    # Each mount then has a cache of its own, and updates are lost despite the locks.
+    if other.by_other_mount and kind.startswith("nfs"):
+        raise SolverbenchError(
+            f"{folder} is in use by {other.who} through another mount of this machine, as with `nosharecache`, "
+            "so opening it could damage it; use the same path as that process, or wait until it has ended"
+        )
+    if not other.is_locked:
+        raise SolverbenchError(
+            f"{folder} is in use by {other.who}, and the locks of its file system "
+            f"({kind}) do not reach from there to here, so opening it could damage it; "
+            "give the command on that machine, or wait until that process has ended"
+        )

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from solverbench.api.databases import in_folder
 from solverbench.errors import SolverbenchError
 from solverbench.settings import presence
-from solverbench.settings.file_systems import file_system_of
-from solverbench.store import campaigns
+from solverbench.settings.file_systems import FileSystem, file_system_of
+from solverbench.store import campaigns, sqlite_file
 from support.campaigns import Project
 from support.mounts import mounted
 from support.programs import old_sqlite
@@ -126,3 +126,15 @@ def test_without_shared_locks_a_second_machine_is_refused_until_the_first_has_di
         with in_folder(login / ".solverbench") as db:
             assert [one.state for one in campaigns.every(db)] == ["done"]
         assert not list(export.glob(".solverbench/users/*"))
+
+
+def test_two_nfs_mounts_of_one_machine_do_not_use_a_store_at_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite_file, "file_system_of", lambda _: FileSystem("nfs4", frozenset()))
+    with (
+        mounted(tmp_path / "export", tmp_path / "home", shared_locks=True) as home,
+        mounted(tmp_path / "export", tmp_path / "again", shared_locks=True) as again,
+    ):
+        in_folder(home).close()
+        with writer(home), pytest.raises(SolverbenchError, match="process .* through another mount"):
+            in_folder(again)
+        in_folder(again).close()
