@@ -10,12 +10,14 @@ from solverbench.campaign.file.load import load_campaign
 from solverbench.dispatch.cache import FileCache
 from solverbench.dispatch.coordinator import Coordinator
 from solverbench.dispatch.jobs import Jobs
+from solverbench.dispatch.queues import of_worker
 from solverbench.dispatch.runner import Runner, SlotTerms
 from solverbench.lifecycle import submission
 from solverbench.referee.referee import Referee
 from solverbench.results.study import load_study
 from solverbench.store import campaigns, files, plans, schema, workers
 from solverbench_worker.machine import topology
+from solverbench_worker.machine.devices import Devices
 from solverbench_worker.slot.slot import Slot
 from support.cluster import enrol
 
@@ -46,8 +48,11 @@ class MixedCluster(ExitStack):
         self.coordinator = Coordinator(self.db, self.queues, lease=600, grace=0, max_attempts=2)
         self.referee = Referee(self.db)
 
-    def join(self, name, slots=1):
-        terms = SlotTerms(enrol(self.db, name, slots, name=name), name, 600, 600, max_attempts=2)
+    def join(self, name, slots=1, has=None):
+        worker_id, devices = enrol(self.db, name, slots, name=name), Devices(has)
+        self.callback(devices.close)
+        self.db.write(schema.workers.update().where(schema.workers.c.id == worker_id).values(has=has))
+        terms = SlotTerms(worker_id, name, 600, 600, max_attempts=2, devices=devices)
         jobs = Jobs(FileCache(self.folder / name, functools.partial(files.download, self.db)), False, CPUS)
         self.runners[name] = Runner(self.db, terms, self.slot, jobs)
         self.callback(self.runners[name].stop)
@@ -78,7 +83,8 @@ class MixedCluster(ExitStack):
         complete = self.judge()
         self.coordinator.step()
         for name, runner in self.runners.items():
-            waiting = self.queues.messages[name]
+            served = [self.queues.messages[one] for one in of_worker(runner.terms.worker_id, name, True)]
+            waiting = next(filter(None, served), [])
             for _ in range(min(cells.get(name.removesuffix("-1t"), 1), len(waiting))):
                 runner.run(waiting.pop(0))
         return complete

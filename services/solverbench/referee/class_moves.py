@@ -12,7 +12,7 @@ from solverbench.campaign.extension import extensions
 from solverbench.campaign.plan import Plan
 from solverbench.lifecycle import submission
 from solverbench.referee.class_room import REASON, ClassRoom
-from solverbench.store import aside, campaigns, classes, placement, plans, workers
+from solverbench.store import campaigns, classes, placement, plans, workers
 from solverbench.store.classes import ClassStanding
 from solverbench.store.database import Database
 from solverbench.store.placement import OpenUnit
@@ -105,9 +105,8 @@ class ClassMoves:
         for one in self.room.cramped(campaign, [one.name for one in working]):
             if campaign.phase == Phase.TEST:
                 self._move(campaign, one.source, {one.unit: one.target})
-                continue
-            for worker_id in classes.able(self.db, campaign).get(one.source, ()):
-                aside.step_aside(self.db, campaign.id, worker_id, None, REASON)
+            else:
+                classes.step_aside(self.db, campaign, one.source, REASON)
 
     def _share(self, campaign: CampaignRecord, working: Sequence[ClassStanding]) -> None:
         """Stored runs can tie every instance to one class. An idle one takes those that it would finish sooner."""

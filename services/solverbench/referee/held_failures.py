@@ -5,7 +5,7 @@ from collections.abc import Callable
 from solverbench.campaign.plan import Plan
 from solverbench.lifecycle import evidence
 from solverbench.referee.false_start import FEWEST_RUNS
-from solverbench.store import aside, cells, classes, held, runs, workers
+from solverbench.store import aside, cells, classes, held, needs, runs, workers
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, HeldCells, Phase
 from solverbench_analysis.wording import count
@@ -52,7 +52,8 @@ class HeldFailures:
             return  # with a sound run to repeat, each worker finds out for itself
         if scout and scout(self.algorithm):
             return
-        untried = self.able - self.unfit - {group.worker_id for group in spent}
+        lacking = needs.lacking(db, self.campaign.needs).get(self.algorithm, set())
+        untried = self.able - self.unfit - lacking - {group.worker_id for group in spent}
         if not untried and not self.plan.stop_early:
             held.record_unproven(db, campaign_id, self.algorithm)
             return

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from solverbench.campaign.plan import Plan
-from solverbench.store import aside, classes, placement, too_large
+from solverbench.store import aside, classes, needs, placement, too_large
 from solverbench.store.database import Database
 from solverbench.store.records import CampaignRecord, Phase
 from solverbench.store.too_large import Misfit
@@ -21,6 +21,7 @@ WAY_OUT = (
 
 class Stranded(NamedTuple):
     instance: int
+    hardware_class: str
     position: int  # of one of its cells that wait
     misfits: list[Misfit]  # of every worker that could run that cell
     elsewhere: list[str]  # the other classes that may have room
@@ -30,11 +31,15 @@ def settle(db: Database, campaign: CampaignRecord, plan: Plan, fence: Callable[[
     """The message to stop the campaign with, if cells wait for which no worker has room."""
     for one in _stranded(db, campaign, plan):
         name = plan.instances[one.instance].name
-        if not one.elsewhere or campaign.phase != Phase.TEST:
-            who = "no worker of its class" if one.elsewhere else "no worker"
-            cause = f"{who} has room for {name}, so it was stopped. This counts against no algorithm."
+        if not one.elsewhere:
+            cause = f"no worker has room for {name}, so it was stopped. This counts against no algorithm."
             reasons = [f"{misfit.worker}: {misfit.reason}" for misfit in one.misfits[:MOST_REASONS]]
             return "\n\n".join([cause, "\n".join(reasons), WAY_OUT])
+        if campaign.phase == Phase.TUNING:  # a race would meet the instance again and again
+            reason = f"no worker of its class has room for {name}: {one.misfits[0].reason}"
+            classes.step_aside(db, campaign, one.hardware_class, reason)
+            log.warning("%s goes on without %s, since %s", campaign.name, one.hardware_class, reason)
+            return None  # the others are judged without this class
         with db.transaction():
             fence()
             unit = one.position // (campaign.cells_together or 1)
@@ -54,6 +59,10 @@ def _stranded(db: Database, campaign: CampaignRecord, plan: Plan) -> Iterator[St
         algorithm: {one.worker_id for one in stepped if one.algorithm in (algorithm, None)}
         for algorithm in plan.algorithms
     }
+    everyone = set[int]().union(*able.values())
+    for algorithm, lacking in needs.lacking(db, campaign.needs).items():
+        if algorithm in barred and everyone - lacking:  # what all lack may be a pool that is still to come
+            barred[algorithm] |= lacking
 
     def has_room(hardware_class: str, instance: int) -> bool:
         return all(able[hardware_class] - theirs - misfits[instance].keys() for theirs in barred.values())
@@ -67,4 +76,4 @@ def _stranded(db: Database, campaign: CampaignRecord, plan: Plan) -> Iterator[St
             seen.add(cell.instance)
             theirs = [misfits[cell.instance][worker_id] for worker_id in sorted(willing)]
             elsewhere = [name for name in sorted(able) if has_room(name, cell.instance)]
-            yield Stranded(cell.instance, cell.position, theirs, elsewhere)
+            yield Stranded(cell.instance, its_class, cell.position, theirs, elsewhere)

@@ -74,6 +74,12 @@ def unfit(db: Database, campaign: CampaignRecord) -> set[str]:
     return found
 
 
+def step_aside(db: Database, campaign: CampaignRecord, hardware_class: str, reason: str) -> None:
+    """Have the campaign do without the workers that this class has now."""
+    for worker_id in able(db, campaign).get(hardware_class, ()):
+        aside.step_aside(db, campaign.id, worker_id, None, reason)
+
+
 def takers(db: Database, campaign: CampaignRecord, online: Sequence[OnlineClass]) -> dict[str, int]:
     """The classes that are given new units, with their slots. If none is fit, the referee has yet to say why."""
     slots = {name: count for name, threads, count in online if campaign.takes(name, threads)}

@@ -7,7 +7,7 @@ import pytest
 from solverbench.campaign.file.load import load_campaign
 from solverbench.errors import InputError
 from solverbench.lifecycle import steering
-from solverbench.store import aside, campaigns, classes, leases, room, upgrade
+from solverbench.store import aside, campaigns, classes, leases, room, too_large, upgrade
 from solverbench.store.database import Database
 from solverbench_worker.slot.slot import Slot
 from support.campaigns import SOLVER, Project, wait_for
@@ -168,6 +168,42 @@ def test_an_instance_moves_off_a_class_whose_jobs_are_too_short_for_it(cluster, 
     cluster.judge()
     its_cells = [cell for cell in cluster.cells(campaign_id) if cell.used and cell.instance == long]
     assert [cell.hardware_class for cell in its_cells] == [NEW, NEW]
+
+
+def with_a_dongle(cluster, tmp_path):
+    """Only the new class has the device that b needs."""
+    cluster.leave(NEW)
+    cluster.join(NEW, has={"dongle": 1})
+    project = mixed(tmp_path, test=2)
+    project.spec["algorithms"]["b"]["needs"] = {"dongle": 1}
+    return project
+
+
+def test_an_instance_that_is_too_large_does_not_move_to_a_class_without_its_device(cluster, tmp_path):
+    campaign_id = cluster.submit(with_a_dongle(cluster, tmp_path))
+    cluster.step(old=0, new=0)
+    instance = next(cell.instance for cell in cluster.cells(campaign_id) if cell.hardware_class == NEW)
+    too_large.note(cluster.db, campaign_id, cluster.runners[NEW].terms.worker_id, instance, "it takes 9 MB")
+    cluster.judge()
+    assert (campaigns.get(cluster.db, campaign_id).error or "").startswith("no worker has room for")
+
+
+def test_failures_do_not_wait_to_be_tried_on_a_worker_without_the_device(cluster, tmp_path):
+    project = with_a_dongle(cluster, tmp_path)
+    project.spec["stop_early"] = False
+    project.spec["algorithms"]["b"]["command"] = "false {instance} {seed}"
+    runs = cluster.finish(cluster.submit(project))
+    assert Counter(runs["status"]) == {"ok": 2, "crash": 2}
+
+
+def test_a_race_goes_on_without_a_class_that_has_no_room_for_an_instance(cluster, tmp_path):
+    campaign_id = cluster.submit(racing(tmp_path))
+    cluster.step(old=0, new=0)
+    instance = next(cell.instance for cell in cluster.cells(campaign_id) if cell.hardware_class == OLD)
+    too_large.note(cluster.db, campaign_id, cluster.runners[OLD].terms.worker_id, instance, "it takes 9 MB")
+    assert set(classes_of(cluster.finish(campaign_id, new=2), "tuning").values()) == {NEW}
+    (stepped,) = aside.of_campaign(cluster.db, campaign_id)
+    assert stepped.worker == OLD and stepped.reason.endswith("it takes 9 MB")
 
 
 def test_a_small_class_leaves_the_last_instances_to_a_large_one_and_an_unnamed_class_gets_none(
