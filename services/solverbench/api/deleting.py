@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from solverbench.campaign import ablation
 from solverbench.campaign.plan import Plan
 from solverbench.campaign.planned_code import Code
 from solverbench.dispatch import building, provisioning
@@ -14,6 +15,17 @@ from solverbench.store.database import Database, Outage
 from solverbench.store.records import CampaignRecord
 
 log = logging.getLogger(__name__)
+
+
+def ablations_of(db: Database, chosen: Sequence[CampaignRecord]) -> list[CampaignRecord]:
+    """Those that would explain no campaign once these namesakes have gone."""
+    name = chosen[0].name
+    kept = {one.id for one in campaigns.named(db, name)} - {one.id for one in chosen}
+    return [
+        one
+        for one in campaigns.named(db, name + ablation.SUFFIX)
+        if (planned := plans.load(db, one.id).ablation) and planned.campaign_id not in kept
+    ]
 
 
 def delete(db: Database, chosen: Sequence[CampaignRecord]) -> None:

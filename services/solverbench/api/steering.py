@@ -94,7 +94,7 @@ class Steering:
         """Delete a campaign, with the runs and files that no other uses, and give their space back.
 
         Args:
-            campaign: A name stands for all of its submissions, and an id for one.
+            campaign: A name stands for all of its submissions, and an id for one. Their ablations go too.
             confirm: Is shown the submissions first. If it returns False, they are kept.
 
         Returns:
@@ -103,6 +103,7 @@ class Steering:
         from solverbench.api import deleting
 
         found = campaigns.named(self._db, str(campaign)) or [self._find(str(campaign))]
+        found += deleting.ablations_of(self._db, found)
         if going := [one for one in found if one.state == CampaignState.ACTIVE]:
             raise InputError(f"campaign {going[0].id} ({going[0].name}) is active; cancel it first")
         if confirm and not confirm(found):

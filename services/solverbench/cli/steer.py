@@ -1,5 +1,6 @@
 """`solverbench pause`, `resume`, `cancel`, `priority`, `retry`, `delete` and `drain`."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -83,13 +84,13 @@ def retry(
 def delete(campaign: str, yes: bool, cluster_file: Path | None, store: Path | None) -> None:
     """Delete a campaign, with the runs and files that no other uses, and give their space back.
 
-    A name stands for all of its submissions, and an id for one.
+    A name stands for all of its submissions, and an id for one. Their ablations go too.
     """
 
     def ask(found: Sequence[Any]) -> bool:
-        return click.confirm(
-            f"Delete {len(found)} submission(s) of {found[0].name} and the runs?", abort=True, err=True
-        )
+        counts = Counter(one.name for one in found)
+        what = ", ".join(f"{count} submission(s) of {name}" for name, count in counts.items())
+        return click.confirm(f"Delete {what} and the runs?", abort=True, err=True)
 
     opened = options.open_store(cluster_file, store)
     before = opened.bytes_stored

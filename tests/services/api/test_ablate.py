@@ -90,6 +90,13 @@ def test_a_grid_starts_where_the_user_says(several, store):
     assert list(found.steps["finding"]) == ["", "better"]
 
 
+def test_deleting_a_campaign_deletes_its_ablations(store):
+    solverbench.ablate(algorithm="grid", start={"big": 0, "small": 1}, budget=10, slots=1, store=store)
+    with solverbench.open(store) as opened:
+        assert [one.name for one in opened.delete("small")] == ["small", "small:ablation"]
+        assert not opened.status().campaigns
+
+
 def test_a_winner_that_is_its_default_runs_nothing(several):
     before = several.calls()
     done = several.invoke("ablate", "campaign.toml", "--algorithm", "best")
