@@ -16,6 +16,7 @@ from solverbench_analysis.tuning.positions import Positions
 FOLDS = 4
 MOST_PRODUCTS = 400
 FITS = 2  # each goes on from the last, as between a tuner's rounds
+CENSORED_FITS = 6  # what lies beyond the caps is learnt a little at each
 
 # From rows of positions to the posterior means there and their covariance.
 Posterior = Callable[[Floats], tuple[Floats, Floats]]
@@ -29,6 +30,7 @@ class RacedRuns:
     configurations: np.ndarray  # numbers of those rows
     blocks: np.ndarray  # numbered from 0
     values: Floats  # on the scale of `Units.additive`
+    censored: np.ndarray  # the value is only a lower bound
 
     @classmethod
     def of(
@@ -37,21 +39,27 @@ class RacedRuns:
         """A failed run counts as a standard deviation worse than the worst of its block."""
         blocks = [race.steps[step - 1].block for one in candidates for step in one.steps]
         costs = np.array([cost for one in candidates for cost in one.costs], dtype=float)
+        capped = [run in (one.capped_runs or ()) for one in candidates for run in range(len(one.steps))]
         runs = cls(
             positions=np.array([space.positions(one.params) for one in candidates]),
             configurations=np.repeat(np.arange(len(candidates)), [len(one.steps) for one in candidates]),
             blocks=np.unique(blocks, return_inverse=True)[1],
             values=units.additive(costs),
+            censored=np.array(capped),
         )
         failed = np.isnan(costs)
         sound = runs.only(~failed)
         worst = np.full(runs.blocks.max() + 1, sound.values.min())
         np.maximum.at(worst, sound.blocks, sound.values)
         spread = sound.within_blocks(sound.values).std() or 1.0
-        return replace(runs, values=np.where(failed, worst[runs.blocks] + spread, runs.values))
+        values = np.where(failed, worst[runs.blocks] + spread, runs.values)
+        # Where the worst is only a bound, so is that. Or else a crash could look better than a slow run.
+        beside_capped = np.isin(runs.blocks, runs.blocks[runs.censored])
+        return replace(runs, values=values, censored=runs.censored | (failed & beside_capped))
 
     def only(self, kept: np.ndarray) -> "RacedRuns":
-        return RacedRuns(self.positions, self.configurations[kept], self.blocks[kept], self.values[kept])
+        each_run = self.configurations, self.blocks, self.values, self.censored
+        return RacedRuns(self.positions, *(entries[kept] for entries in each_run))
 
     def within_blocks(self, values: Floats) -> Floats:
         """A value for each run, less the mean of its block."""
@@ -89,11 +97,9 @@ def fitted(space: Space, runs: RacedRuns) -> Posterior:
     blocks = np.unique(runs.blocks, return_inverse=True)[1]
     values = runs.within_blocks(runs.values)
     spread = values.std() or 1.0
-    observed = Observations(
-        configurations, blocks, values / spread, np.ones(len(values)), np.zeros(len(values), bool)
-    )
+    observed = Observations(configurations, blocks, values / spread, np.ones(len(values)), runs.censored)
     model = ModelWithPairs(space)
-    for _ in range(FITS):
+    for _ in range(CENSORED_FITS if runs.censored.any() else FITS):
         model.fit(runs.positions[present], observed)
 
     def posterior(positions: Floats) -> tuple[Floats, Floats]:
@@ -112,7 +118,11 @@ class Skill:
 
 
 def cross_validated(space: Space, runs: RacedRuns) -> Skill:
-    """Each configuration is predicted by a model that saw none of its runs, and judged within its blocks."""
+    """Each configuration is predicted by a model that saw none of its runs, and judged within its blocks.
+
+    How long a capped run would have taken cannot be checked, so here its cap is what is to be predicted.
+    """
+    runs = replace(runs, censored=np.zeros_like(runs.censored))
     folds = np.random.default_rng(0).permutation(len(runs.positions)) % FOLDS
     predicted = np.zeros(len(folds))
     for fold in range(FOLDS):

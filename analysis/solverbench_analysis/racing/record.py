@@ -70,6 +70,12 @@ class CandidateHistory:
     capped: set[int] = field(default_factory=set)  # the blocks on which the cost is only a lower bound
     broken: set[int] = field(default_factory=set)  # those on which it crashed, gave no result or was wrong
 
+    @property
+    def has_result(self) -> bool:
+        """Under a time metric a crash has a finite cost too, which is its penalty."""
+        runs = zip(self.blocks, self.costs, strict=True)
+        return any(math.isfinite(cost) and block not in self.broken for block, cost in runs)
+
     def add(self, step: int, block: int, cost: float, cpu_time: float, capped: bool, broken: bool) -> None:
         self.steps.append(step)
         self.blocks.append(block)
@@ -89,6 +95,7 @@ class CandidateHistory:
             costs=[cost if math.isfinite(cost) else None for cost in self.costs],
             places=list(self.places),
             capped=len(self.capped),
+            capped_runs=[run for run, block in enumerate(self.blocks) if block in self.capped] or None,
         )
 
 

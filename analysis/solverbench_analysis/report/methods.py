@@ -245,7 +245,7 @@ def tuning_text(view: View) -> str:
             else "."
         ),
         modelled and f"For {listing(modelled, 8)}, a model of earlier runs proposed and selected candidates.",
-        capped and f"For {listing(capped, 8)}, tuning runs far slower than the leader's were stopped early.",
+        capped and f"For {listing(capped, 8)}, tuning runs were capped at a multiple of the leader's time.",
         screened and f"One race screened {screened[0]} together, and only its finalists were tested.",
         f"The runs used were {'; '.join(spent)}.",
         *(f"For {name}, tuning chose {parameters_text(params)}." for name, params in tuned(view).items()),

@@ -57,6 +57,8 @@ class CandidateRecord:
     costs: Sequence[float | None]  # None for a failed run
     places: Sequence[int]  # in the standings after that step; 1 leads
     capped: int  # how many of the runs were
+    # Which, counted from 0. None if there were none, and in the records of 0.1.0.
+    capped_runs: Sequence[int] | None = field(default=None, metadata=OPTIONAL)
 
 
 @dataclass(frozen=True, kw_only=True)

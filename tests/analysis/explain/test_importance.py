@@ -3,6 +3,7 @@
 import io
 import math
 import random
+import statistics
 from dataclasses import replace
 
 import pandas as pd
@@ -23,6 +24,7 @@ from solverbench_analysis.report.formats.text import summary
 from solverbench_analysis.report.view import View
 from solverbench_analysis.spaces.space import Space
 from solverbench_analysis.study.provenance import AlgorithmRecord
+from solverbench_analysis.study.race_record import RaceRecord
 from support.planted import (
     BEST,
     INERT,
@@ -88,6 +90,35 @@ def test_effects_are_in_per_cent_from_the_winners_value(effects):
         truth = true_effect(name, effect.values[effect.worst], BEST[name])
         assert effect.average[effect.worst].value == pytest.approx(truth, rel=0.3)
     assert effects["depth"].active == pytest.approx(50, abs=2)
+
+
+def capped_at(race, caps):
+    """As if each run had been stopped at the cap of its step."""
+    candidates = []
+    for one in race.candidates:
+        own = [caps[step] for step in one.steps]
+        over = [run for run, cost in enumerate(one.costs) if cost > own[run]]
+        costs = list(map(min, one.costs, own))
+        candidates.append(replace(one, costs=costs, capped=len(over), capped_runs=over or None))
+    return replace(race, candidates=candidates)
+
+
+def test_capped_runs_are_lower_bounds_where_the_record_says_which_they_were(race):
+    medians = {
+        step: statistics.median(one.costs[step - 1] for one in race.candidates) for step in range(1, 5)
+    }
+    capped = capped_at(race, medians)
+    stored = capped.to_json()
+    assert RaceRecord.from_json(stored) == capped
+    for one in stored["candidates"]:
+        one.pop("capped_runs", None)
+
+    def harm_of_big(record):
+        found = explained("A", SPACE, record, BEST, OBJECTIVE)
+        effect = next(one for one in found.effects if one.parameter.name == "big")
+        return effect.average[-1].value / true_effect("big", effect.values[-1], BEST["big"])
+
+    assert harm_of_big(RaceRecord.from_json(stored)) < 0.3 and 0.5 < harm_of_big(capped) < 1.3
 
 
 def test_the_tuners_own_runs_are_enough():
