@@ -33,7 +33,10 @@ class Schedule:
         self._seen: set[proposals.Key] = set()
         self._given: dict[Variant, set[int]] = defaultdict(set)  # the blocks that each has been given
         self._next_block = 0  # counted on past n_blocks, where it wraps round
-        self._exhausted = False
+        self._skipped_starts: list[Variant] = []  # newcomers that have not run after all
+        self._skipped_others: list[Variant] = []
+        self._exhausted = False  # the last search found fewer newcomers than it sought
+        self._none_left = False  # it found none at all, not even near the best
 
     def next_round(self, budget: RoundBudget, room: int, usual_time: float) -> Round | None:
         """A round of at most `room` runs, or None if there is nothing to run until more is known."""
@@ -46,6 +49,18 @@ class Schedule:
             for variant in variants:
                 self._given[variant].add(block)
         return Round(fields, new, usual_time) if fields else None
+
+    def take_back(self, done: Round) -> None:
+        """Note the runs that a CPU budget cut from a round, so that a start or a small space loses none."""
+        ran = {variant for outcomes in done.outcomes.values() for variant in outcomes}
+        skipped = [variant for variant in done.new if variant not in ran]
+        for variant in skipped:
+            is_start = variant.params in self._positions.space.starts
+            (self._skipped_starts if is_start else self._skipped_others).append(variant)
+        for block, variants in done.fields.items():
+            for variant in variants:
+                if variant not in done.outcomes[block] and (self._exhausted or variant in skipped):
+                    self._given[variant].discard(block)
 
     def contenders(self) -> list[Variant]:
         """The finalists so far, and then those that might yet replace one of them, likeliest first."""
@@ -66,8 +81,10 @@ class Schedule:
         leader = self._standings.ranking[:1] or list(self._given)[:1]
         if not leader:
             new = self._first(max(size, 2))
+        elif size > 1:
+            new = self._newcomers(size - 1)
         else:
-            new = self._newcomers(size - 1) if size > 1 and not self._exhausted else []
+            new = []
         if not new:
             return {}, []
         blocks = [self._take_block() for _ in range(max(min(budget.length, room // len(leader + new)), 1))]
@@ -102,6 +119,13 @@ class Schedule:
         return new + self._newcomers(count - len(new)) or self._enrol([space.sample(self._rng)])
 
     def _newcomers(self, count: int) -> list[Variant]:
+        """Of those that were skipped, the starts come first, and the rest once there is nothing else."""
+        new = _take(self._skipped_starts, count)
+        if len(new) < count and not self._none_left:
+            new += self._proposed(count - len(new))
+        return new + _take(self._skipped_others, count - len(new))
+
+    def _proposed(self, count: int) -> list[Variant]:
         positions, standings, seen, rng = self._positions, self._standings, self._seen, self._rng
         new: list[Variant] = []
         if standings.ranking:
@@ -110,9 +134,15 @@ class Schedule:
         if len(new) < count:
             new += self._enrol(proposals.spread_out(positions, count - len(new), seen, rng))
         self._exhausted = len(new) < count
+        self._none_left = not new and bool(standings.ranking)
         return new
 
     def _enrol(self, configurations: list[dict[str, Any]]) -> list[Variant]:
         new = {key: p for p in configurations if (key := proposals.key(p)) not in self._seen}
         self._seen.update(new)
         return [Variant(variant_name(self._algorithm, p), self._algorithm, p) for p in new.values()]
+
+
+def _take(waiting: list[Variant], count: int) -> list[Variant]:
+    """Remove and return up to `count` from the front."""
+    return [waiting.pop(0) for _ in range(min(count, len(waiting)))]

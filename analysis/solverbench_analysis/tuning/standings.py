@@ -40,7 +40,7 @@ class Standings:
         self._scores = (
             model.fitted + np.maximum(unexplained, 0) + model.residuals * model.counts / self._n_blocks
         )
-        has_result = [np.isfinite(candidate.costs).any() for candidate in history.candidates]
+        has_result = [candidate.has_result for candidate in history.candidates]
         order = np.lexsort((self._scores, np.logical_not(has_result)))
         self._order = np.array([i for i in order if history.candidates[i].variant not in history.dropped])
         self.ranking = [history.candidates[i].variant for i in self._order]

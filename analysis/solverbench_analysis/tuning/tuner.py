@@ -92,6 +92,7 @@ class Tuner:
             done = self._rounds.popleft()
             with self._threads.limit(limits=1):  # sums in another order could change a proposal
                 self._history.add_runs(done)
+                self._schedule.take_back(done)
                 self._standings.update(self._history)
                 self._history.add_standings(done, self._standings.ranking)
                 self._choose_rounds()
