@@ -118,7 +118,11 @@ class OnBbob(Target):
             values.append(problem(x))
             return values[-1]
 
-        with contextlib.suppress(BudgetSpent), warnings.catch_warnings(action="ignore"):
+        # pycma gives up midway on some learning rates. Such a run keeps what it had found.
+        with (
+            contextlib.suppress(BudgetSpent, ValueError, RuntimeError, AssertionError),
+            warnings.catch_warnings(action="ignore"),
+        ):
             while True:  # one that stops early starts again
                 self.minimise(counted, dimension, params, seed * 1000 + len(values) + 1)
         return math.log10(np.nanmin(values) - problem.optimum.y + 1e-3)
