@@ -10,7 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from solverbench_analysis.explain.influence import Influence, influence
-from solverbench_analysis.explain.surrogate import RacedRuns, cross_validated, fitted
+from solverbench_analysis.explain.surrogate import RacedRuns, cross_validated, fitted, hidden_by_caps
 from solverbench_analysis.explain.sweeps import Sweep, Sweeps
 from solverbench_analysis.explain.tuned_space import tuned_space, winner_of
 from solverbench_analysis.explain.units import NO_ESTIMATE, Estimate, Units
@@ -20,7 +20,7 @@ from solverbench_analysis.spaces.space import Space
 from solverbench_analysis.stats.ties import Floats
 from solverbench_analysis.study.race_record import CandidateRecord, RaceRecord
 from solverbench_analysis.study.study import Study
-from solverbench_analysis.wording import count
+from solverbench_analysis.wording import count, listing
 
 FEWEST_CONFIGURATIONS, MOST_CONFIGURATIONS = 12, 2_000
 # The model must predict this much of the differences between unseen configurations, and not by luck.
@@ -110,6 +110,12 @@ def explained(
     runs = RacedRuns.of(space, race, candidates, units)
     if np.abs(runs.within_blocks(runs.values)).max() <= 1e-12 * np.abs(runs.values).max():
         return replace(facts, cannot_tell="all configurations gave the same results")
+    if hidden := hidden_by_caps(space, runs):
+        return replace(
+            facts,
+            cannot_tell=f"nearly every run with some values of {listing(hidden, 5)} was capped, which hides how slow "
+            "they are (ablate never caps, nor does tuning with race.capping = false)",
+        )
     with threadpool_limits(limits=1):  # on matrices this small, further threads only wait for each other
         skill = cross_validated(space, runs)
         facts = replace(facts, explained=100 * skill.explained)

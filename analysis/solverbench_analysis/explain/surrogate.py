@@ -17,6 +17,7 @@ FOLDS = 4
 MOST_PRODUCTS = 400
 FITS = 2  # each goes on from the last, as between a tuner's rounds
 CENSORED_FITS = 6  # what lies beyond the caps is learnt a little at each
+FEWEST_CAPPED, NEARLY_ALL = 5, 0.95
 
 # From rows of positions to the posterior means there and their covariance.
 Posterior = Callable[[Floats], tuple[Floats, Floats]]
@@ -64,6 +65,18 @@ class RacedRuns:
     def within_blocks(self, values: Floats) -> Floats:
         """A value for each run, less the mean of its block."""
         return values - (np.bincount(self.blocks, values) / np.bincount(self.blocks).clip(1))[self.blocks]
+
+
+def hidden_by_caps(space: Space, runs: RacedRuns) -> list[str]:
+    """The parameters with a value, or a fifth of their range, whose runs were nearly all capped."""
+    hidden = []
+    for parameter, positions in zip(space.parameters, runs.positions[runs.configurations].T, strict=True):
+        active, parts = ~np.isnan(positions), 5 if parameter.numeric else len(parameter.domain)
+        part = np.minimum((positions[active] * parts).astype(int), parts - 1)
+        made, capped = np.bincount(part), np.bincount(part, runs.censored[active])
+        if ((made >= FEWEST_CAPPED) & (capped > NEARLY_ALL * made)).any():
+            hidden.append(parameter.name)
+    return hidden
 
 
 class ModelWithPairs(Model):

@@ -103,11 +103,19 @@ def capped_at(race, caps):
     return replace(race, candidates=candidates)
 
 
+def test_it_cannot_tell_how_slow_a_value_is_whose_runs_were_all_capped(race):
+    def stopped(one):
+        return replace(one, capped=len(one.costs), capped_runs=range(len(one.costs)))
+
+    slow = next(one.params["search"] for one in race.candidates if one.params["search"] != BEST["search"])
+    candidates = [stopped(one) if one.params["search"] == slow else one for one in race.candidates]
+    found = explained("A", SPACE, replace(race, candidates=candidates), BEST, OBJECTIVE)
+    assert not found.effects and "some values of search was capped" in found.cannot_tell
+
+
 def test_capped_runs_are_lower_bounds_where_the_record_says_which_they_were(race):
-    medians = {
-        step: statistics.median(one.costs[step - 1] for one in race.candidates) for step in range(1, 5)
-    }
-    capped = capped_at(race, medians)
+    costs = {step: [one.costs[step - 1] for one in race.candidates] for step in range(1, 5)}
+    capped = capped_at(race, {step: statistics.quantiles(own, n=6)[-1] for step, own in costs.items()})
     stored = capped.to_json()
     assert RaceRecord.from_json(stored) == capped
     for one in stored["candidates"]:
@@ -118,7 +126,7 @@ def test_capped_runs_are_lower_bounds_where_the_record_says_which_they_were(race
         effect = next(one for one in found.effects if one.parameter.name == "big")
         return effect.average[-1].value / true_effect("big", effect.values[-1], BEST["big"])
 
-    assert harm_of_big(RaceRecord.from_json(stored)) < 0.3 and 0.5 < harm_of_big(capped) < 1.3
+    assert harm_of_big(RaceRecord.from_json(stored)) < 0.8 < harm_of_big(capped) < 1.2
 
 
 def test_the_tuners_own_runs_are_enough():

@@ -83,8 +83,7 @@ def basis_text(view: View, explanation: Explanation) -> str:
         explanation.failed
         and f"Failed runs ({explanation.failed:,}) count as somewhat worse than the worst of their block.",
         explanation.capped
-        and f"With {count(explanation.capped, 'capped run')}, the harm that a slow value does is a lower bound:"
-        " it can lie far beyond its interval, and its parameter can be more important than is shown.",
+        and f"With {count(explanation.capped, 'capped run')}, slow values may be slower than is shown.",
     )
 
 
