@@ -11,8 +11,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-import psutil
-
 from solverbench_worker.errors import JobEnding
 from solverbench_worker.machine import slurm_job, topology
 
@@ -92,10 +90,12 @@ def _start_bystander() -> tuple[int, int]:
 
 
 def _find_stepd() -> int | None:
-    with suppress(psutil.Error):
-        for parent in psutil.Process().parents():
-            if parent.name().startswith("slurmstepd"):
-                return parent.pid
+    pid = os.getppid()
+    while pid > 1 and (stat := topology.setting(f"proc/{pid}/stat")):
+        name, _, rest = stat.partition("(")[2].rpartition(") ")
+        if name.startswith("slurmstepd"):
+            return pid
+        pid = int(rest.split()[1])
     return None
 
 

@@ -11,6 +11,7 @@ from solverbench.campaign.file.load import load_campaign
 from solverbench.campaign.identity import CellKeys
 from solverbench.errors import InputError
 from solverbench_analysis.report.folder import Folder
+from solverbench_worker.machine.devices import Devices
 from solverbench_worker.slot.slot import Slot
 from support.campaigns import Project
 
@@ -35,7 +36,7 @@ def load(project, **table):
 
 
 def objective(campaign, slot):
-    (trial,) = run_trials(campaign, slot, 60)
+    (trial,) = run_trials(campaign, slot, 60, Devices())
     assert trial.result.status == "ok", trial.result.detail
     return trial.result.objective
 
@@ -70,7 +71,7 @@ def test_a_data_file_is_found_and_listed(project, slot, files, data, table):
         project.write(name, text)
     project.write(data, "5\n")
     before = load(project, **placed(table))
-    (trial,) = run_trials(before, slot, 60)
+    (trial,) = run_trials(before, slot, 60, Devices())
     assert trial.result.objective == 5
     assert (project.folder / data).resolve() in [(project.folder / path).resolve() for path in trial.reads]
 
@@ -93,7 +94,7 @@ def test_code_that_a_script_reaches_is_found_and_listed(project, slot, monkeypat
     project.write(helper, f"#!{sys.executable} -S\nprint(5)", executable=True)
     env = {"PATH": f"{root / 'bin'}:/usr/bin:/bin"}
     before = load(project, command=[sys.executable, "-S", str(script)], env=env)
-    (trial,) = run_trials(before, slot, 60)
+    (trial,) = run_trials(before, slot, 60, Devices())
     assert trial.result.objective == 5
     assert (project.folder / helper).resolve() in [(project.folder / path).resolve() for path in trial.reads]
 
@@ -161,7 +162,7 @@ def test_a_preset_writes_parameters_as_its_solver_expects(project, slot, preset,
     else:
         project.write("test/a.cnf", "p cnf 2 2\n1 2 0\n-1 0\n")
     project.spec |= {"instances": {"test": "test/a.*"}, "analysis": {"metric": "time"}}
-    (trial,) = run_trials(load(project, preset=preset, params=params), slot, 60)
+    (trial,) = run_trials(load(project, preset=preset, params=params), slot, 60, Devices())
     assert trial.result.answer in ("SAT", "OPTIMAL") and next(iter(params)) in trial.command
 
 
