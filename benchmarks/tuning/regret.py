@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import ours
 import peers
+from replay import Replay
 from solvers import DEVELOPED_ON, SOLVERS
 from synthetic import SYNTHETIC
 from trials import Trials, p_value
@@ -23,7 +24,11 @@ def main() -> None:
     parser.add_argument("--targets", nargs="+", choices=SOLVERS | SYNTHETIC, default=list(DEVELOPED_ON))
     parser.add_argument("--tuners", nargs="+", default=["ours-250", "ours-500", "irace-500", "smac-500"])
     parser.add_argument("--seeds", type=int, default=7)
-    parser.add_argument("--keep", type=Path, help="a folder that keeps each tuning between calls")
+    kept = parser.add_mutually_exclusive_group()
+    kept.add_argument("--keep", type=Path, help="a folder that keeps each tuning between calls")
+    kept.add_argument(
+        "--replay", type=Path, help="to develop quickly: tune a model of the runs kept in this folder"
+    )
     options = parser.parse_args()
     trials = Trials(options.keep)
 
@@ -31,6 +36,8 @@ def main() -> None:
     print(f"| Target | Default | {' | '.join(options.tuners)} |")
     for name in options.targets:
         real = SOLVERS[name](trials.instances) if name in SOLVERS else None
+        if real and options.replay:
+            real = Replay(real, sorted(options.replay.glob(f"{name} *.json")))
         scores = np.empty((len(options.tuners), options.seeds))
         for row, column in np.ndindex(scores.shape):
             tuner, seed = options.tuners[row], column + 1
