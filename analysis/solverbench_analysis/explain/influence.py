@@ -12,7 +12,7 @@ from solverbench_analysis.stats.ties import Floats
 DRAWS = 400
 # The model takes its own variances as known, and has only so many terms for interactions.
 # So each draw is moved this much further from the mean.
-WIDENING = 1.2
+WIDENING = 1.4
 
 
 @dataclass(frozen=True)

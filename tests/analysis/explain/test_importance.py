@@ -59,7 +59,8 @@ def race():
 
 
 @pytest.fixture(scope="module")
-def effects(race):
+def effects():
+    race = screened(Target(), [BEST, *sample(170)], "A")
     found = explained("A", SPACE, race, BEST, OBJECTIVE)
     assert found.explained > 80
     return {effect.parameter.name: effect for effect in found.effects}
