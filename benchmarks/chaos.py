@@ -212,17 +212,25 @@ def shake(folder: Path, files: dict[Path, int], options: argparse.Namespace) -> 
         for number, file in enumerate(files, start=1):
             out = ("--out", file.parent / "out", "--no-figures")
             timed([*SOLVERBENCH, "report", number, "--cluster", cluster, *out], folder)
-        ended = sum(counts.tally(db, campaign.id)[0]["done"] for campaign in campaigns.every(db))
+        doubled = doubled_runs(db)
         stored = db.scalar(sa.select(sa.func.count()).select_from(runs))
         retried = db.scalar(sa.select(sa.func.count()).where(cells.c.attempts > 1))
     starts, seats = (log / "starts").stat().st_size, len(checks.lines_of(log / "taken"))
     print(f"{starts} solvers were started for {stored} stored runs, and checked out {seats} seats")
     print(f"{retried} cells needed another attempt", flush=True)
     return {
-        "stored runs beyond one for each finished cell": abs(stored - ended),
+        "runs stored twice, or for no finished cell": doubled,
         "pools with a leaked seat": int(leaked),
         "faults that came too late": options.faults - struck.total(),
     }
+
+
+def doubled_runs(db: Database) -> int:
+    """An instance that moves from a lost class runs again on another, which doubles nothing."""
+    twice = sa.select(runs.c.key).group_by(runs.c.key, runs.c.hardware_class).having(sa.func.count() > 1)
+    its_cell = sa.and_(cells.c.id == runs.c.id, cells.c.run_id == runs.c.id, cells.c.state == "done")
+    stray = sa.select(runs.c.id).select_from(runs.outerjoin(cells, its_cell)).where(cells.c.id.is_(None))
+    return sum(db.scalar(sa.select(sa.func.count()).select_from(one.subquery())) for one in (twice, stray))
 
 
 def whole_pool_is_free(db: Database, folder: Path, cluster: Path) -> bool:
