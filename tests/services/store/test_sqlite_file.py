@@ -125,7 +125,8 @@ def test_without_shared_locks_a_second_machine_is_refused_until_the_first_has_di
         monkeypatch.setattr(presence, "SILENCE", 0.3)
         with in_folder(login / ".solverbench") as db:
             assert [one.state for one in campaigns.every(db)] == ["done"]
-        assert not list(export.glob(".solverbench/users/*"))
+        # FUSE keeps a deleted file under a hidden name until the kernel has released it, a moment later.
+        assert not list(export.glob(".solverbench/users/[!.]*"))
 
 
 def test_two_nfs_mounts_of_one_machine_do_not_use_a_store_at_once(tmp_path, monkeypatch):
