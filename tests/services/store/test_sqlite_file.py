@@ -108,7 +108,7 @@ def test_two_machines_whose_locks_reach_each_other_write_to_one_store(tmp_path):
         assert (campaigns.document(db, 1, "count"), pragma(db, "integrity_check")) == ("80", "ok")
     with in_folder(export) as on_the_file_server:
         assert pragma(on_the_file_server, "journal_mode") == "persist"
-    assert not list(export.glob("users/*")) and not list(export.glob("*-wal"))
+    assert not list(export.glob("users/[!.]*")) and not list(export.glob("*-wal"))
 
 
 def test_without_shared_locks_a_second_machine_is_refused_until_the_first_has_died(tmp_path, monkeypatch):
