@@ -24,7 +24,7 @@ def likely_cap(leader_cost: float, leader_mean: float, cutoff: float | None) -> 
     return below_cutoff(HEADROOM * run_cap(leader_cost, leader_mean, cutoff), cutoff)
 
 
-def margin(differences: np.ndarray, leader_mean: float, n_blocks: float, settings: RaceSettings) -> float:
+def margin(differences: np.ndarray, leader_mean: float, n_blocks: int, settings: RaceSettings) -> float:
     """How far behind the leader's total a candidate may be after the next block, and still catch up.
 
     `differences` has a row for each complete block and a column for each rival. The margin is in units

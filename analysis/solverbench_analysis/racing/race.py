@@ -29,9 +29,6 @@ class Race:
     `protected` names variants or algorithms. Each keeps a place of its own beside the `finalists` others,
     and an algorithm's variants race for that place among themselves. So a strong control cannot knock
     out all its rivals before the best of them is known.
-
-    A tuner runs many races on one `ledger`, each on the `blocks` that it chooses. Its `elites` have
-    a longer record than one race shows, so they are neither capped nor dropped for being behind.
     """
 
     def __init__(
@@ -40,10 +37,6 @@ class Race:
         n_blocks: int,
         settings: RaceSettings,
         protected: Collection[str] = (),
-        *,
-        blocks: Sequence[int] | None = None,
-        ledger: Ledger | None = None,
-        elites: Collection[Variant] = (),
     ) -> None:
         if not variants or len({variant.name for variant in variants}) < len(variants):
             raise InputError("a race needs at least one variant, and a different name for each")
@@ -57,10 +50,8 @@ class Race:
         self.cpu_used = 0.0
         self.reason: str | None = None
         self._variants = list(variants)
-        self._blocks = range(n_blocks) if blocks is None else blocks
-        self._ledger = Ledger() if ledger is None else ledger
-        self._owns_ledger = ledger is None
-        self._elites = {j for j, variant in enumerate(variants) if variant in elites}
+        self._n_blocks = n_blocks
+        self._ledger = Ledger()
         self._heats = _heats(variants, protected, settings)
         self._live = list(range(len(variants)))  # best first
         self._costs = np.empty((0, len(variants)))
@@ -100,7 +91,7 @@ class Race:
         used = len(self.used)
         if self.finished:
             return used, used
-        most = used + len(self._live) * (len(self._blocks) - len(self.steps))
+        most = used + len(self._live) * (self._n_blocks - len(self.steps))
         if self.settings.cpu_budget is not None and self.cpu_used > 0:
             most = min(most, math.ceil(used * self.settings.cpu_budget / self.cpu_used))
         return used, min(most, self.settings.budget or most)
@@ -123,14 +114,13 @@ class Race:
             if not self._take_block():
                 return
         self.reason = reason
-        if self._owns_ledger:
-            self._ledger.withdraw({variant.name for variant in self.survivors})
+        self._ledger.withdraw({variant.name for variant in self.survivors})
 
     def _reason_to_end(self) -> str | None:
         settings, done = self.settings, len(self.steps)
-        if all(heat.decided for heat in self._heats) or self._elites.issuperset(self._live):
+        if all(heat.decided for heat in self._heats):
             return "decided"
-        if done == len(self._blocks):
+        if done == self._n_blocks:
             return "blocks"
         if settings.budget is not None and len(self.used) + len(self._live) > settings.budget:
             return "budget"
@@ -142,7 +132,7 @@ class Race:
 
     def _take_block(self) -> bool:
         """Decide the current block if all its runs are in. Otherwise ask for those that are missing."""
-        block = self._blocks[len(self.steps)]
+        block = len(self.steps)
         outcomes: dict[int, Observation] = {}
         self._awaited = set()
 
@@ -183,13 +173,12 @@ class Race:
         cost, cutoff = self._charge(outcomes[pacer], block), self.settings.cutoff_on(block)
         mean = pace / (len(self.steps) + 1)
         most = capping.run_cap(cost, mean, cutoff)
-        horizon = math.inf if self._elites else len(self._blocks)  # a tuner's round is not the end
         differences = self._costs[:, followers] - self._costs[:, [pacer]]
-        margin = capping.margin(differences, mean, horizon, self.settings)
+        margin = capping.margin(differences, mean, self._n_blocks, self.settings)
         reason = EliminationReason("capping", pacer, {"margin": margin, "pace": pace})
         unchecked = any(awaits_check(outcomes[j]) for j in heat.leaders)
         for j in followers:
-            if j in self._elites or unchecked:
+            if unchecked:
                 yield j, None, math.inf, reason
             else:
                 left = max(pace + margin - totals[j], cost)
@@ -226,7 +215,7 @@ class Race:
                 gone |= dict.fromkeys(rejected, EliminationReason("rejected", None, {}))
                 heat.remove(set(rejected))
             if decision := heat.judge(self._costs):
-                dropped = {j: proof for j, proof in decision.dropped.items() if j not in self._elites}
+                dropped = decision.dropped
                 if decision.test == "dominance" and self._only_tied(*heat.live):
                     dropped = {}
                 heat.remove(set(dropped))
@@ -282,14 +271,13 @@ class Race:
     def _look_ahead(self, slots: int) -> None:
         """Fill idle slots with later blocks, nearest and best first, as far as the budget might reach."""
         done, live = len(self.steps), len(self._live)
-        end = len(self._blocks)
+        end = self._n_blocks
         if self.settings.budget is not None:
             end = min(end, done + math.ceil((self.settings.budget - len(self.used)) / live))
         if self.settings.cpu_budget is not None:
             left = math.ceil((self.progress()[1] - len(self.used)) / live)
             end = min(end, done + (left if done else self.settings.first_test))
-        for position in range(done, end):
-            block = self._blocks[position]
+        for block in range(done, end):
             for j, cap in self._likely_caps(block):
                 if len(self._ledger) >= slots:
                     return
@@ -301,7 +289,7 @@ class Race:
             yield from ((j, None) for j in self._live)
             return
         for heat in self._heats:
-            yield from ((j, None) for j in heat.live if j in heat.leaders or j in self._elites)
+            yield from ((j, None) for j in heat.leaders)
             known = [
                 outcome for j in heat.leaders if (outcome := self._ledger.outcome(self._variants[j], block))
             ]
