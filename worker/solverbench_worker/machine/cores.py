@@ -1,6 +1,5 @@
 """Whole physical cores for slots, taken so that no other worker on this host has them."""
 
-import fcntl
 import itertools
 import os
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from typing import Self
 from solverbench_worker.errors import SetupError, TooFewCores
 from solverbench_worker.machine import slurm_job, topology
 from solverbench_worker.machine.devices import Devices
+from solverbench_worker.machine.locks import lock_or_close
 from solverbench_worker.machine.topology import Core
 
 
@@ -95,12 +95,7 @@ def _lock(core: Core) -> int | None:
         raise SetupError(
             f"cannot lock core {core.id}: {error}; set SOLVERBENCH_LOCK_DIR to a folder that you can write to"
         ) from None
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        os.close(lock)
-        return None
-    return lock
+    return lock_or_close(lock)
 
 
 def _shortage(wanted: int, threads: int, found: int, cores: Sequence[Core], room: int) -> str:

@@ -1,6 +1,5 @@
 """GPUs for a worker, taken so that no other worker on this host has them."""
 
-import fcntl
 import os
 import re
 import shutil
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from solverbench_worker.errors import SetupError
+from solverbench_worker.machine.locks import lock_or_close
 
 GPU = "gpu"  # the one kind of device that a run is told about
 VISIBLE = "CUDA_VISIBLE_DEVICES"
@@ -112,9 +112,4 @@ def _lock(gpu: Gpu) -> int | None:
         raise SetupError(
             f"cannot lock GPU {gpu.label}: {error}; set SOLVERBENCH_LOCK_DIR to a folder that you can write to"
         ) from None
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        os.close(lock)
-        return None
-    return lock
+    return lock_or_close(lock)
