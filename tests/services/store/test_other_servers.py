@@ -60,8 +60,9 @@ def test_a_race_ends_as_usual_behind_pgbouncer_on_a_database_in_sql_ascii(make_l
         pooled.write(lab.file)
         lab.start("coordinator"), lab.start("referee"), lab.worker(slots=2)  # all three find it empty
         lab.ask(project, "submit", project.save(), "--out", "out", "--no-figures")
-        tested = [run for run in project.runs() if run["phase"] == "test"]
-        assert len(tested) == 14 and {run["status"] for run in project.runs()} == {"ok"}
+        used = [run for run in project.runs() if run["used"].lower() == "true"]  # not those run ahead in vain
+        tested = [run for run in used if run["phase"] == "test"]
+        assert len(used) > len(tested) == 14 and {run["status"] for run in used} == {"ok"}
         assert {float(run["objective"]) for run in tested if run["instance"] == "größer†"} == {5, 12}
         assert TEXT in lab.ask(project, "logs", "--algorithm", "b", "--instance", "größer†").stdout
         lab.ask(project, "delete", "small", "--yes")
