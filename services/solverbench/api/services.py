@@ -4,7 +4,6 @@ import logging
 import math
 import os
 import signal
-import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -175,12 +174,12 @@ def web(
 
 @contextmanager
 def _temporary_cache(parent: Path | None) -> Iterator[Path]:
+    from solverbench.dispatch.worker_folders import worker_folder
+
     if parent:
         parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(
-        prefix="solverbench-cache-", dir=parent, ignore_cleanup_errors=True
-    ) as made:
-        yield Path(made).absolute()
+    with worker_folder("solverbench-cache-", parent) as made:
+        yield made
 
 
 def _load(cluster: Path | None) -> "Cluster":

@@ -37,7 +37,7 @@ class Presence:
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
-        self._kernel = _kernel_name()
+        self._kernel = kernel_name()
         self._mount = f"{self._kernel}-{folder.stat().st_dev}-"
         self._path = folder / f"{self._mount}{secrets.token_hex(8)}"
         self._closed, self._turn = threading.Event(), threading.Lock()
@@ -136,7 +136,7 @@ def _is_another_process(name: str) -> bool:
     return name not in _OWN and not name.startswith(".")  # NFS renames an open file that is deleted to .nfs*
 
 
-def _kernel_name() -> str:
+def kernel_name() -> str:
     """The same for all processes of one machine, until it is restarted."""
     try:
         boot = Path("/proc/sys/kernel/random/boot_id").read_text(encoding="ascii")

@@ -2,6 +2,7 @@
 
 import resource
 import signal
+import subprocess
 import time
 
 import psutil
@@ -51,6 +52,10 @@ def leader_and_standby(copies):
         return len(standing_by) == 1 and sorted(copies, key=standing_by.count)
 
     return wait_for(told_apart)
+
+
+def is_locked(folder):
+    return subprocess.run(["flock", "--nonblock", folder, "true"]).returncode != 0
 
 
 def is_taken_back(lab, campaign_id, faults):
@@ -141,6 +146,30 @@ def test_the_services_and_servers_are_killed_and_frozen(make_lab, race, servers)
     race.ends_undisturbed(lab.file)
     wait_for(lambda: counts.has_report(lab.db, campaign_id))
     lab.stop()
+
+
+def test_the_next_worker_removes_the_folders_of_a_killed_one_and_no_others(make_lab):
+    lab = make_lab(**QUICK)
+    temporary = lab.folder / "tmp"
+
+    def worker_and_folders():
+        before = set(temporary.glob("solverbench-*"))
+        worker = lab.start("worker", "--slots", 1, "--oversubscribe", "--temporary-cache")
+        wait_for(lambda: "joined" in worker.log.read_text())
+        return worker, set(temporary.glob("solverbench-*")) - before
+
+    (killed, left), (_, in_use) = worker_and_folders(), worker_and_folders()
+    assert len(left) == len(in_use) == 2
+    for folder in left:
+        (folder / "instance").write_text("large")
+    elsewhere = temporary / "solverbench-worker-0123456789abcdef-of-another-machine"
+    elsewhere.mkdir()
+    killed.kill(), killed.wait()
+    wait_for(lambda: not any(map(is_locked, left)))  # its pool follows it
+    _, new = worker_and_folders()
+    assert set(temporary.glob("solverbench-*")) == in_use | new | {elsewhere}
+    lab.stop()
+    assert list(temporary.glob("solverbench-*")) == [elsewhere]
 
 
 def test_a_cell_that_kills_every_worker_is_lost_and_takes_no_other_with_it(make_lab, tmp_path):

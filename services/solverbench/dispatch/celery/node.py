@@ -6,11 +6,10 @@ node -- pool, for 16 slots or so -- each slot's guardian and supervisor -- solve
 import fcntl
 import logging
 import os
-import shutil
 import signal
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from solverbench.campaign.file.needs import spelled
@@ -21,6 +20,7 @@ from solverbench.dispatch.open_files import allow_open_files
 from solverbench.dispatch.registration import enrol
 from solverbench.dispatch.runner import SlotTerms
 from solverbench.dispatch.stay import Departure, Stay
+from solverbench.dispatch.worker_folders import worker_folder
 from solverbench.errors import InputError, argument
 from solverbench.settings.cluster_file import Cluster
 from solverbench.store import leases, room, seats, workers
@@ -63,9 +63,8 @@ def run_node(
     terms = PoolTerms(cluster, slot_terms, cache, cap, os.getpid(), SharedFlag(), stay)
     pools = Pools(terms, reservation.slots, pool_count(len(reservation.slots), connections))
     allow_open_files(FILES_A_SLOT * len(reservation.slots))
-    tempfile.tempdir = temporary = tempfile.mkdtemp(
-        prefix="solverbench-worker-"
-    )  # a killed pool leaves things
+    folders = ExitStack()  # a killed pool leaves things behind
+    tempfile.tempdir = str(folders.enter_context(worker_folder("solverbench-worker-")))
     departure = None
     try:
         log.info(
@@ -95,7 +94,7 @@ def run_node(
         if await_end(below):  # neither cores nor seats are free until the solvers have gone
             with suppress(Outage):
                 seats.release_worker(db, worker_id)
-        shutil.rmtree(temporary, ignore_errors=True)
+        folders.close()
         log.info("worker %d left%s", worker_id, f": {departure}" if departure else "")
 
 
