@@ -175,3 +175,44 @@ class Highs(Target):
         if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
             return math.inf
         return 10.0 + solver.getInfo().simplex_iteration_count + solver.getInfo().mip_node_count
+
+
+class Clasp(Target):
+    """Decisions plus conflicts."""
+
+    cutoff = 15_000.0
+    test_instances = 300
+    table = {
+        "heuristic": choice("Vsids", "Berkmin", "Vmtf"),
+        "decay": number(70, 95, 99, when='heuristic == "Vsids"'),
+        "moved": number(2, 8, 64, log=True, when='heuristic == "Vmtf"'),
+        "init-moms": switch(),
+        "score-res": choice("auto", "min", "set", "multiset"),
+        "score-other": choice("auto", "no", "all"),
+        "sign-def": choice("asp", "pos", "rnd"),
+        "save-progress": number(0, 0, 50),
+        "rand-freq": number(0.0001, 0.0001, 0.3, log=True),
+        "strengthen": choice("recursive", "local", "no"),
+        "otfs": choice("0", "1", "2"),
+        "reverse-arcs": choice("0", "1", "2", "3"),
+        "restarts": choice("x", "L", "no"),
+        "first": number(1, 100, 1000, log=True, when='restarts != "no"'),
+        "growth": number(1.05, 1.5, 3.0, when='restarts == "x"'),
+        "deleted": number(10, 75, 100),
+        "kept_by": choice("activity", "lbd", "mixed"),
+        "del-glue": number(0, 0, 8),
+        "sat-prepro": choice("2", "no", "1", "3"),
+    }
+
+    def measure(self, params: Params, instance: int, seed: int) -> float:
+        options = dict(params)
+        for option, parts in (("heuristic", ("decay", "moved")), ("restarts", ("first", "growth"))):
+            options[option] += "".join(f",{options.pop(part)}" for part in parts if part in options)
+        options["deletion"] = f"basic,{options.pop('deleted')},{options.pop('kept_by')}"
+        flags = {"on": "--{0}", "off": "--no-{0}"}
+        words = [flags.get(value, "--{0}={1}").format(name, value) for name, value in options.items()]
+        path = self.file(f"{instance}.cnf", lambda: instances.formula(instance))
+        output = output_of("clasp", "-q", "--stats", "--solve-limit=15000", f"--seed={seed}", *words, path)
+        if "SATISFIABLE" not in output:
+            return math.inf
+        return 10 + count(r"Choices +: (\d+)", output) + count(r"Conflicts +: (\d+)", output)

@@ -196,3 +196,38 @@ class Cma(OnBbob):
         while True:
             points = strategy.ask()
             strategy.tell(points, [function(point) for point in points])
+
+
+class Moead(Target):
+    """pagmo's MOEA/D: the per cent of a WFG problem's box that is left undominated after 1,500 evaluations."""
+
+    table = {
+        "popsize": number(10, 100, 150, log=True),
+        "weight_generation": choice("sequence", "random"),
+        "decomposition": choice("tchebycheff", "weighted", "bi"),
+        "neighbourhood": number(0.05, 0.2, 0.9, log=True),
+        "CR": number(0.0, 1.0, 1.0),
+        "F": number(0.05, 0.5, 1.0),
+        "eta_m": number(1.0, 20.0, 100.0, log=True),
+        "preserve_diversity": switch(),
+        "realb": number(0.0, 0.9, 1.0, when='preserve_diversity == "on"'),
+        "limit": number(1, 2, 20, log=True, when='preserve_diversity == "on"'),
+    }
+
+    def measure(self, params: Params, instance: int, seed: int) -> float:
+        import pygmo
+
+        function, objectives, positions, distances = instances.wfg_problem(instance)
+        problem = pygmo.wfg(function, positions + distances, objectives, positions)
+        options, seed = dict(params), seed % 2**32
+        size = options.pop("popsize")
+        options |= {
+            "gen": 1500 // size - 1,
+            "neighbours": max(round(options.pop("neighbourhood") * size), 2),
+            "weight_generation": params["weight_generation"].replace("sequence", "low discrepancy"),
+            "preserve_diversity": params["preserve_diversity"] == "on",
+        }
+        start = pygmo.population(problem, size, seed=seed)
+        found = pygmo.algorithm(pygmo.moead(seed=seed, **options)).evolve(start).get_f()
+        corner = 2.0 * np.arange(1, objectives + 1) + 1  # no objective can pass it
+        return float(100 * (1 - pygmo.hypervolume(np.minimum(found, corner)).compute(corner) / corner.prod()))

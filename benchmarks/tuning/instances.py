@@ -111,3 +111,10 @@ def routing_problem(number: int) -> str:
 def bbob_problem(number: int) -> tuple[int, int, int]:
     """The function, instance and dimension of one of COCO's noiseless problems."""
     return number * 7 % 24 + 1, number + 1, random.Random(f"bbob {number}").randint(2, 5)
+
+
+def wfg_problem(number: int) -> tuple[int, int, int, int]:
+    """A WFG function, with its numbers of objectives, of position variables and of distance variables."""
+    shapes = list(itertools.product((2, 3), (2, 4, 6), range(2, 14, 2)))
+    random.Random(f"wfg {number % 9}").shuffle(shapes)
+    return number % 9 + 1, *shapes[number // 9]

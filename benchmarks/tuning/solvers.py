@@ -1,9 +1,17 @@
 """The real solvers of the tuning benchmark."""
 
-from exact_solvers import Cadical, Cbc, Highs, Minisat
-from heuristics import Cma, Evolution, Pyvrp
+from exact_solvers import Cadical, Cbc, Clasp, Highs, Minisat
+from heuristics import Cma, Evolution, Moead, Pyvrp
 
-DEVELOPED_ON = {"minisat": Minisat, "cadical": Cadical, "cbc": Cbc, "pyvrp": Pyvrp, "evolution": Evolution}
+DEVELOPED_ON = {
+    "minisat": Minisat,
+    "cadical": Cadical,
+    "cbc": Cbc,
+    "pyvrp": Pyvrp,
+    "evolution": Evolution,
+    "highs": Highs,
+    "cma": Cma,
+}
 # Kept out of the tuner's development, and tuned only to be reported.
-HELD_OUT = {"highs": Highs, "cma": Cma}
+HELD_OUT = {"clasp": Clasp, "moead": Moead}
 SOLVERS = DEVELOPED_ON | HELD_OUT
