@@ -10,7 +10,7 @@ from solverbench_analysis.explain.units import Units
 from solverbench_analysis.spaces.space import Space
 from solverbench_analysis.stats.ties import Floats
 from solverbench_analysis.study.race_record import CandidateRecord, RaceRecord
-from solverbench_analysis.tuning.model import Model, Observations
+from solverbench_analysis.tuning.model import Model, Observations, Prior
 from solverbench_analysis.tuning.positions import Positions
 
 FOLDS = 4
@@ -18,6 +18,8 @@ MOST_PRODUCTS = 400
 FITS = 2  # each goes on from the last, as between a tuner's rounds
 CENSORED_FITS = 6  # what lies beyond the caps is learnt a little at each
 FEWEST_CAPPED, NEARLY_ALL = 5, 0.95
+# The tuner's prior draws effects towards 0, and intervals from it would miss the large ones.
+WIDE_PRIOR = Prior(smooth=1.0, rough=0.4, strength=1.0)
 
 # From rows of positions to the posterior means there and their covariance.
 Posterior = Callable[[Floats], tuple[Floats, Floats]]
@@ -86,7 +88,7 @@ class ModelWithPairs(Model):
     """
 
     def __init__(self, space: Space) -> None:
-        super().__init__(Positions(space))
+        super().__init__(Positions(space), WIDE_PRIOR)
         terms: list[tuple[int, int, int]] = []  # a parameter, its number of categories or 0, and one of them
         for index, parameter in enumerate(space.parameters):
             size = len(parameter.domain) if parameter.kind == "categorical" else 0

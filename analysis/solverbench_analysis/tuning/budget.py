@@ -79,7 +79,7 @@ class RoundBudget:
         """The configurations of a round, with its leader."""
         if self.settings.round_size is not None:
             return self.settings.round_size + 1
-        return max(4, min(round(math.sqrt(self.total / self.length) / 1.7), 40))
+        return max(4, min(round(math.sqrt(self.total / self.length) / 1.4), 40))
 
     @property
     def final_size(self) -> int:

@@ -9,9 +9,9 @@ WAVES = np.arange(1, 9)
 # How far the cosines follow the ranks of the values tried, rather than the values.
 ZOOM = 0.8
 # The squared distance between two categories, where the ends of a range are 1 apart.
-CATEGORY_GAP = 0.3
+CATEGORY_GAP = 0.15
 # How fast the joint effect fades: the squared distance between opposite corners of the space.
-REACH = 4.0
+REACH = 12.0
 
 
 class MainEffects:
@@ -49,7 +49,7 @@ class MainEffects:
         centred = 2 * x - 1
         waves = np.cos(np.pi * self._stretched(x)[:, :, None] * WAVES) * (1.9 / WAVES.clip(2))
         active = ~np.isnan(points[:, self._conditional]) * 0.5
-        parts = [1.3 * chosen, 1.3 * centred, 2.2 * (centred**2 - 1 / 3), active, waves.reshape(len(x), -1)]
+        parts = [1.3 * chosen, 1.3 * centred, 1.6 * (centred**2 - 1 / 3), active, waves.reshape(len(x), -1)]
         return np.nan_to_num(np.hstack(parts), copy=False)
 
     def coordinates(self, points: np.ndarray, relevance: np.ndarray) -> np.ndarray:

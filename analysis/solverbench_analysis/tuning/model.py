@@ -15,10 +15,22 @@ from solverbench_analysis.tuning.positions import Positions
 MAX_ANCHORS = 80
 # Only the most repeated configurations get a column for their own effect.
 MAX_OWN = 40
-# Prior variances, for values whose spread is about 1: of all parabolas and choices together, of all that they miss,
-# of the joint effect, and of a configuration's own.
-SMOOTH, ROUGH, JOINT, OWN = 1.0, 0.4, 0.8, 0.08
 FIRST_STEPS, LATER_STEPS = 8, 2
+
+
+@dataclass(frozen=True)
+class Prior:
+    """The variances that are expected before any run, for values whose spread is about 1.
+
+    The defaults suit a search. It soon keeps to configurations that differ by far less than the noise, where a wider
+    prior takes more of the noise for effects.
+    """
+
+    smooth: float = 0.2  # of all parabolas and choices together
+    rough: float = 0.04  # of all that they miss
+    joint: float = 0.8
+    own: float = 0.08  # of a configuration's own effect
+    strength: float = 0.6  # a group's variance counts as this many more weights
 
 
 @dataclass(frozen=True)
@@ -40,10 +52,11 @@ class Observations:
 class Model:
     """Each fit starts from the variances that the last one found. Predictions have no zero, only differences."""
 
-    def __init__(self, positions: Positions) -> None:
+    def __init__(self, positions: Positions, prior: Prior) -> None:
         self._main = MainEffects(positions)
         self._d = d = len(positions.categorical)
-        self._prior = np.array([SMOOTH / d] * d + [ROUGH / d] * d + [JOINT, OWN])
+        self._prior = np.array([prior.smooth / d] * d + [prior.rough / d] * d + [prior.joint, prior.own])
+        self._strength = prior.strength
         self._variances = self._prior.copy()
         self._weights = np.empty(0)
         self.noise = 0.5  # the variance of a run
@@ -107,7 +120,7 @@ class Model:
         squares, counts = (
             np.bincount(groups, one, len(self._prior)) for one in (self._weights**2, determined)
         )
-        self._variances = (squares + self._prior) / (counts + 1)  # the prior counts as one more weight
+        self._variances = (squares + self._strength * self._prior) / (counts + self._strength)
         return float(determined.sum())
 
     def columns(self, points: np.ndarray) -> np.ndarray:
@@ -122,9 +135,11 @@ class Model:
         spread = columns @ self._root[: self._n_shared]
         return columns @ self._weights[: self._n_shared], spread @ spread.T
 
-    def draws(self, boldness: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Plausible weights for `columns`, a set for each boldness. At 0 they are the likeliest."""
-        noise = rng.standard_normal((len(self._weights), len(boldness))) * boldness
+    def draws(self, count: int, boldness: float, rng: np.random.Generator) -> np.ndarray:
+        """Sets of weights for `columns`: the likeliest, and then plausible ones in pairs that mirror each other."""
+        noise = np.zeros((len(self._weights), count))
+        noise[:, 1::2] = boldness * rng.standard_normal((len(noise), count // 2))
+        noise[:, 2::2] = -noise[:, 1:-1:2]
         return (self._weights[:, None] + self._root @ noise)[: self._n_shared]
 
     def doubt(self, others: np.ndarray, one: int) -> np.ndarray:

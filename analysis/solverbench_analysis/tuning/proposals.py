@@ -11,7 +11,9 @@ from solverbench_analysis.tuning.positions import Positions
 
 Key = tuple[tuple[str, Any], ...]
 # The local search: its starting points, its steps, and the mutants that each draw tries at a step.
-PARENTS, GENERATIONS, BROOD = 2, 7, 16
+PARENTS, GENERATIONS, BROOD = 8, 8, 16
+# Draws from the model stray this many times as far as it finds plausible.
+BOLDNESS = 1.3
 # A mutant moves one parameter, and about this many more.
 MOVES = 1.5
 STEPS = (0.005, 0.03, 0.1, 0.3)
@@ -60,7 +62,7 @@ def promising(
 
     Each is sought by a short local search from the `best` so far, which keeps it where the model has seen runs.
     """
-    weights = model.draws(np.arange(count).clip(max=1), rng)
+    weights = model.draws(count, BOLDNESS, rng)
     filled = np.where(np.isnan(positions.default), rng.random(best.shape), positions.default)
     points = np.where(np.isnan(best), filled, best)
     scores = model.columns(best) @ weights

@@ -7,12 +7,14 @@ from scipy import special
 
 from solverbench_analysis.racing.settings import RaceSettings, Variant
 from solverbench_analysis.tuning.history import TuningHistory
-from solverbench_analysis.tuning.model import Model
+from solverbench_analysis.tuning.model import Model, Observations, Prior
 from solverbench_analysis.tuning.positions import Positions
 from solverbench_analysis.tuning.warping import warp
 
 # Bad configurations are noisier, and it matters less how bad they are: a run's weight falls with this slope.
-DISCOUNT = 0.7
+DISCOUNT = 0.4
+# Blocks differ in their noise. The usual noise counts as this many more runs on each.
+USUAL_RUNS = 5
 # A configuration that does worse than the model can explain, by this many standard errors, is judged by its runs.
 SURPRISE = 2.0
 
@@ -20,7 +22,7 @@ SURPRISE = 2.0
 class Standings:
     def __init__(self, positions: Positions, n_blocks: int, settings: RaceSettings) -> None:
         self._positions, self._n_blocks, self._settings = positions, n_blocks, settings
-        self.model = Model(positions)
+        self.model = Model(positions, Prior())
         self.ranking: list[Variant] = []  # those not dropped, best first
         self._order = np.empty(0, int)  # their numbers in the history
         self._points = positions.of([])
@@ -30,10 +32,7 @@ class Standings:
         new = [candidate.variant.params for candidate in history.candidates[len(self._points) :]]
         self._points = np.vstack([self._points, self._positions.of(new)])
         runs = warp(*history.runs(), by_mean=self._settings.test == "t")
-        weights = runs.weights
-        if model.is_fitted:
-            expected = model.mean(self._points)[runs.configurations]
-            weights = weights / (1 + DISCOUNT * np.maximum(expected - np.quantile(expected, 0.1), 0)) ** 2
+        weights = _weights(runs, model.mean(self._points)) if model.is_fitted else runs.weights
         model.fit(self._points, replace(runs, weights=weights / weights.mean()))
         unexplained = model.residuals - SURPRISE * np.sqrt(model.noise / model.counts)
         # The blocks that it has run are known exactly, which counts where there are few.
@@ -57,3 +56,18 @@ class Standings:
         behind = (self._scores[others] - self._scores[last]) / self.model.doubt(others, last).clip(1e-9)
         ordered = [self.ranking[places + i] for i in np.argsort(behind, kind="stable")]
         return ordered, int((behind < -special.ndtri(self._settings.alpha / 2)).sum())
+
+
+def _weights(runs: Observations, predictions: np.ndarray) -> np.ndarray:
+    """Runs count for less where the last fit expects them to be bad, and on blocks that it explains poorly."""
+    expected = predictions[runs.configurations]
+    weights = runs.weights / (1 + DISCOUNT * np.maximum(expected - np.quantile(expected, 0.1), 0)) ** 2
+    # A capped run that was expected to take longer still is no surprise.
+    misses = runs.within_blocks(runs.values - expected)
+    squares = weights * np.where(runs.censored, misses.clip(0), misses) ** 2
+    if not squares.any():
+        return weights
+    noise = (np.bincount(runs.blocks, squares / squares.mean()) + USUAL_RUNS) / (
+        np.bincount(runs.blocks) + USUAL_RUNS
+    )
+    return weights / noise[runs.blocks]

@@ -5,7 +5,7 @@ import numpy as np
 from solverbench_analysis.tuning.model import Observations
 
 # Values further than about 1 / SQUEEZE from their block's median count by their logarithm.
-SQUEEZE = 1.5
+SQUEEZE = 0.8
 # A block's spread is taken from few runs, so it is drawn a little towards that of the others.
 OWN_SPREAD = 0.8
 # A failed run is this much worse than the worst of its block.

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from solverbench_analysis.spaces.space import Space
-from solverbench_analysis.tuning.model import Model, Observations
+from solverbench_analysis.tuning.model import Model, Observations, Prior
 from solverbench_analysis.tuning.positions import Positions
 from solverbench_analysis.tuning.warping import warp
 
@@ -20,7 +20,7 @@ def observed(values, censored=None):
 
 
 def fitted(points, runs):
-    model = Model(LINE)
+    model = Model(LINE, Prior())
     for _ in range(3):
         model.fit(points, runs)
     return model
@@ -37,14 +37,14 @@ def test_it_recovers_an_effect_and_the_noise_across_blocks_of_unlike_levels():
     assert 0.1 < model.noise < 0.3  # of 0.25; with no repeats, some is put down to the configurations
 
 
-def test_draws_scatter_as_the_covariance_says():
+def test_draws_mirror_each_other_and_scatter_as_the_covariance_and_the_boldness_say():
     rng = np.random.default_rng(1)
     points = rng.random((40, 2))
     model = fitted(points, observed(points[:, 0] + rng.normal(size=40)))
     mean, covariance = model.joint(GRID)
-    drawn = model.columns(GRID) @ model.draws(np.ones(20_000), rng)
-    assert drawn.mean(axis=1) == pytest.approx(mean, abs=0.03)
-    assert np.cov(drawn) == pytest.approx(covariance, abs=0.03)
+    drawn = model.columns(GRID) @ model.draws(40_000, 2, rng)
+    assert drawn[:, 0] == pytest.approx(mean) and drawn[:, 1:3].mean(axis=1) == pytest.approx(mean)
+    assert np.cov(drawn) / 4 == pytest.approx(covariance, abs=0.03 * covariance.max())
 
 
 def test_a_capped_run_is_a_lower_bound_and_not_a_value():

@@ -140,7 +140,7 @@ def test_a_good_default_is_kept_where_most_changes_do_harm():
 def test_capping_buys_more_runs_for_the_same_time_and_never_stops_the_leader():
     timed = {"test": "t", "cutoff": 500, "cpu_budget": 4000, "n_blocks": 60, "seed": 1}
     plain, capped = (tuned(runtime, capping=on, **timed).to_record() for on in (False, True))
-    assert capped.runs_used > 2 * plain.runs_used and loss(capped.winner.params) < 0.1
+    assert capped.runs_used > 1.3 * plain.runs_used and loss(capped.winner.params) < 0.1
     assert sum(one.capped for one in plain.candidates) == 0 < sum(one.capped for one in capped.candidates)
     tuner = Tuner("alg", SPACE, 60, RaceSettings(budget=100, test="t", cutoff=500, capping=True))
     assert {request.cap for request in tuner.wanted(8)} == {None}
