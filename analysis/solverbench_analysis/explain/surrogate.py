@@ -18,8 +18,8 @@ MOST_PRODUCTS = 400
 FITS = 2  # each goes on from the last, as between a tuner's rounds
 CENSORED_FITS = 6  # what lies beyond the caps is learnt a little at each
 FEWEST_CAPPED, NEARLY_ALL = 5, 0.95
-# The tuner's prior draws effects towards 0, and intervals from it would miss the large ones.
-WIDE_PRIOR = Prior(smooth=1.0, rough=0.4, strength=1.0)
+# The tuner's prior draws effects towards 0 and favours the defaults. An explanation must do neither.
+WIDE_PRIOR = Prior(smooth=1.0, rough=0.4, strength=1.0, departure=0.0)
 
 # From rows of positions to the posterior means there and their covariance.
 Posterior = Callable[[Floats], tuple[Floats, Floats]]

@@ -22,7 +22,7 @@ class MainEffects:
 
     def __init__(self, positions: Positions) -> None:
         parameters = positions.space.parameters
-        self._numbers = np.flatnonzero(~positions.categorical)
+        self._positions, self._numbers = positions, np.flatnonzero(~positions.categorical)
         self.focus(positions.of([]))
         self._conditional = np.flatnonzero([bool(parameter.expressions) for parameter in parameters])
         choices = [(i, len(parameters[i].domain)) for i in np.flatnonzero(positions.categorical)]
@@ -51,6 +51,11 @@ class MainEffects:
         active = ~np.isnan(points[:, self._conditional]) * 0.5
         parts = [1.3 * chosen, 1.3 * centred, 1.6 * (centred**2 - 1 / 3), active, waves.reshape(len(x), -1)]
         return np.nan_to_num(np.hstack(parts), copy=False)
+
+    def departures(self, points: np.ndarray) -> np.ndarray:
+        """How far each parameter is from its default, if it has one: 1 for another category, or for half a range."""
+        gaps = np.nan_to_num(np.abs(points - self._positions.default))
+        return np.where(self._positions.categorical, gaps > 1e-9, (2 * gaps) ** 2)
 
     def coordinates(self, points: np.ndarray, relevance: np.ndarray) -> np.ndarray:
         """Places whose distances say how alike configurations are, in the parameters that matter."""

@@ -16,6 +16,8 @@ MAX_ANCHORS = 80
 # Only the most repeated configurations get a column for their own effect.
 MAX_OWN = 40
 FIRST_STEPS, LATER_STEPS = 8, 2
+# The first column is the expected harm of leaving the defaults. Its weight starts at 1, with this variance.
+DOUBT_OF_DEFAULTS = 0.5
 
 
 @dataclass(frozen=True)
@@ -27,10 +29,11 @@ class Prior:
     """
 
     smooth: float = 0.2  # of all parabolas and choices together
-    rough: float = 0.04  # of all that they miss
+    rough: float = 0.1  # of all that they miss
     joint: float = 0.8
     own: float = 0.08  # of a configuration's own effect
     strength: float = 0.6  # a group's variance counts as this many more weights
+    departure: float = 0.7  # the expected harm of leaving a default, in deviations of that parameter's effect
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Model:
         self._main = MainEffects(positions)
         self._d = d = len(positions.categorical)
         self._prior = np.array([prior.smooth / d] * d + [prior.rough / d] * d + [prior.joint, prior.own])
-        self._strength = prior.strength
+        self._strength, self._departure = prior.strength, prior.departure
         self._variances = self._prior.copy()
         self._weights = np.empty(0)
         self.noise = 0.5  # the variance of a run
@@ -93,11 +96,12 @@ class Model:
         self.residuals = residuals / (1 + lone)  # the mean over each configuration's runs
 
     def _lay_out(self, points: np.ndarray) -> np.ndarray:
-        """Make the columns of the configurations that have run. Returns the group of each."""
+        """Make the columns of the configurations that have run. Returns the group of each but the first."""
         d = self._d
         self._main.focus(points)
         relevance = np.sqrt(self._variances[:d] + self._variances[d : 2 * d])
         self._joint = JointEffects(self._main, points[_anchors(self.fitted)], relevance)
+        self._harm = self._departure * relevance
         shared = self.columns(points)
         repeated = np.argsort(-self.counts, kind="stable")[:MAX_OWN]
         own = np.arange(len(points))[:, None] == repeated[self.counts[repeated] > 1]
@@ -106,25 +110,28 @@ class Model:
             shared.shape[1],
             own.any(axis=1),
         )
-        sizes = self._n_shared - len(self._main.group), own.shape[1]
+        sizes = self._n_shared - 1 - len(self._main.group), own.shape[1]
         return np.concatenate([self._main.group, np.repeat([2 * d, 2 * d + 1], sizes)])
 
     def _solve(self, gram: np.ndarray, evidence: np.ndarray, groups: np.ndarray) -> float:
         """Find the weights, and then better variances. Returns how many weights the runs determine."""
-        variances = self._variances[groups]
+        variances = np.append(DOUBT_OF_DEFAULTS, self._variances[groups])
         factor = linalg.cholesky(gram / self.noise + np.diag(1 / variances), lower=True, check_finite=False)
         self._root = linalg.lapack.dtrtri(factor, lower=1)[0].T  # of the weights' covariance
-        self._weights = self._root @ (self._root.T @ evidence) / self.noise
+        pull = evidence / self.noise
+        pull[0] += 1 / DOUBT_OF_DEFAULTS
+        self._weights = self._root @ (self._root.T @ pull)
         self.fitted = self._columns @ self._weights
         determined = 1 - (self._root**2).sum(axis=1) / variances
         squares, counts = (
-            np.bincount(groups, one, len(self._prior)) for one in (self._weights**2, determined)
+            np.bincount(groups, one[1:], len(self._prior)) for one in (self._weights**2, determined)
         )
         self._variances = (squares + self._strength * self._prior) / (counts + self._strength)
         return float(determined.sum())
 
     def columns(self, points: np.ndarray) -> np.ndarray:
-        return np.hstack([self._main.columns(points), self._joint.columns(points)])
+        harm = self._main.departures(points) @ self._harm
+        return np.column_stack([harm, self._main.columns(points), self._joint.columns(points)])
 
     def mean(self, points: np.ndarray) -> np.ndarray:
         return self.columns(points) @ self._weights[: self._n_shared]

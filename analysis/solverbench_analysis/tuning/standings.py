@@ -32,7 +32,7 @@ class Standings:
         new = [candidate.variant.params for candidate in history.candidates[len(self._points) :]]
         self._points = np.vstack([self._points, self._positions.of(new)])
         runs = warp(*history.runs(), by_mean=self._settings.test == "t")
-        weights = _weights(runs, model.mean(self._points)) if model.is_fitted else runs.weights
+        weights = run_weights(runs, model.mean(self._points)) if model.is_fitted else runs.weights
         model.fit(self._points, replace(runs, weights=weights / weights.mean()))
         unexplained = model.residuals - SURPRISE * np.sqrt(model.noise / model.counts)
         # The blocks that it has run are known exactly, which counts where there are few.
@@ -58,7 +58,7 @@ class Standings:
         return ordered, int((behind < -special.ndtri(self._settings.alpha / 2)).sum())
 
 
-def _weights(runs: Observations, predictions: np.ndarray) -> np.ndarray:
+def run_weights(runs: Observations, predictions: np.ndarray) -> np.ndarray:
     """Runs count for less where the last fit expects them to be bad, and on blocks that it explains poorly."""
     expected = predictions[runs.configurations]
     weights = runs.weights / (1 + DISCOUNT * np.maximum(expected - np.quantile(expected, 0.1), 0)) ** 2

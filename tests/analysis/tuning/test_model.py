@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from solverbench_analysis.spaces.space import Space
 from solverbench_analysis.tuning.model import Model, Observations, Prior
 from solverbench_analysis.tuning.positions import Positions
+from solverbench_analysis.tuning.standings import run_weights
 from solverbench_analysis.tuning.warping import warp
 
 LINE = Positions(Space.from_table({"x": {"real": [0, 1]}, "inert": {"real": [0, 1]}}, "space"))
@@ -101,3 +102,37 @@ def test_many_points_at_once_agree_with_the_space(seed):
     assert positions.of([space.at(point) for point in full.tolist()]) == pytest.approx(
         active, abs=1e-4, nan_ok=True
     )
+
+
+def test_a_default_is_favoured_until_the_runs_say_otherwise():
+    table = {name: {"real": [0, 1], "default": 0.3} for name in ("x", "inert")}
+    positions, rng = Positions(Space.from_table(table, "space")), np.random.default_rng(4)
+
+    def best_x(points, values, prior):
+        model = Model(positions, prior)
+        for _ in range(3):
+            model.fit(points, observed(values))
+        means = model.mean(GRID)
+        return GRID[means.argmin(), 0], np.ptp(means)
+
+    never_varied = np.column_stack([np.full(20, 0.3), rng.random(20)])
+    best, spread = best_x(never_varied, np.zeros(20), Prior())
+    assert best == pytest.approx(0.3, abs=0.06) and spread > 0.1
+    assert best_x(never_varied, np.zeros(20), Prior(departure=0))[1] == 0
+    points = rng.random((200, 2))
+    values = 8 * (points[:, 0] - 0.85) ** 2 + rng.normal(0, 0.2, 200)
+    assert best_x(points, values, Prior())[0] == pytest.approx(0.85)
+
+
+def test_a_noisy_block_counts_for_less():
+    rng = np.random.default_rng(5)
+    blocks = np.arange(60) // 20
+    runs = Observations(
+        np.arange(60),
+        blocks,
+        rng.normal(size=60) * np.array([0.3, 0.3, 3])[blocks],
+        np.ones(60),
+        np.zeros(60, bool),
+    )
+    quiet, also_quiet, noisy = run_weights(runs, np.zeros(60))[::20]
+    assert quiet == pytest.approx(also_quiet, rel=0.2) and quiet > 5 * noisy
