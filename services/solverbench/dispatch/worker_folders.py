@@ -15,26 +15,32 @@ from solverbench_worker.machine import private_copy
 def worker_folder(prefix: str, parent: Path | None = None) -> Iterator[Path]:
     """A new folder in `parent`, or in TMPDIR. It is locked for as long as this process or a fork of it lives.
 
-    A lock may not reach other machines, so the name says on which one it is held. The folder gets that name only
-    once it is locked, and never where the file system has no locks.
+    A lock may not reach other machines or mounts, so a file in the folder says where it is held. That is written
+    once the folder is locked, and never where the file system has no locks. It is not part of the folder's name,
+    because a solver's socket in there must have a short path.
     """
     folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent)).absolute()
-    mark = f"{prefix}{kernel_name()}-"
+    mark = f".locked-on-{kernel_name()}-{folder.stat().st_dev}"
     with ExitStack() as stack:
-        if _lock(folder, stack):
-            folder = folder.rename(folder.with_name(mark + folder.name.removeprefix(prefix)))
         try:
-            _remove_abandoned(folder, mark)
+            for other in list(folder.parent.glob(f"{prefix}*/{mark}")):
+                _remove_if_abandoned(other.parent)
+            if _lock(folder, stack):
+                (folder / mark).touch()
             yield folder
         finally:
-            private_copy.remove(str(folder))
+            _remove(folder)
 
 
-def _remove_abandoned(own: Path, mark: str) -> None:
-    for other in own.parent.glob(f"{mark}*"):
-        with ExitStack() as stack, suppress(OSError):
-            if other != own and other.lstat().st_uid == os.geteuid() and _lock(other, stack):
-                private_copy.remove(str(other))
+def _remove_if_abandoned(folder: Path) -> None:
+    with ExitStack() as stack, suppress(OSError):
+        if folder.lstat().st_uid == os.geteuid() and _lock(folder, stack):
+            _remove(folder)
+
+
+def _remove(folder: Path) -> None:
+    with suppress(OSError, RecursionError):  # a runaway solver may have nested folders without end
+        private_copy.remove(str(folder))
 
 
 def _lock(folder: Path, stack: ExitStack) -> bool:

@@ -162,8 +162,9 @@ def test_the_next_worker_removes_the_folders_of_a_killed_one_and_no_others(make_
     assert len(left) == len(in_use) == 2
     for folder in left:
         (folder / "instance").write_text("large")
-    elsewhere = temporary / "solverbench-worker-0123456789abcdef-of-another-machine"
+    elsewhere = temporary / "solverbench-worker-of-another-machine"
     elsewhere.mkdir()
+    (elsewhere / ".locked-on-0123456789abcdef-1").touch()
     killed.kill(), killed.wait()
     wait_for(lambda: not any(map(is_locked, left)))  # its pool follows it
     _, new = worker_and_folders()
