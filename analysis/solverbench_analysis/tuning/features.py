@@ -53,7 +53,7 @@ class MainEffects:
         return np.nan_to_num(np.hstack(parts), copy=False)
 
     def departures(self, points: np.ndarray) -> np.ndarray:
-        """How far each parameter is from its default, if it has one: 1 for another category, or for half a range."""
+        """How far each parameter is from its default's position: 1 for another category, or for half a range."""
         gaps = np.nan_to_num(np.abs(points - self._positions.default))
         return np.where(self._positions.categorical, gaps > 1e-9, (2 * gaps) ** 2)
 

@@ -61,13 +61,12 @@ class Standings:
 def run_weights(runs: Observations, predictions: np.ndarray) -> np.ndarray:
     """Runs count for less where the last fit expects them to be bad, and on blocks that it explains poorly."""
     expected = predictions[runs.configurations]
-    weights = runs.weights / (1 + DISCOUNT * np.maximum(expected - np.quantile(expected, 0.1), 0)) ** 2
-    # A capped run that was expected to take longer still is no surprise.
+    trust = 1 / (1 + DISCOUNT * np.maximum(expected - np.quantile(expected, 0.1), 0)) ** 2
     misses = runs.within_blocks(runs.values - expected)
-    squares = weights * np.where(runs.censored, misses.clip(0), misses) ** 2
+    # A capped run that was expected to take longer still is no surprise.
+    squares = trust * np.where(runs.censored, misses.clip(0), misses) ** 2
     if not squares.any():
-        return weights
-    noise = (np.bincount(runs.blocks, squares / squares.mean()) + USUAL_RUNS) / (
-        np.bincount(runs.blocks) + USUAL_RUNS
-    )
-    return weights / noise[runs.blocks]
+        return runs.weights * trust
+    usual = np.average(squares, weights=runs.weights)
+    noise = (np.bincount(runs.blocks, squares / usual) + USUAL_RUNS) / (np.bincount(runs.blocks) + USUAL_RUNS)
+    return runs.weights * trust / noise[runs.blocks]

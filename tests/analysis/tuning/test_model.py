@@ -136,3 +136,9 @@ def test_a_noisy_block_counts_for_less():
     )
     quiet, also_quiet, noisy = run_weights(runs, np.zeros(60))[::20]
     assert quiet == pytest.approx(also_quiet, rel=0.2) and quiet > 5 * noisy
+
+
+def test_a_block_that_counts_for_more_is_not_taken_for_noisy():
+    values, weights = np.tile(np.random.default_rng(6).normal(size=30), 2), np.repeat([1.0, 9.0], 30)
+    runs = Observations(np.arange(60), np.arange(60) // 30, values, weights, np.zeros(60, bool))
+    assert run_weights(runs, np.zeros(60)) == pytest.approx(weights)
