@@ -178,7 +178,7 @@ class Highs(Target):
 
 
 class Clasp(Target):
-    """Decisions plus conflicts."""
+    """Decisions plus conflicts. The defaults are a plain CDCL set-up, and not clasp's own preset for CNF."""
 
     cutoff = 15_000.0
     test_instances = 300

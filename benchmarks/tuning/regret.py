@@ -1,7 +1,7 @@
 """The tuner's winners beside irace's and SMAC3's, scored on unseen instances.
 
-It needs `pip install smac pyvrp highspy`, Rscript with irace (conda-forge's r-irace), minisat, cadical and cbc.
-A tuner is named with its budget in runs, and the first is compared with each of the others.
+It needs `pip install smac pyvrp highspy pygmo`, Rscript with irace (conda-forge's r-irace), minisat, cadical, cbc
+and clasp. A tuner is named with its budget in runs, and the first is compared with each of the others.
 """
 
 import argparse
@@ -23,7 +23,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--targets", nargs="+", choices=SOLVERS | SYNTHETIC, default=list(DEVELOPED_ON))
     parser.add_argument("--tuners", nargs="+", default=["ours-250", "ours-500", "irace-500", "smac-500"])
-    parser.add_argument("--seeds", type=int, default=7)
+    parser.add_argument("--seeds", type=int, default=11)
     kept = parser.add_mutually_exclusive_group()
     kept.add_argument("--keep", type=Path, help="a folder that keeps each tuning between calls")
     kept.add_argument(

@@ -62,6 +62,14 @@ def simulated(budget: int, slots: int, sigma: float, seed: int) -> float:
     return work / (now * slots)
 
 
+def never_waiting(budget: int, slots: int, sigma: float, seed: int) -> float:
+    """The same share if all runs were known from the start. Slots then idle only while the last ones end."""
+    rng, free_at = random.Random(seed), [0.0] * slots
+    for _ in range(budget):
+        heapq.heapreplace(free_at, free_at[0] + rng.lognormvariate(0, sigma))
+    return sum(free_at) / (slots * max(free_at))
+
+
 def real(budget: int, slots: int, sigma: float, median: float) -> float:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -108,7 +116,8 @@ def main() -> None:
             busy = real(budget, slots, sigma, options.real)
         else:
             busy = np.median([simulated(budget, slots, sigma, seed) for seed in seeds])
-        print(f"{budget} runs, sigma {sigma}: {slots} slots are {busy:.1%} busy", flush=True)
+        most = np.median([never_waiting(budget, slots, sigma, seed) for seed in seeds])
+        print(f"{budget} runs, sigma {sigma}: {slots} slots are {busy:.1%} busy, of {most:.1%}", flush=True)
     for name in options.targets:
         scores = np.empty((2, len(seeds)))
         for row, (label, tuner) in enumerate({"ours": ours.solverbench, "serial": serial}.items()):
