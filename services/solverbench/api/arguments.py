@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import solverbench_analysis.errors
 from solverbench.api.file_names import not_utf8
+from solverbench.dispatch import interrupts
 from solverbench.errors import InputError, SolverbenchError, argument
 from solverbench_worker.errors import JobEnding, SetupError, SlotError, TooFewCores
 
@@ -26,7 +27,8 @@ MOST_SLOTS = 4096
 def own_errors() -> Iterator[None]:
     """Turn the errors of the worker, the analysis and the file system into ours. Also a decorator."""
     try:
-        yield
+        with interrupts.unwrapped():
+            yield
     except (solverbench_analysis.errors.InputError, SetupError) as error:
         raise InputError(str(error)) from None
     except UnicodeEncodeError as error:

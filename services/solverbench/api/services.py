@@ -4,7 +4,6 @@ import logging
 import math
 import os
 import signal
-import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
@@ -14,6 +13,7 @@ from urllib.parse import urlsplit
 
 from solverbench.api import needs
 from solverbench.api.arguments import own_errors
+from solverbench.dispatch.interrupts import interrupt_on, unwrapped
 from solverbench.errors import InputError, argument
 
 if TYPE_CHECKING:
@@ -25,10 +25,8 @@ log = logging.getLogger(__name__)
 
 
 def interrupt_on_termination() -> None:
-    """Let SIGTERM end the process as Ctrl-C does, with its clean-up. Only the main thread gets signals."""
-    if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    """Let SIGTERM end the process as Ctrl-C does, with its clean-up."""
+    interrupt_on(signal.SIGINT, signal.SIGTERM)
 
 
 def start_logging(*clusters: "Cluster") -> None:
@@ -42,6 +40,10 @@ def start_logging(*clusters: "Cluster") -> None:
             return text
 
     handler = logging.StreamHandler()
+    # SQLAlchemy logs an interrupt as an error, if it lands while a connection closes.
+    handler.addFilter(
+        lambda record: not (record.exc_info and isinstance(record.exc_info[1], KeyboardInterrupt))
+    )
     handler.setFormatter(Redacting("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("solverbench").setLevel(logging.INFO)
@@ -51,14 +53,15 @@ def start_logging(*clusters: "Cluster") -> None:
 def as_service(cluster: "Cluster", migrate: bool = False, patience: float = math.inf) -> Iterator["Database"]:
     """Logs to stderr, takes SIGTERM for Ctrl-C, and waits for the database."""
     interrupt_on_termination()
-    from solverbench.store import upgrade
-    from solverbench.store.database import Database
-    from solverbench.store.waiting import await_database
+    with unwrapped():
+        from solverbench.store import upgrade
+        from solverbench.store.database import Database
+        from solverbench.store.waiting import await_database
 
-    start_logging(cluster)
-    with Database.of_cluster(cluster) as db:
-        await_database(db, upgrade.migrate if migrate else upgrade.require_current, patience)
-        yield db
+        start_logging(cluster)
+        with Database.of_cluster(cluster) as db:
+            await_database(db, upgrade.migrate if migrate else upgrade.require_current, patience)
+            yield db
 
 
 @own_errors()
@@ -78,7 +81,7 @@ def serve(
     start_logging()
     interrupt_on_termination()
     private = PrivateServers(folder, listen, advertise=advertise, cache=None, write_file=False, **ports)
-    with suppress(KeyboardInterrupt), private as servers:
+    with suppress(KeyboardInterrupt), unwrapped(), private as servers:
         start_logging(servers.cluster)
         tls = (servers.tls.certificate, servers.tls.key) if servers.tls else (None, None)
         mains = {
@@ -113,6 +116,7 @@ def worker(
     from solverbench.api.times import stay_terms
     from solverbench.campaign.file import quantities
     from solverbench.dispatch.stay import Stay
+    from solverbench.dispatch.worker_folders import worker_folder
     from solverbench.settings.folders import worker_cache
 
     try:
@@ -124,7 +128,10 @@ def worker(
         interrupt_on_termination()
         cores = stack.enter_context(needs.reserve(slots, threads, oversubscribe, has))
         stay = Stay(terms, len(cores.slots))
-        folder = stack.enter_context(_temporary_cache(cache)) if temporary_cache else worker_cache(cache)
+        if temporary_cache:
+            folder = stack.enter_context(worker_folder("solverbench-cache-", cache))
+        else:
+            folder = worker_cache(cache)
         db = stack.enter_context(as_service(settings, patience=stay.patience))
         from solverbench.dispatch.celery.node import run_node
 
@@ -170,16 +177,6 @@ def web(
     if port is None:
         port = urlsplit(settings.web_url or "").port or 8000
     _run_web(settings, listen, port, certificate, key, behind_proxy)
-
-
-@contextmanager
-def _temporary_cache(parent: Path | None) -> Iterator[Path]:
-    from solverbench.dispatch.worker_folders import worker_folder
-
-    if parent:
-        parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with worker_folder("solverbench-cache-", parent) as made:
-        yield made
 
 
 def _load(cluster: Path | None) -> "Cluster":

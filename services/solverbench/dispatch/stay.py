@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from solverbench.campaign.file.quantities import format_duration
+from solverbench.dispatch.interrupts import interrupt_on
 from solverbench.store import room
 from solverbench.store.database import Database, Outage
 from solverbench_worker.machine import job_signals, slurm_job
@@ -176,7 +177,7 @@ class Stay:
 def _heed_slurms_signals() -> None:
     for number in job_signals.WARNINGS:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-            signal.signal(number, signal.default_int_handler)
+            interrupt_on(number)
     if not os.isatty(0):  # where it would be Ctrl-Z
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTSTP])
 

@@ -19,6 +19,8 @@ def worker_folder(prefix: str, parent: Path | None = None) -> Iterator[Path]:
     once the folder is locked, and never where the file system has no locks. It is not part of the folder's name,
     because a solver's socket in there must have a short path.
     """
+    if parent:
+        parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent)).absolute()
     mark = f".locked-on-{kernel_name()}-{folder.stat().st_dev}"
     with ExitStack() as stack:

@@ -53,6 +53,7 @@ def run_node(
     _check_cache(cache)
     await_database(db, check_version)
     await_turn(db, stay.patience)
+    allow_open_files(FILES_A_SLOT * len(reservation.slots))
     worker_id, hardware_class = await_database(
         db, lambda db: enrol(db, reservation, threads, name or stay.name)
     )
@@ -62,11 +63,10 @@ def run_node(
     )
     terms = PoolTerms(cluster, slot_terms, cache, cap, os.getpid(), SharedFlag(), stay)
     pools = Pools(terms, reservation.slots, pool_count(len(reservation.slots), connections))
-    allow_open_files(FILES_A_SLOT * len(reservation.slots))
-    folders = ExitStack()  # a killed pool leaves things behind
-    tempfile.tempdir = str(folders.enter_context(worker_folder("solverbench-worker-")))
-    departure = None
+    folders, departure = ExitStack(), None
     try:
+        # A killed pool leaves things behind.
+        tempfile.tempdir = str(folders.enter_context(worker_folder("solverbench-worker-")))
         log.info(
             "worker %d joined with %d slots of class %s", worker_id, len(reservation.slots), hardware_class
         )

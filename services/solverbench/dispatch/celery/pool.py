@@ -36,6 +36,7 @@ from solverbench.settings.cluster_file import Cluster
 from solverbench.store import files
 from solverbench.store.connections import await_turn
 from solverbench.store.database import Database
+from solverbench_worker.machine.job_signals import ENDINGS
 from solverbench_worker.slot.slot import Slot
 
 log = logging.getLogger(__name__)
@@ -82,8 +83,10 @@ class WakingThreads(TaskPool):
 def serve_slots(terms: PoolTerms, number: int, slots: Mapping[int, tuple[int, ...]]) -> None:
     """Runs until it is signalled, or dies with the node. `slots` has their CPUs, by their places in the node."""
     platforms.set_pdeathsig(signal.SIGKILL)
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.SIG_DFL)  # until Celery sets its own
+    for stop in ENDINGS:
+        if callable(signal.getsignal(stop)):
+            signal.signal(stop, signal.SIG_DFL)  # until Celery sets its own
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, ENDINGS)
     if os.getppid() != terms.node:
         return
     db = Database.of_cluster(terms.cluster)

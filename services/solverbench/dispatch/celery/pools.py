@@ -12,7 +12,9 @@ from multiprocessing.process import BaseProcess
 import psutil
 
 from solverbench.dispatch.celery.pool import PoolTerms, serve_slots
+from solverbench.dispatch.interrupts import held_back
 from solverbench.store.leases import MOST_GROUPS
+from solverbench_worker.machine.job_signals import ENDINGS
 
 SLOTS_A_POOL = 16  # at least; what is left over is spread among the pools
 EXIT_PATIENCE = 5.0
@@ -29,18 +31,19 @@ class Pools:
     def __init__(self, terms: PoolTerms, slots: Sequence[tuple[int, ...]], count: int) -> None:
         self.terms, self.slots, self.count = terms, slots, count
         self.running: dict[int, BaseProcess] = {}
-        for module in SHARED_MODULES:
-            importlib.import_module(module)
 
     def start(self, number: int) -> None:
         """Close the node's connection first, since a forked process must not share it."""
+        for module in SHARED_MODULES:
+            importlib.import_module(module)
         its_slots = {place: self.slots[place] for place in range(number, len(self.slots), self.count)}
         pool = multiprocessing.get_context("fork").Process(
             target=serve_slots, args=(self.terms, number, its_slots)
         )
         self.running[number] = pool
         gc.freeze()  # or each pool's collector would copy the pages that they share
-        pool.start()
+        with held_back(ENDINGS):  # until the node knows the pool's id, and the pool has its own handlers
+            pool.start()
 
     def ended(self, patience: float) -> dict[int, int | None]:
         """The exit statuses of those that have ended since the last call, or do within `patience` seconds."""
