@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from solverbench.store import workers as worker_rows
 from solverbench.store.cell_choice import of_campaign
 from solverbench.store.database import Database
-from solverbench.store.records import CampaignRecord, CampaignState, CellState, WorkerState
+from solverbench.store.records import MIXED, CampaignRecord, CampaignState, CellState, WorkerState
 from solverbench.store.schema import allocations, campaigns, cells, setups, workers
 
 a, c, w = allocations.c, cells.c, workers.c
@@ -58,6 +58,7 @@ class Unfit(NamedTuple):
     memory: int
     most_seconds: float | None  # that an online worker has left; None: no limit
     most_memory: int | None
+    hardware_class: str | None  # in a mixed campaign, that of the cells and the workers
 
 
 def allocate(
@@ -136,13 +137,22 @@ def fits(now: sa.ColumnElement[float], hardware_class: str | sa.BindParameter[st
 
 def unfit(db: Database, campaign: CampaignRecord) -> Unfit | None:
     """None too if no worker is online."""
-    its_class = sa.exists().where(w.hardware_class == campaign.hardware_class)
-    suited = w.hardware_class == campaign.hardware_class if db.scalar(sa.select(its_class)) else sa.true()
+    if campaign.hardware_class != MIXED:
+        return _unfit_on(db, campaign, None)
+    names = db.scalars(sa.select(w.hardware_class).where(w.state == WorkerState.ACTIVE).distinct())
+    return next(filter(None, (_unfit_on(db, campaign, name) for name in sorted(names))), None)
+
+
+def _unfit_on(db: Database, campaign: CampaignRecord, placed_on: str | None) -> Unfit | None:
+    of_class = w.hardware_class == (placed_on or campaign.hardware_class)
+    suited = of_class if db.scalar(sa.select(sa.exists().where(of_class))) else sa.true()
     [(seconds, memory)] = db.rows(sa.select(*_most(db.now, suited & (w.threads == campaign.threads))))
     if seconds < 0 or min(seconds, memory) == ENDLESS:
         return None
     query = sa.select(sa.func.count(), sa.func.max(c.needs_seconds), sa.func.max(c.needs_memory))
     too_large = (c.needs_seconds > seconds) | (c.needs_memory > int(memory))
+    if placed_on:
+        too_large &= c.hardware_class == placed_on
     [(count, longest, largest)] = db.rows(
         query.where(of_campaign(campaign.id, [CellState.PENDING]), too_large)
     )
@@ -152,7 +162,7 @@ def unfit(db: Database, campaign: CampaignRecord) -> Unfit | None:
         None if seconds == ENDLESS else seconds,
         None if memory == ENDLESS else int(memory),
     )
-    return Unfit(count, longest or 0.0, largest or 0, most_seconds, most_memory)
+    return Unfit(count, longest or 0.0, largest or 0, most_seconds, most_memory, placed_on)
 
 
 def _most(

@@ -1,5 +1,6 @@
 """A campaign on two hardware classes, one step at a time. Whatever happens, no instance or block mixes them."""
 
+import time
 from collections import Counter
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from solverbench.campaign.file.load import load_campaign
 from solverbench.errors import InputError
 from solverbench.lifecycle import steering
+from solverbench.referee.class_moves import LOOK_EVERY
 from solverbench.store import aside, campaigns, classes, leases, room, too_large, upgrade
 from solverbench.store.database import Database
 from solverbench_worker.slot.slot import Slot
@@ -168,6 +170,33 @@ def test_an_instance_moves_off_a_class_whose_jobs_are_too_short_for_it(cluster, 
     cluster.judge()
     its_cells = [cell for cell in cluster.cells(campaign_id) if cell.used and cell.instance == long]
     assert [cell.hardware_class for cell in its_cells] == [NEW, NEW]
+
+
+def test_an_instance_too_long_for_one_class_and_too_large_for_the_other_waits(cluster, tmp_path):
+    project = mixed(tmp_path, test=1)
+    project.spec["hardware"]["wait"] = "1ms"
+    campaign_id, db = cluster.submit(project), cluster.db
+    cluster.step(old=0, new=0)
+    (first,) = {cell.hardware_class for cell in cluster.cells(campaign_id)}
+    (second,) = {OLD, NEW} - {first}
+    room.allocate(db, cluster.runners[first].terms.worker_id, "job", "1", seconds=3600, memory=None)
+    room.allocate(db, cluster.runners[second].terms.worker_id, "job", "2", seconds=None, memory=10**9)
+
+    def places():
+        for _ in range(3):
+            time.sleep(LOOK_EVERY + 0.1)
+            cluster.judge()
+        return [cell.hardware_class for cell in cluster.cells(campaign_id) if cell.used]
+
+    assert not room.turn_away(db, min(cluster.queues.messages[first]), 7200, None, first)
+    assert places() == [second, second]
+    cluster.step(old=0, new=0)
+    moved = cluster.cells(campaign_id)
+    assert not room.turn_away(db, max(cluster.queues.messages[second]), None, 2 * 10**9, second)
+    assert places() == [second, second]
+    assert [cell.id for cell in cluster.cells(campaign_id)] == [cell.id for cell in moved]
+    unfit = room.unfit(db, campaigns.get(db, campaign_id))
+    assert (unfit.cells, unfit.hardware_class, unfit.most_memory) == (1, second, 10**9)
 
 
 def with_a_dongle(cluster, tmp_path):

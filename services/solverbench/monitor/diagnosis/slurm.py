@@ -83,19 +83,17 @@ def unserved(case: Case) -> Iterator[Trouble]:
 def without_room(case: Case) -> Iterator[Trouble]:
     if not case.cells("pending") or (unfit := room.unfit(case.db, case.campaign)) is None:
         return
-    lacks = []
+    lacks, of_class = [], f" of class {unfit.hardware_class}" if unfit.hardware_class else ""
     if unfit.most_seconds is not None and unfit.seconds > unfit.most_seconds:
         left = format_duration(unfit.most_seconds)
         lacks.append(f"up to {format_duration(unfit.seconds)}, and no worker has more than {left} left")
     if unfit.most_memory is not None and unfit.memory > unfit.most_memory:
-        lacks.append(
-            f"up to {unfit.memory / 1e9:.3g} GB, and no worker has over {unfit.most_memory / 1e9:.3g} GB"
-        )
+        lacks.append(f"up to {unfit.memory / 1e9:.3g} GB, and no worker has over {unfit.most_memory / 1e9:.3g} GB")
     is_served = any(one.is_alive and case.campaign.id not in one.unserved for one in case.scene.scalers)
     yield case.trouble(
         Cause.NO_ROOM,
         Severity.NOTICE if is_served else Severity.FAULT,
-        f"No worker has room for {count(unfit.cells, 'cell')} of {case.campaign.name}. "
+        f"No worker{of_class} has room for {count(unfit.cells, 'cell')} of {case.campaign.name}. "
         f"One needs {'; and '.join(lacks)}.",
         "A new job from `scale` will take them."
         if is_served
