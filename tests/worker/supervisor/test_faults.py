@@ -8,6 +8,7 @@ import sys
 import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import psutil
@@ -17,6 +18,7 @@ import solverbench_worker
 from solverbench_worker.errors import SlotError
 from solverbench_worker.slot import slot as slot_module
 from solverbench_worker.slot.cancel import Cancel
+from solverbench_worker.slot.connection import Connection
 
 # Ignores signals; has a busy child, and a grandchild that is an orphan in a session of its own.
 TREE = """
@@ -152,6 +154,17 @@ def test_nothing_survives_a_killed_worker(own_bench, a_fork_holds_the_socket):
         worker.send_signal(signal.SIGKILL)
         own_bench.wait_for(lambda: not own_bench.alive(pids))
         own_bench.wait_for(lambda: not os.listdir(own_bench.folder / "scratch"))
+
+
+def test_the_folder_goes_whichever_socket_a_dying_worker_closes_first(own_bench):
+    scratch = own_bench.folder / "its own"
+    for first in ("_socket", "_deadlines"):
+        with closing(
+            Connection((min(os.sched_getaffinity(0)),), scratch, os.environ, False, sys.executable)
+        ) as link:
+            link.serve_commands()
+            getattr(link, first).close()
+            own_bench.wait_for(lambda: not os.listdir(scratch))
 
 
 def test_templates_are_bounded_and_descriptors_do_not_leak(own_bench, monkeypatch):

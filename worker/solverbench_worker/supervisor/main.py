@@ -106,8 +106,10 @@ def _guard(slot: int, owner: int, folder: str, children: tuple[int, ...], keeper
         if (keeper.link in ready and not keeper.read()) or keeper.has_passed():
             break
     tree.Tree().kill()
-    # A slot that is still there reads the log, and then removes the folder itself.
-    if os.getppid() != owner or slot in dict(poll.poll(0)):
+    # A slot that is still there reads the log, and then removes the folder itself. A dying one closes its two
+    # sockets one at a time, and is our parent until after that.
+    has_hung_up = any(events & (select.POLLHUP | select.POLLRDHUP) for _, events in poll.poll(0))
+    if has_hung_up or os.getppid() != owner:
         from solverbench_worker.machine import private_copy
 
         private_copy.remove(folder)
