@@ -182,10 +182,12 @@ def _beyond_bounds(runs: Observations, predicted: np.ndarray, noise: float) -> t
     values = runs.values
     if not runs.censored.any():
         return values, 0.0
-    deviation = np.sqrt(noise / runs.weights)
+    # A run that counts for little is not taken to lie further beyond. It would then count for less still, without end.
+    deviation = np.sqrt(noise / np.maximum(runs.weights, 1))
     for _ in range(4):  # the blocks' levels rest on the values in turn
         expected = values - runs.within_blocks(values - predicted)
         z = (runs.values - expected) / deviation
         hazard = np.sqrt(2 / np.pi) / special.erfcx(z / np.sqrt(2))
         values = np.where(runs.censored, expected + deviation * hazard, values)
-    return values, float(noise * (1 + z * hazard - hazard**2)[runs.censored].sum())
+    hidden = runs.weights * deviation**2 * (1 + z * hazard - hazard**2)
+    return values, float(hidden[runs.censored].sum())

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -58,6 +60,15 @@ def test_a_capped_run_is_a_lower_bound_and_not_a_value():
         for censored in (values > 1.8, None)
     ]
     assert slopes[0] == pytest.approx(3, abs=0.4) and slopes[1] < 2
+
+
+def test_capped_runs_that_count_for_little_do_not_inflate_the_predictions():
+    rng = np.random.default_rng(2)
+    points = rng.random((400, 2))
+    values = 3 * points[:, 0] + rng.normal(0, 0.7, 400)
+    runs = observed(np.minimum(values, 1.8), values > 1.8)
+    model = fitted(points, replace(runs, weights=np.where(points[:, 0] > 0.5, 0.01, 1)))
+    assert np.ptp(model.mean(GRID)) < 3.5  # of 2.7
 
 
 @pytest.mark.parametrize("by_mean", [False, True])
