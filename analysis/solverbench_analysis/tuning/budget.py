@@ -18,8 +18,10 @@ MANY_CONFIGURATIONS = 1200
 SHORTEST_RUN = 0.001
 # What a CPU budget is taken to buy until a run has been timed.
 FIRST_ESTIMATE = 200
+# Rounds are sized for at most this many times the runs that have been timed, whose instances may all be easy.
+TRUST = 8
 # The share of a CPU budget that one block's rivals may take, when tuning for time.
-BLOCK_SHARE = 1 / 50
+BLOCK_SHARE = 1 / 25
 
 
 def affordable_rivals(leader_time: float, settings: RaceSettings) -> int | None:
@@ -64,6 +66,12 @@ class RoundBudget:
         return self.used + self.runs_left
 
     @property
+    def _trusted_total(self) -> int:
+        if self.settings.cpu_budget is None:
+            return self.total
+        return min(self.total, max(FIRST_ESTIMATE, TRUST * self.used))
+
+    @property
     def final(self) -> int:
         """The runs that are kept for the final."""
         share = max(round(FINAL_SHARE * self.total), min(2 * self.settings.first_test, self.total // 3))
@@ -72,14 +80,14 @@ class RoundBudget:
     @property
     def length(self) -> int:
         """The blocks of a round."""
-        return min(max(round(self.total / MANY_CONFIGURATIONS), 1), self.n_blocks)
+        return min(max(round(self._trusted_total / MANY_CONFIGURATIONS), 1), self.n_blocks)
 
     @property
     def size(self) -> int:
         """The configurations of a round, with its leader."""
         if self.settings.round_size is not None:
             return self.settings.round_size + 1
-        return max(4, min(round(math.sqrt(self.total / self.length) / 1.4), 40))
+        return max(4, min(round(math.sqrt(self._trusted_total / self.length) / 1.4), 40))
 
     @property
     def final_size(self) -> int:
@@ -89,5 +97,6 @@ class RoundBudget:
     @property
     def ahead(self) -> int:
         """How many runs may be chosen and not yet in."""
-        share = float(np.interp(math.log(max(self.total, 1)), np.log([250, 5000]), AHEAD))
-        return max(round(share * self.total), FEWEST_ROUNDS_AHEAD * self.size * self.length)
+        total = self._trusted_total
+        share = float(np.interp(math.log(max(total, 1)), np.log([250, 5000]), AHEAD))
+        return max(round(share * total), FEWEST_ROUNDS_AHEAD * self.size * self.length)

@@ -10,7 +10,7 @@ from solverbench_analysis.racing.settings import Observation, RaceSettings, Vari
 from solverbench_analysis.tuning.budget import affordable_rivals
 
 # With capping, a run may take this many times as long as the leader's: in the search, and in the final.
-CAP, FINAL_CAP = 1.5, 3.0
+CAP, FINAL_CAP = 2.0, 4.0
 # One lucky run of the leader's must not cut off the rest, so it counts as at least this share of its usual time.
 LUCKIEST = 0.5
 

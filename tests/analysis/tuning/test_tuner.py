@@ -155,6 +155,18 @@ def test_one_hard_instance_does_not_use_up_a_cpu_budget():
     assert record.steps[1].ran == 2 and record.runs_used > 200
 
 
+def test_a_trivial_first_instance_does_not_commit_a_cpu_budget_to_blind_rounds():
+    started = []
+
+    def run(request):
+        started.append((0.01 if request.block == 0 else 1) * (1 + loss(request.variant.params) / 10))
+        return Observation(started[-1], started[-1])
+
+    record = tuned(run, n_blocks=2000, test="t", cutoff=1000, cpu_budget=400).to_record()
+    assert sum(started) < 1.1 * 400  # with the runs of rounds that were never taken in
+    assert len(record.rounds) > 15 and loss(record.winner.params) < 0.05
+
+
 def test_crashes_and_rejections_steer_it_away():
     def fragile(request):
         params = request.variant.params
