@@ -1,4 +1,4 @@
-"""Metaheuristics, tuned for the quality that they reach within a count of evaluations."""
+"""Metaheuristics, tuned for the quality that they reach in a count of evaluations, or for the count that they need."""
 
 import contextlib
 import math
@@ -231,3 +231,49 @@ class Moead(Target):
         found = pygmo.algorithm(pygmo.moead(seed=seed, **options)).evolve(start).get_f()
         corner = 2.0 * np.arange(1, objectives + 1) + 1  # no objective can pass it
         return float(100 * (1 - pygmo.hypervolume(np.minimum(found, corner)).compute(corner) / corner.prod()))
+
+
+class Swarm(Target):
+    """pagmo's particle swarm: the evaluations that it needs to come within 0.1 of a BBOB function's optimum."""
+
+    cutoff = 20_000.0
+    test_instances = 200
+    table = {
+        "popsize": number(5, 30, 200, log=True),
+        "omega": number(0.0, 0.7298, 1.0),
+        "eta1": number(0.01, 2.05, 4.0),
+        "eta2": number(0.01, 2.05, 4.0),
+        "max_vel": number(0.01, 0.5, 1.0, log=True),
+        "variant": choice("5", "1", "2", "3", "4", "6"),
+        "neighb_type": choice("2", "1", "3", "4"),
+        "neighb_param": number(2, 4, 5, when='neighb_type == "2"'),
+    }
+    FUNCTIONS = (1, 2, 6, 7, 8, 9, 14, 17)  # those that it solves in few dimensions
+
+    def measure(self, params: Params, instance: int, seed: int) -> float:
+        import ioh
+        import pygmo
+
+        dimension = 2 + instance % 3
+        problem = ioh.get_problem(self.FUNCTIONS[instance % len(self.FUNCTIONS)], instance + 1, dimension)
+        goal, cutoff, count = problem.optimum.y + 0.1, self.cutoff, 0
+
+        class Counted:
+            def fitness(self, x: Any) -> list[float]:
+                nonlocal count
+                count += 1
+                if (value := problem(x)) <= goal or count >= cutoff:
+                    raise BudgetSpent
+                return [value]
+
+            def get_bounds(self) -> tuple[list[float], list[float]]:
+                return [-5.0] * dimension, [5.0] * dimension
+
+        options = {name: int(value) if isinstance(value, str) else value for name, value in params.items()}
+        size = options.pop("popsize")
+        with contextlib.suppress(BudgetSpent):
+            while True:  # it starts again after 5,000 evaluations
+                its_seed = (seed + count) % 2**32
+                swarm = pygmo.pso(gen=5000 // size, seed=its_seed, **options)
+                pygmo.algorithm(swarm).evolve(pygmo.population(Counted(), size, seed=its_seed))
+        return count

@@ -1,7 +1,7 @@
 """The real solvers of the tuning benchmark."""
 
 from exact_solvers import Cadical, Cbc, Clasp, Highs, Minisat
-from heuristics import Cma, Evolution, Moead, Pyvrp
+from heuristics import Cma, Evolution, Moead, Pyvrp, Swarm
 
 DEVELOPED_ON = {
     "minisat": Minisat,
@@ -13,5 +13,5 @@ DEVELOPED_ON = {
     "cma": Cma,
 }
 # Kept out of the tuner's development, and tuned only to be reported.
-HELD_OUT = {"clasp": Clasp, "moead": Moead}
+HELD_OUT = {"clasp": Clasp, "moead": Moead, "swarm": Swarm}
 SOLVERS = DEVELOPED_ON | HELD_OUT

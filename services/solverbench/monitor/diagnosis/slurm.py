@@ -88,7 +88,9 @@ def without_room(case: Case) -> Iterator[Trouble]:
         left = format_duration(unfit.most_seconds)
         lacks.append(f"up to {format_duration(unfit.seconds)}, and no worker has more than {left} left")
     if unfit.most_memory is not None and unfit.memory > unfit.most_memory:
-        lacks.append(f"up to {unfit.memory / 1e9:.3g} GB, and no worker has over {unfit.most_memory / 1e9:.3g} GB")
+        lacks.append(
+            f"up to {unfit.memory / 1e9:.3g} GB, and no worker has over {unfit.most_memory / 1e9:.3g} GB"
+        )
     is_served = any(one.is_alive and case.campaign.id not in one.unserved for one in case.scene.scalers)
     yield case.trouble(
         Cause.NO_ROOM,
