@@ -105,6 +105,7 @@ class ClassMoves:
         for one in self.room.cramped(campaign, [one.name for one in working]):
             if campaign.phase == Phase.TEST:
                 self._move(campaign, one.source, {one.unit: one.target})
+                self.room.outgrown.add((one.unit, one.source))
             else:
                 classes.step_aside(self.db, campaign, one.source, REASON)
 

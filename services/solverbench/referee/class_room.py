@@ -23,6 +23,9 @@ class ClassRoom:
     def __init__(self, db: Database) -> None:
         self.db = db
         self.noticed_at: dict[tuple[int, str], float] = {}  # by unit and class
+        self.outgrown: set[tuple[int, str]] = (
+            set()
+        )  # units, each with a class that it has left for want of room
         self.look_at = 0.0
 
     def cramped(self, campaign: CampaignRecord, working: Sequence[str]) -> list[Cramped]:
@@ -35,6 +38,7 @@ class ClassRoom:
             (unit, source): target
             for source, target in permutations(working, 2)
             for unit in placement.fitting_only(self.db, campaign, source, target)
+            if (unit, target) not in self.outgrown
         }
         self.noticed_at = {key: self.noticed_at.get(key, now) for key in targets}
         return [Cramped(*key, targets[key]) for key, since in self.noticed_at.items() if now - since >= wait]

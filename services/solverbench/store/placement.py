@@ -20,8 +20,7 @@ from solverbench.store.schema import PENDING_WITH_CLASS, cells, runs
 from solverbench.store.schema import campaigns as campaign_rows
 
 c, r = cells.c, runs.c
-# To the cell that takes the place of one that moves.
-COPIED = ("fresh", "line", "needs_seconds", "needs_memory", *NewCell._fields)
+COPIED = ("fresh", "line", *NewCell._fields)  # to the cell that takes the place of one that moves
 FIRST, LAST = sa.bindparam("first", type_=sa.Integer), sa.bindparam("last", type_=sa.Integer)
 PLACE = (
     sa.update(cells)
@@ -106,17 +105,12 @@ def open_units(db: Database, campaign: CampaignRecord, hardware_class: str) -> l
 
 
 def fitting_only(db: Database, campaign: CampaignRecord, source: str, target: str) -> list[int]:
-    """The units of `source` with a cell for which none of its jobs has the time or memory.
-
-    Those of `target` must have it for every cell of the unit, or it would move back and forth.
-    """
+    """The units of `source` with a cell for which none of its jobs had the time or memory, and one of `target` has."""
     pending = sa.and_(PENDING_WITH_CLASS, c.campaign_id == campaign.id, c.hardware_class == source)
-    units = sa.select(_unit(campaign)).distinct()
-    if not (cramped := set(db.scalars(units.where(pending, ~room.fits(db.now, source))))):
-        return []
-    return sorted(
-        cramped.difference(db.scalars(units.where(*_counting(campaign), ~room.fits(db.now, target))))
+    query = sa.select(_unit(campaign)).where(
+        pending, ~room.fits(db.now, source, when_new=True), room.fits(db.now, target)
     )
+    return db.scalars(query.distinct())
 
 
 def move_instances(db: Database, campaign_id: int, targets: Mapping[int, str]) -> None:

@@ -128,9 +128,14 @@ def note_cut_short(db: Database, worker_id: int, stay: float) -> None:
         db.write(sa.update(cells).where(c.id == cell, its).values(needs_seconds=needed))
 
 
-def fits(now: sa.ColumnElement[float], hardware_class: str | sa.BindParameter[str]) -> sa.ColumnElement[bool]:
-    """For a statement on cells: whether a worker of the class has what the cell is known to need."""
-    seconds, memory = _most(now, w.hardware_class == hardware_class)
+def fits(
+    now: sa.ColumnElement[float], hardware_class: str | sa.BindParameter[str], when_new: bool = False
+) -> sa.ColumnElement[bool]:
+    """For a statement on cells: whether a worker of the class has what the cell is known to need.
+
+    With `when_new`, whether one had it as its job began, so that the next job will.
+    """
+    seconds, memory = _most(now, w.hardware_class == hardware_class, when_new)
     in_time = c.needs_seconds.is_(None) | (c.needs_seconds <= seconds)
     return in_time & (c.needs_memory.is_(None) | (c.needs_memory <= memory))
 
@@ -166,7 +171,7 @@ def _unfit_on(db: Database, campaign: CampaignRecord, placed_on: str | None) -> 
 
 
 def _most(
-    now: sa.ColumnElement[float], chosen: sa.ColumnElement[bool]
+    now: sa.ColumnElement[float], chosen: sa.ColumnElement[bool], when_new: bool = False
 ) -> tuple[sa.ScalarSelect[float], sa.ScalarSelect[float]]:
     """The most seconds left, and the most memory, among the online workers. With none, each is -1."""
 
@@ -177,4 +182,4 @@ def _most(
         online = (w.state == WorkerState.ACTIVE) & (w.seen_at > now - worker_rows.SILENCE)
         return query.where(online, chosen).correlate(None).scalar_subquery()
 
-    return largest(a.ends_at - now), largest(a.memory)
+    return largest(a.seconds if when_new else a.ends_at - now), largest(a.memory)

@@ -8,7 +8,6 @@ import pytest
 from solverbench.campaign.file.load import load_campaign
 from solverbench.errors import InputError
 from solverbench.lifecycle import steering
-from solverbench.referee.class_moves import LOOK_EVERY
 from solverbench.store import aside, campaigns, classes, leases, room, too_large, upgrade
 from solverbench.store.database import Database
 from solverbench_worker.slot.slot import Slot
@@ -172,6 +171,20 @@ def test_an_instance_moves_off_a_class_whose_jobs_are_too_short_for_it(cluster, 
     assert [cell.hardware_class for cell in its_cells] == [NEW, NEW]
 
 
+def test_an_instance_waits_for_its_classs_next_job_if_that_will_be_long_enough(cluster, tmp_path):
+    project = mixed(tmp_path, test=2)
+    project.spec["hardware"]["wait"] = "1ms"
+    campaign_id, worker_id = cluster.submit(project), cluster.runners[OLD].terms.worker_id
+    room.allocate(cluster.db, worker_id, "job", "1", seconds=14_400, memory=None)
+    room.move_end(cluster.db, worker_id, seconds_left=3600)
+    cluster.step(new=0)
+    assert not room.turn_away(cluster.db, cluster.queues.messages[OLD].pop(), 7200, None, OLD)
+    for _ in range(3):
+        time.sleep(0.01)
+        cluster.judge()
+    assert all(cell.used for cell in cluster.cells(campaign_id))
+
+
 def test_an_instance_too_long_for_one_class_and_too_large_for_the_other_waits(cluster, tmp_path):
     project = mixed(tmp_path, test=1)
     project.spec["hardware"]["wait"] = "1ms"
@@ -184,7 +197,7 @@ def test_an_instance_too_long_for_one_class_and_too_large_for_the_other_waits(cl
 
     def places():
         for _ in range(3):
-            time.sleep(LOOK_EVERY + 0.1)
+            time.sleep(0.01)
             cluster.judge()
         return [cell.hardware_class for cell in cluster.cells(campaign_id) if cell.used]
 
