@@ -20,15 +20,17 @@ SHORTEST_RUN = 0.001
 FIRST_ESTIMATE = 200
 # Rounds are sized for at most this many times the runs that have been timed, whose instances may all be easy.
 TRUST = 8
-# The share of a CPU budget that one block's rivals may take, when tuning for time.
+# The share of a CPU budget that one block's rivals may take.
 BLOCK_SHARE = 1 / 25
+# With more of a CPU budget left than this, tuning goes on however long its runs have been. They may all have been hard.
+LEAST_LEFT = 1 / 4
 
 
-def affordable_rivals(leader_time: float, settings: RaceSettings) -> int | None:
+def affordable_rivals(run_time: float, settings: RaceSettings) -> int | None:
     """How many follow the leader on a block, or None for all. One hard instance could otherwise use up the budget."""
-    if settings.cpu_budget is None or settings.cutoff is None:
+    if settings.cpu_budget is None:
         return None
-    return max(int(BLOCK_SHARE * settings.cpu_budget / max(leader_time, SHORTEST_RUN)), 1)
+    return max(int(BLOCK_SHARE * settings.cpu_budget / max(run_time, SHORTEST_RUN)), 1)
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,9 @@ class RoundBudget:
         settings = self.settings
         limits = [] if settings.budget is None else [settings.budget - self.used]
         if settings.cpu_budget is not None and self.used:
-            limits.append(int(settings.cpu_budget / self._run_time) - self.used)
+            spent = self._run_time * self.used / settings.cpu_budget
+            least = 2 if 1 - spent > LEAST_LEFT else 0
+            limits.append(max(int(settings.cpu_budget / self._run_time) - self.used, least))
         elif settings.cpu_budget is not None:
             limits.append(FIRST_ESTIMATE)
         return max(min(limits), 0)

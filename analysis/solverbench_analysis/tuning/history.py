@@ -11,7 +11,7 @@ import numpy as np
 from solverbench_analysis.racing import record
 from solverbench_analysis.racing.settings import Observation, Variant
 from solverbench_analysis.study.race_record import BY_MODEL, Elimination, RaceStep, TuningRound
-from solverbench_analysis.tuning.rounds import Round
+from solverbench_analysis.tuning.rounds import Pace, Round
 
 
 class TuningHistory:
@@ -26,11 +26,14 @@ class TuningHistory:
         self.dropped: set[Variant] = set()
         self._runs: list[tuple[int, int, float, bool]] = []
         self._leaders_costs: list[float] = []
+        self._rivals_time = self._leaders_time = 0.0  # a leader's counts once for each of its rivals
 
     @property
-    def usual_cost(self) -> float:
-        """The median over the blocks of the cost of their first run, which is the leader's."""
-        return statistics.median(self._leaders_costs) if self._leaders_costs else 0.0
+    def pace(self) -> Pace:
+        return Pace(
+            usual_cost=statistics.median(self._leaders_costs) if self._leaders_costs else 0.0,
+            slowness=self._rivals_time / self._leaders_time if self._leaders_time else None,
+        )
 
     def runs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """For each run: its configuration's number, its block, its cost, and whether that is only a lower bound."""
@@ -45,8 +48,11 @@ class TuningHistory:
                 self._add(variant, step, block, outcome)
                 if outcome.cost == math.inf and variant not in self.dropped:
                     rejected[variant] = None
-            if math.isfinite(cost := outcomes[done.fields[block][0]].cost):
-                self._leaders_costs.append(cost)
+            leader = outcomes[done.fields[block][0]]
+            if math.isfinite(leader.cost):
+                self._leaders_costs.append(leader.cost)
+                self._rivals_time += sum(one.cpu_time for one in outcomes.values()) - leader.cpu_time
+                self._leaders_time += (len(outcomes) - 1) * leader.cpu_time
         if len(rejected) + len(self.dropped) < len(self.candidates):  # or else they all just failed
             for variant in rejected:
                 self._drop(variant, len(self.steps) + len(done.fields), "rejected", None, {})

@@ -15,13 +15,21 @@ CAP, FINAL_CAP = 2.0, 4.0
 LUCKIEST = 0.5
 
 
+@dataclass(frozen=True)
+class Pace:
+    """What the rounds so far say about how long runs take."""
+
+    usual_cost: float  # the median over the blocks of the leader's
+    slowness: float | None  # the rivals' CPU time over their leaders'; None until there is any
+
+
 @dataclass
 class Round:
     """The first variant on a block is the leader. Where time matters it runs first, and the rest depend on its time."""
 
     fields: dict[int, list[Variant]]  # by block
     new: list[Variant]
-    usual_time: float  # of the leaders so far
+    pace: Pace
     outcomes: dict[int, dict[Variant, Observation]] = field(default_factory=dict)  # of complete blocks
 
     @property
@@ -38,11 +46,13 @@ class Round:
             if block in self.outcomes:
                 continue
             first, cap = ledger.need(leader, block), None
-            if settings.cutoff is not None and (settings.capping or settings.cpu_budget):
+            if settings.cpu_budget or (settings.capping and settings.cutoff is not None):
                 if first is None:
                     continue
-                rivals = rivals[: affordable_rivals(first.cpu_time, settings)]
-                cap = self._cap(first, settings.cutoff_on(block)) if settings.capping else None
+                cutoff = settings.cutoff_on(block)
+                cap = self._cap(first, cutoff) if settings.capping else None
+                expected = self._uncapped_time(first, cutoff) if cap is None else first.cpu_time
+                rivals = rivals[: affordable_rivals(expected, settings)]
             variants = [leader, *rivals]
             results = [first, *(ledger.need(variant, block, cap) for variant in rivals)]
             known = {j: result for j, result in enumerate(results) if result is not None}
@@ -51,7 +61,14 @@ class Round:
         return len(self.outcomes) == len(self.fields)
 
     def _cap(self, first: Observation, cutoff: float | None) -> float | None:
-        if not math.isfinite(first.cost) or awaits_check(first):
+        if cutoff is None or not math.isfinite(first.cost) or awaits_check(first):
             return None
-        pace = max(first.cost, LUCKIEST * self.usual_time, 0.001 * (cutoff or 0))
-        return capping.below_cutoff((FINAL_CAP if self.final else CAP) * pace, cutoff)
+        to_beat = max(first.cost, LUCKIEST * self.pace.usual_cost, 0.001 * cutoff)
+        return capping.below_cutoff((FINAL_CAP if self.final else CAP) * to_beat, cutoff)
+
+    def _uncapped_time(self, first: Observation, cutoff: float | None) -> float:
+        """How long a rival is expected to take. With nothing to go by, it may take until the cutoff."""
+        slowness = self.pace.slowness
+        if cutoff is not None and (slowness is None or not math.isfinite(first.cost)):
+            return cutoff
+        return first.cpu_time * max(slowness or 1, 1)

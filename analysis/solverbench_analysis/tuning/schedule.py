@@ -9,7 +9,7 @@ from solverbench_analysis.racing.settings import RaceSettings, Variant, variant_
 from solverbench_analysis.tuning import proposals
 from solverbench_analysis.tuning.budget import RoundBudget
 from solverbench_analysis.tuning.positions import Positions
-from solverbench_analysis.tuning.rounds import Round
+from solverbench_analysis.tuning.rounds import Pace, Round
 from solverbench_analysis.tuning.standings import Standings
 
 
@@ -38,7 +38,7 @@ class Schedule:
         self._exhausted = False  # the last search found fewer newcomers than it sought
         self._none_left = False  # it found none at all, not even near the best
 
-    def next_round(self, budget: RoundBudget, room: int, usual_time: float) -> Round | None:
+    def next_round(self, budget: RoundBudget, room: int, pace: Pace) -> Round | None:
         """A round of at most `room` runs, or None if there is nothing to run until more is known."""
         fields, new = self._search(budget, room - budget.final, room)
         if not new and self._standings.ranking:
@@ -48,7 +48,7 @@ class Schedule:
         for block, variants in fields.items():
             for variant in variants:
                 self._given[variant].add(block)
-        return Round(fields, new, usual_time) if fields else None
+        return Round(fields, new, pace) if fields else None
 
     def take_back(self, done: Round) -> None:
         """Note the runs that a CPU budget cut from a round, so that a start or a small space loses none."""

@@ -1,5 +1,6 @@
 """Tuning a parameter space in short rounds, whose configurations a model chooses."""
 
+import math
 from collections import deque
 from dataclasses import replace
 
@@ -35,6 +36,7 @@ class Tuner:
         self._schedule = Schedule(algorithm, positions, self._standings, n_blocks, settings)
         self._rounds: deque[Round] = deque()  # those under way
         self._reason: str | None = None
+        self._cpu_spent = 0.0  # with the runs of rounds that are not yet taken in
         self._choose_rounds()
         self._advance()
 
@@ -56,12 +58,13 @@ class Tuner:
 
     def tell(self, request: Request, observation: Observation) -> None:
         self._ledger.tell(request, observation)
+        self._cpu_spent += observation.cpu_time
         self._advance()
 
     def wanted(self, slots: int) -> list[Request]:
         if self.finished:
             return []
-        if self._settings.look_ahead:
+        if self._settings.look_ahead and self._cpu_spent < (self._settings.cpu_budget or math.inf):
             for later in self._rounds:
                 later.gather(self._ledger, self._settings)
         return self._ledger.requests()
@@ -108,7 +111,7 @@ class Tuner:
     def _choose_rounds(self) -> None:
         budget = self._budget()
         while (under_way := sum(one.runs for one in self._rounds)) < budget.ahead:
-            chosen = self._schedule.next_round(budget, budget.runs_left - under_way, self._history.usual_cost)
+            chosen = self._schedule.next_round(budget, budget.runs_left - under_way, self._history.pace)
             if chosen is None:
                 return
             self._rounds.append(chosen)

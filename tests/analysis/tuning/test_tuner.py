@@ -20,6 +20,8 @@ SPACE = Space.from_table(
     },
     "space",
 )
+START = {"x": 0.5, "mode": "a"}
+WITH_START = SPACE.with_starts([START], "start")
 
 
 def loss(params):
@@ -39,6 +41,12 @@ def quality(request):
 def runtime(request):
     seconds = (1 + request.block % 3) * math.exp(2 * loss(request.variant.params) + noise(request))
     return stopped(seconds if seconds < 500 else 5000, request.cap, 500)
+
+
+def treacherous(request):
+    """Half of all configurations but START hang, and nothing tells which."""
+    hangs = request.variant.params != START and random.Random(request.variant.name).random() < 0.5
+    return stopped(5000, request.cap, 500) if hangs else runtime(request)
 
 
 def tuned(run, space=SPACE, n_blocks=200, **settings):
@@ -139,20 +147,42 @@ def test_a_good_default_is_kept_where_most_changes_do_harm():
 
 def test_capping_buys_more_runs_for_the_same_time_and_never_stops_the_leader():
     timed = {"test": "t", "cutoff": 500, "cpu_budget": 4000, "n_blocks": 60, "seed": 1}
-    plain, capped = (tuned(runtime, capping=on, **timed).to_record() for on in (False, True))
-    assert capped.runs_used > 1.3 * plain.runs_used and loss(capped.winner.params) < 0.1
+    plain, capped = (tuned(treacherous, WITH_START, capping=on, **timed).to_record() for on in (False, True))
+    assert capped.runs_used > 5 * plain.runs_used and loss(capped.winner.params) < 0.1
     assert sum(one.capped for one in plain.candidates) == 0 < sum(one.capped for one in capped.candidates)
     tuner = Tuner("alg", SPACE, 60, RaceSettings(budget=100, test="t", cutoff=500, capping=True))
     assert {request.cap for request in tuner.wanted(8)} == {None}
 
 
-def test_one_hard_instance_does_not_use_up_a_cpu_budget():
+@pytest.mark.parametrize("aim", [{"test": "t", "cutoff": 1000}, {}], ids=["time", "quality"])
+def test_one_hard_instance_does_not_use_up_a_cpu_budget(aim):
     def run(request):
         seconds = (100 if request.block == 1 else 1) * (1 + loss(request.variant.params) / 10)
         return Observation(seconds, seconds)
 
-    record = tuned(run, test="t", cutoff=1000, cpu_budget=600).to_record()
+    record = tuned(run, cpu_budget=600, **aim).to_record()
     assert record.steps[1].ran == 2 and record.runs_used > 200
+
+
+def test_timeouts_on_the_first_instance_do_not_end_tuning_with_half_its_time_left():
+    def run(request):
+        return stopped(
+            2600 if request.block == 0 else 1 + loss(request.variant.params) / 10, request.cap, 260
+        )
+
+    record = tuned(run, test="t", cutoff=260, cpu_budget=1000, capping=True).to_record()
+    assert record.runs_used > 200 and loss(record.winner.params) < 0.05
+
+
+def test_uncapped_rivals_that_all_time_out_keep_to_a_cpu_budget():
+    started = []
+
+    def run(request):
+        started.append(stopped(1 if request.variant.params == START else 1000, request.cap, 100))
+        return started[-1]
+
+    tuner = tuned(run, WITH_START, test="t", cutoff=100, cpu_budget=1000)
+    assert sum(one.cpu_time for one in started) < 1.25 * 1000 and tuner.finalists[0].params == START
 
 
 def test_a_trivial_first_instance_does_not_commit_a_cpu_budget_to_blind_rounds():
