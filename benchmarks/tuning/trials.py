@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import numpy as np
 from scipy import stats
 from target import Params, Target
 
@@ -33,3 +34,11 @@ class Trials:
 def p_value(first: Sequence[float], second: Sequence[float]) -> float:
     """Two-sided, by Mann and Whitney's test. Two tuners share nothing by sharing a seed, so they are not paired."""
     return float(stats.mannwhitneyu(first, second).pvalue)
+
+
+def pooled(firsts: np.ndarray, seconds: np.ndarray) -> tuple[float, float]:
+    """The chance that the first tuner's winner is the better, and van Elteren's two-sided p. A row is a target."""
+    m, n = firsts.shape[1], seconds.shape[1]
+    chance = 1 - stats.mannwhitneyu(firsts, seconds, axis=1).statistic.mean() / (m * n)
+    deviation = np.sqrt((m + n + 1) / (12 * m * n * len(firsts)))  # ties would only make it smaller
+    return float(chance), float(2 * stats.norm.sf(abs(chance - 0.5) / deviation))
