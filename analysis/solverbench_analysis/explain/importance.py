@@ -114,7 +114,7 @@ def explained(
         return replace(
             facts,
             cannot_tell=f"nearly every run with some values of {listing(hidden, 5)} was capped, which hides how slow "
-            "they are (ablate never caps, nor does tuning with race.capping = false)",
+            "they are (ablate never caps, nor does tuning without race.capping)",
         )
     with threadpool_limits(limits=1):  # on matrices this small, further threads only wait for each other
         skill = cross_validated(space, runs)

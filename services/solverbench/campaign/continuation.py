@@ -28,8 +28,6 @@ def as_continuation(plan: Plan, stored: Plan) -> Plan | None:
     if stored.is_from_0_1:
         plan = plan.model_copy(update={"seeds_by_instance": stored.seeds_by_instance})  # 0.1.0 counted from 1
         plan = plan.left_packed()
-        if plan.race and plan.race.capping is None:  # in 0.1.0 it was off unless asked for
-            plan = plan.model_copy(update={"race": plan.race.model_copy(update={"capping": False})})
     names = new_names(stored, plan)
     claim = stored.claim if plan.claim == _with_names(stored.claim, names) else plan.claim
     if identity.of_plan(plan.model_copy(update={"claim": claim})) != identity.of_plan(stored):

@@ -51,18 +51,16 @@ def races(plan: Plan) -> list[RaceEntry]:
     return entries
 
 
-def race_settings(plan: Plan, across: bool = False, has_space: bool = False) -> RaceSettings:
+def race_settings(plan: Plan, across: bool = False) -> RaceSettings:
     assert plan.race is not None
     protocol = plan.for_race.protocol()
-    metric = catalogue.resolve(protocol)
-    is_time, can_cap = metric.is_time, metric.can_cap and protocol.cutoff is not None and not protocol.at_time
+    is_time = catalogue.resolve(protocol).is_time
     in_order = Blocks(plan).instances if is_time and protocol.cutoffs else []
     cutoffs = tuple(protocol.cutoffs[plan.instances[index].name] for index in in_order)
     return RaceSettings(
         **plan.race.model_dump(
-            exclude={"test", "scope", "finalists", "more_seeds", "metric", "direction", "anytime", "capping"}
+            exclude={"test", "scope", "finalists", "more_seeds", "metric", "direction", "anytime"}
         ),
-        capping=has_space and can_cap if plan.race.capping is None else plan.race.capping,
         test=plan.race.test or ("t" if is_time else "friedman"),
         finalists=(plan.race.finalists or 2) if across else _finalists_alone(plan),
         cutoff=max(cutoffs, default=protocol.cutoff) if is_time else None,

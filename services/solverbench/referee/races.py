@@ -242,10 +242,7 @@ def _screening(plan: Plan, entry: RaceEntry) -> Screening:
         from solverbench.referee import ablations
 
         return ablations.race(plan, entry.name)
-    settings, n_blocks = (
-        entrants.race_settings(plan, entry.across, entry.space is not None),
-        entrants.n_blocks(plan, entry),
-    )
+    settings, n_blocks = entrants.race_settings(plan, entry.across), entrants.n_blocks(plan, entry)
     if entry.space is None:
         return Race(entry.variants, n_blocks, settings, entry.protected)
     from solverbench_analysis.tuning.tuner import Tuner  # its model is slow to import

@@ -104,8 +104,7 @@ def _provenance(
     odd = {name for of_class in speeds.values() for name in outliers(of_class)}
     reads, race = CampaignReads(db, row.id, plan), None
     if plan.race:
-        has_space = any(algorithm.space for algorithm in plan.algorithms.values())
-        settings = entrants.race_settings(plan, plan.race.scope == "all", has_space)
+        settings = entrants.race_settings(plan, plan.race.scope == "all")
         given = plan.race.model_dump() | asdict(settings)
         del given["cutoffs"]  # the runs hold them
         race = RaceSettingsRecord(**given)

@@ -81,7 +81,7 @@ def test_a_large_field_is_raced_to_its_end(tmp_path):
     assert (race["survivors"], race["runs_used"]) == (["a[offset=1]"], 200)
 
 
-def test_a_space_that_is_tuned_for_time_is_capped_unless_told_otherwise(tmp_path):
+def test_a_space_that_is_tuned_for_time_is_capped_only_on_request(tmp_path):
     project = Project(tmp_path, test=1, tuning=3)
     project.write("nap.sh", '#!/bin/sh\nexec sleep "$2"\n', executable=True)
     space = {"seconds": {"categorical": [0, 20], "default": 0}}
@@ -89,17 +89,15 @@ def test_a_space_that_is_tuned_for_time_is_capped_unless_told_otherwise(tmp_path
         "algorithms": {"a": {"command": "./nap.sh {instance} {seconds}", "space": space}},
         "limits": {"time": 60},
         "analysis": {"metric": "time"},
-        "race": {"budget": 30},
+        "race": {"budget": 30, "capping": True},
     }
     project.run("--slots", 2, "--oversubscribe")
     race = project.report()["races"]["a"]
     assert race["capping"] and race["winner"]["params"] == {"seconds": 0}
     assert {run["status"] for run in project.runs() if run["algorithm"] == "a[seconds=20]"} == {"capped"}
 
-    project.spec["race"]["capping"] = False
-    assert not entrants.race_settings(
-        load_campaign(project.folder / project.save()).plan, has_space=True
-    ).capping
+    del project.spec["race"]["capping"]
+    assert not entrants.race_settings(load_campaign(project.folder / project.save()).plan).capping
 
 
 def test_capping_stops_slow_runs_and_never_passes_them_off_as_whole(tmp_path):

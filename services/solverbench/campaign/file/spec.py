@@ -346,8 +346,8 @@ class RaceSection(Section):
     round_size: Annotated[int, Field(ge=2)] | None = None
     """New configurations in each round of a tuner."""
     look_ahead: bool = True
-    capping: bool | None = None
-    """Stop runs that are far slower than the leader's: by default, when a space is tuned for time."""
+    capping: bool = False
+    """Stop runs that are far slower than the leader's."""
     slack: Annotated[float, Field(gt=0)] = 2.0
     """With capping: how far a grid's variant may fall behind the leader, in standard deviations."""
     more_seeds: bool = True
