@@ -38,7 +38,7 @@ def main() -> None:
     parser.add_argument("--targets", nargs="+", choices=timed, default=timed)
     parser.add_argument("--tuners", nargs="+", choices=TUNERS, default=list(TUNERS))
     parser.add_argument("--budget", type=int, default=300, help="in mean runs of the default")
-    parser.add_argument("--seeds", type=int, default=31)
+    parser.add_argument("--seeds", type=int, default=21)
     parser.add_argument("--keep", type=Path, help="a folder that keeps each tuning between calls")
     options = parser.parse_args()
     trials = Trials(options.keep)

@@ -12,6 +12,6 @@ DEVELOPED_ON = {
     "highs": Highs,
     "cma": Cma,
 }
-# Kept out of the tuner's development, and tuned only to be reported.
+# Kept out of the development of the search, though not of the rules for a CPU budget.
 HELD_OUT = {"clasp": Clasp, "moead": Moead, "swarm": Swarm}
 SOLVERS = DEVELOPED_ON | HELD_OUT
