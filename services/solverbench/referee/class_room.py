@@ -23,9 +23,7 @@ class ClassRoom:
     def __init__(self, db: Database) -> None:
         self.db = db
         self.noticed_at: dict[tuple[int, str], float] = {}  # by unit and class
-        self.outgrown: set[tuple[int, str]] = (
-            set()
-        )  # units, each with a class that it has left for want of room
+        self.outgrown: set[tuple[int, str]] = set()  # units, each with a class that was too small for it
         self.look_at = 0.0
 
     def cramped(self, campaign: CampaignRecord, working: Sequence[str]) -> list[Cramped]:
